@@ -1,0 +1,1 @@
+"""Environments, one per folder. Installed as `resume.envs`."""

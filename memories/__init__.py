@@ -1,0 +1,1 @@
+"""Note formats, one per file. Installed as `resume.memories`."""

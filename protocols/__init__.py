@@ -1,0 +1,1 @@
+"""Bundled study files. Installed as `resume.protocols`."""

@@ -1,0 +1,1 @@
+"""From episode rows to statistics and tables. Nothing here runs an episode."""

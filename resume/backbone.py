@@ -1,0 +1,78 @@
+"""The interface of a backbone: a prompt and a reply schema go in, a reply and its usage come out."""
+
+from abc import ABC, abstractmethod
+from typing import Literal, Self
+
+from pydantic import BaseModel
+
+from resume.screen import Frozen, Image, Size
+
+Stop = Literal["end", "truncated", "refusal", "context_full"]
+
+
+class Prompt(Frozen):
+    system: str
+    parts: tuple[str | Image, ...]
+    stable: int = 0
+    """How many leading parts the next call is likely to begin with too: where a cache mark belongs."""
+
+    @property
+    def text(self) -> str:
+        """The text of the parts, without the system prompt."""
+        return "\n".join(part for part in self.parts if isinstance(part, str))
+
+
+class Usage(Frozen):
+    input_tokens: int = 0
+    """All input tokens, cached or not."""
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = 0.0
+    """In US dollars; None when the price is not known."""
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: Self) -> "Usage":
+        return Usage(
+            input_tokens=self.input_tokens + other.input_tokens,
+            cache_read_tokens=self.cache_read_tokens + other.cache_read_tokens,
+            cache_write_tokens=self.cache_write_tokens + other.cache_write_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            cost=None if self.cost is None or other.cost is None else self.cost + other.cost,
+        )
+
+
+class Completion(Frozen):
+    text: str
+    stop: Stop = "end"
+    usage: Usage = Usage()
+
+
+class Backbone(ABC):
+    """A model. Every call is a fresh request, and many threads may call one instance.
+
+    For the spec `NAME:MODEL:key=value`, `__init__` gets `model` and the options as keyword arguments,
+    and `base_url` too if it takes one. It contacts nothing.
+    """
+
+    @abstractmethod
+    def complete(self, prompt: Prompt, schema: type[BaseModel]) -> Completion:
+        """Make one request for JSON that fits `schema`. The engine validates it, and does all retrying.
+
+        Raises `Busy` on a rate limit or overload, `Halt` when no request can succeed, and `Broken` on
+        any other failure of the API.
+        """
+
+    def frame(self, size: Size) -> Size:
+        """The width and height, in the model's own coordinates, of a screen of `size` pixels."""
+        return size
+
+    def price(self, usage: Usage) -> float | None:
+        """What these tokens cost in US dollars, or None when the price is not known."""
+        return None
+
+    def preflight(self) -> None:  # noqa: B027 - most backbones need no set-up
+        """Raise `UsageError` if something is missing, such as a key. It spends nothing."""

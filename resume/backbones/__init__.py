@@ -1,0 +1,1 @@
+"""Backbones that call a model."""

@@ -1,0 +1,41 @@
+"""What can go wrong, sorted by what the run does about it."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class UsageError(Exception):
+    """Bad input or missing set-up. The message names the cause and the remedy; the command exits 2."""
+
+
+class Broken(Exception):
+    """A browser, device or API failed. Never the agent's fault: the work is retried."""
+
+
+class Busy(Exception):
+    """The API is rate-limited or overloaded. The whole run slows down and the call is made again."""
+
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class Halt(Exception):
+    """Nothing can succeed until the user acts (a bad key, a full disk). The run stops, ready to continue."""
+
+
+class Unusable(Exception):
+    """A model's reply was not valid, even after one repair request. This is the agent's fault."""
+
+
+class Diverged(Exception):
+    """A replay did not reach the state that the control was in."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> UsageError:
+    """The error for a name that is not among `known`, with the nearest one."""
+    names = list(known)
+    nearest = difflib.get_close_matches(name.lower(), names, n=1, cutoff=0.5)
+    hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
+    listing = f" Choose from: {', '.join(names)}." if len(names) <= 30 else ""
+    return UsageError(f"Unknown {kind} '{name}'.{hint}{listing}")

@@ -1,0 +1,105 @@
+"""What a solver works with: all that one prompt says, and a way to answer with one action.
+
+A solver is straight-line code that runs from the top at every step. It passes over what the facts
+say is done, and the first call that has something to do raises `Move`, which ends the turn.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NoReturn
+
+from resume.actions import Action, ActionType
+from resume.prompts import read_instruction
+from resume.reference.facts import Fact, read_facts
+from resume.screen import Element
+from resume.task import Role
+from resume.view import read_screens
+
+
+class Move(Exception):
+    def __init__(self, action: Action, why: str) -> None:
+        super().__init__(why)
+        self.action = action
+        self.why = why
+
+
+class Mind:
+    """Built from the text of one prompt and from nothing else."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.instruction = read_instruction(text)
+        self.screens = read_screens(text)
+        """Every screen in the prompt, wherever it stands. The last is the current one."""
+        self.screen = self.screens[-1]
+        self.facts = {(fact.role, fact.subject): fact for fact in read_facts(text)}
+        self.learned: list[Fact] = []
+        """Facts that no sentence in the prompt states yet. The thought will state them."""
+
+    def learn(self, role: Role, subject: str, value: str = "") -> None:
+        fact = Fact(role, subject, value)
+        if self.facts.get((role, subject)) != fact:
+            self.facts[role, subject] = fact
+            self.learned = [*(old for old in self.learned if old[:2] != fact[:2]), fact]
+
+    def recall(self, role: Role, subject: str) -> str | None:
+        """The fact's value ("" for a role that has none), or None if it is not known."""
+        fact = self.facts.get((role, subject))
+        return fact.value if fact else None
+
+    def knows(self, role: Role, subject: str) -> bool:
+        return (role, subject) in self.facts
+
+    def seen(self, pattern: str) -> list[re.Match[str]]:
+        """Matches anywhere in the prompt: on the current screen, an earlier one, or in the note."""
+        return list(re.finditer(pattern, self.text))
+
+    def find(self, name: str, role: str | None = None) -> int | None:
+        """The index of the first element on the current screen with this name; controls come before text."""
+        hits = [i for i, e in enumerate(self.screen.elements) if e.name == name and role in (None, e.role)]
+        return min(hits, key=lambda i: self.screen.elements[i].role in ("text", "heading"), default=None)
+
+    def element(self, name: str, role: str | None = None) -> Element | None:
+        index = self.find(name, role)
+        return None if index is None else self.screen.elements[index]
+
+    def act(self, kind: ActionType, why: str, element: int | None = None, text: str = "") -> NoReturn:
+        raise Move(Action(type=kind, element=element, text=text), why)
+
+    def click(self, name: str, role: str | None = None) -> NoReturn:
+        self.act("click", f"I click {name}.", self._need(name, role))
+
+    def fill(self, name: str, text: str, role: str | None = None) -> None:
+        """Type or select `text`, unless the field already holds it."""
+        index = self._need(name, role)
+        field = self.screen.elements[index]
+        if field.value != text:
+            self.act("select" if field.options else "type", f"I fill in {name}.", index, text)
+
+    def tick(self, name: str, checked: bool = True, role: str | None = None) -> None:
+        """Click a checkbox or radio button, unless it is already as wanted."""
+        index = self._need(name, role)
+        if ("checked" in self.screen.elements[index].states) != checked:
+            self.act("click", f"I click {name}.", index)
+
+    def give_up(self, why: str) -> NoReturn:
+        self.act("give_up", why)
+
+    def _need(self, name: str, role: str | None) -> int:
+        index = self.find(name, role)
+        if index is None:
+            self.give_up(f"I cannot find {name} on this screen.")
+        return index
+
+
+@dataclass(frozen=True)
+class Solver:
+    """How to do the tasks whose instruction matches `pattern`.
+
+    `solve` gets the mind and, as keyword arguments, the pattern's named groups. When it returns, the
+    agent declares done.
+    """
+
+    pattern: str
+    solve: Callable[..., None]
