@@ -1,0 +1,61 @@
+"""Writes episodes and results as CSV. docs/tables.md describes the columns."""
+
+import csv
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, TextIO
+
+from resume.records import Episode
+
+if TYPE_CHECKING:
+    from resume.analysis.leaderboard import Row
+    from resume.analysis.pairs import Grouped
+
+FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
+"""Text that a spreadsheet would run. One more apostrophe in front keeps it text, and can be taken off again."""
+
+
+def write_episodes(episodes: Iterable[Episode], file: TextIO) -> None:
+    """Every field at full precision, so that the table gives the same results as the run."""
+    ordered = sorted(episodes, key=_order)
+    _write(file, list(Episode.model_fields), (_episode_cells(episode) for episode in ordered))
+
+
+def write_leaderboard(rows: Iterable["Row"], file: TextIO) -> None:
+    from resume.analysis.leaderboard import Row  # brings SciPy, which writing episodes does not need
+
+    write_results(Row, rows, file)
+
+
+def write_results(kind: type["Grouped"], results: Iterable["Grouped"], file: TextIO) -> None:
+    late = ["condition", "progress"]
+    columns = [name for name in kind.model_fields if name not in late] + late
+    _write(file, columns, ({name: _rounded(value) for name, value in result} for result in results))
+
+
+def _order(e: Episode) -> tuple[str | int, ...]:
+    return e.env, e.backbone, e.condition, e.memory, e.template, e.seed, e.cut or 0, e.arm, e.field, e.progress or ""
+
+
+def _episode_cells(episode: Episode) -> dict[str, object]:
+    labels = json.dumps([label.model_dump() for label in episode.labels], ensure_ascii=False) if episode.labels else ""
+    return {**dict(episode), "labels": labels, "unjudged": " ".join(episode.unjudged)}
+
+
+def _rounded(value: object) -> object:
+    return round(value, 6) + 0.0 if isinstance(value, float) else value  # adding zero turns -0.0 into 0.0
+
+
+def _write(file: TextIO, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows([_cell(row[name]) for name in columns] for row in rows)
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str):
+        # The csv module quotes only its own line terminator, so a bare carriage return would split the row.
+        text = value.replace("\r\n", "\n").replace("\r", "\n")
+        return "'" + text if FORMULA.match(text) else text
+    return int(value) if isinstance(value, bool) else value

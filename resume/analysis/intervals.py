@@ -1,0 +1,155 @@
+"""Intervals and tests for paired outcomes that cluster by template.
+
+Every estimate has two variances, and the wider interval wins. One is between templates, on Student's t. The
+other is between tasks, as if `UNSEEN` more of them had gone the other way: it keeps a width when every outcome
+is equal, and when a few templates agree by luck. With one template it is the only one.
+
+The last axis of every array is tasks. Leading axes are separate studies, so a simulation runs this same code.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+Floats = NDArray[np.float64]
+
+ALPHA = 0.05
+UNSEEN = 3.0
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Outcomes between 0 and 1, summed over each task's pairs. A template's tasks are adjacent."""
+
+    treated: Floats
+    base: Floats
+    pairs: Floats
+    """How many pairs each task has: one for each cut."""
+    starts: NDArray[np.intp]
+    """Where each template's tasks begin."""
+
+    def by_template(self, values: Floats) -> Floats:
+        return np.add.reduceat(values, self.starts, axis=-1)
+
+    def clustered(self, first: Floats, second: Floats) -> Floats:
+        """The covariance of two sums of centred values, between templates."""
+        return _products(self.by_template(first), self.by_template(second))
+
+    @property
+    def unseen(self) -> float:
+        return UNSEEN * float(self.pairs.mean()) ** 2
+
+    @property
+    def freedom(self) -> int:
+        return max(len(self.starts) - 1, 1)
+
+
+class Estimate(NamedTuple):
+    value: Floats
+    template_error: Floats
+    task_error: Floats
+    freedom: int
+
+    def interval(self, alpha: float = ALPHA) -> tuple[Floats, Floats]:
+        t, z = critical(self.freedom, alpha)
+        half = np.maximum(t * self.template_error, z * self.task_error)
+        return self.value - half, self.value + half
+
+    def p_value(self) -> Floats:
+        """Two-sided, against zero; 1 where the estimate is undefined."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            between = special.stdtr(self.freedom, -np.abs(self.value) / self.template_error)
+            within = special.ndtr(-np.abs(self.value) / self.task_error)
+        return np.asarray(np.nan_to_num(2 * np.fmax(between, within), nan=1.0))
+
+
+def critical(freedom: int, alpha: float) -> tuple[float, float]:
+    """The two-sided critical values of t and of the normal."""
+    return float(special.stdtrit(freedom, 1 - alpha / 2)), float(special.ndtri(1 - alpha / 2))
+
+
+def difference(sample: Sample) -> Estimate:
+    """The treated rate minus the base rate."""
+    total = sample.pairs.sum()
+    value, influence = _linearised(sample.treated - sample.base, sample.pairs)
+    return _estimate(sample, value, influence, np.asarray(sample.unseen / total**2))
+
+
+def ratio_difference(first: Sample, second: Sample) -> Estimate:
+    """The first ratio minus the second, on the same tasks. NaN where either base never succeeds."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        one, one_influence = _linearised(first.treated, first.base)
+        other, other_influence = _linearised(second.treated, second.base)
+        unseen = first.unseen / (first.base.sum(-1) * second.base.sum(-1))
+        return _estimate(first, one - other, one_influence - other_influence, unseen)
+
+
+def ratio_interval(sample: Sample, alpha: float = ALPHA) -> tuple[Floats, Floats]:
+    """Fieller's interval for treated ÷ base. Not meaningful where the base never succeeds.
+
+    Fieller's has no ends when the base rate cannot be told from zero, so it is held within the quotients of
+    the two rates' own limits, which are finite and never negative.
+    """
+    y, x = sample.treated.sum(-1), sample.base.sum(-1)
+    dy, dx = _centred(sample.treated, sample.pairs), _centred(sample.base, sample.pairs)
+    t, z = critical(sample.freedom, alpha)
+    between = _fieller(y, x, t, sample.clustered(dy, dy), sample.clustered(dy, dx), sample.clustered(dx, dx))
+    within = _fieller(y, x, z, _products(dy, dy) + sample.unseen, _products(dy, dx), _products(dx, dx))
+    y_low, y_high = rate_interval(sample, sample.treated, alpha)
+    x_low, x_high = rate_interval(sample, sample.base, alpha)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        low = np.maximum(np.minimum(between[0], within[0]), y_low / x_high)
+        high = np.minimum(np.maximum(between[1], within[1]), y_high / x_low)
+    return low, high
+
+
+def rate_interval(sample: Sample, values: Floats, alpha: float = ALPHA) -> tuple[Floats, Floats]:
+    """Wilson's interval for one side's rate, at the number of independent tasks that the sample is worth."""
+    rate, influence = _linearised(values, sample.pairs)
+    t, z = critical(sample.freedom, alpha)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        worth = rate * (1 - rate) * z**2 / (t**2 * sample.clustered(influence, influence))
+    pull = z**2 / np.fmin(worth, len(sample.pairs))
+    half = np.sqrt(pull * rate * (1 - rate) + pull**2 / 4)
+    low, high = (rate + pull / 2 - half) / (1 + pull), (rate + pull / 2 + half) / (1 + pull)
+    return np.clip(low, 0, rate), np.clip(high, rate, 1)
+
+
+def holm(p_values: Floats, alpha: float = ALPHA) -> NDArray[np.bool_]:
+    """Which of the hypotheses on the last axis are rejected, at a family-wise error rate of `alpha`."""
+    order = np.argsort(p_values, axis=-1)
+    limits = alpha / np.arange(p_values.shape[-1], 0, -1)
+    rejected = np.logical_and.accumulate(np.take_along_axis(p_values, order, -1) <= limits, axis=-1)
+    return np.take_along_axis(rejected, np.argsort(order, axis=-1), -1)
+
+
+def _estimate(sample: Sample, value: Floats, influence: Floats, unseen: Floats) -> Estimate:
+    between, within = sample.clustered(influence, influence), _products(influence, influence) + unseen
+    return Estimate(value, np.sqrt(between), np.sqrt(within), sample.freedom)
+
+
+def _linearised(top: Floats, bottom: Floats) -> tuple[Floats, Floats]:
+    """A ratio of sums, and each task's part in its error."""
+    total = bottom.sum(-1, keepdims=True)
+    value = top.sum(-1, keepdims=True) / total
+    return value[..., 0], (top - value * bottom) / total
+
+
+def _centred(values: Floats, pairs: Floats) -> Floats:
+    return np.asarray(values - values.sum(-1, keepdims=True) / pairs.sum() * pairs)
+
+
+def _products(first: Floats, second: Floats) -> Floats:
+    count = first.shape[-1]
+    return np.asarray((first * second).sum(-1) * (count / (count - 1) if count > 1 else 0.0))
+
+
+def _fieller(y: Floats, x: Floats, q: float, yy: Floats, xy: Floats, xx: Floats) -> tuple[Floats, Floats]:
+    """The ratios r for which y − r·x lies within q standard errors of zero."""
+    a, b, c = x * x - q * q * xx, x * y - q * q * xy, y * y - q * q * yy
+    root = np.sqrt(np.maximum(b * b - a * c, 0))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(a > 0, (b - root) / a, -np.inf), np.where(a > 0, (b + root) / a, np.inf)

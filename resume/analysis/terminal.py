@@ -1,0 +1,49 @@
+"""Prints results with Rich. Nothing is cut short, and no name is read as markup."""
+
+import sys
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich import table as rich_table
+from rich.console import Console
+from rich.text import Text
+
+from resume.analysis.leaderboard import Row
+from resume.analysis.tables import Table, leaderboard_tables, printable, trailing_caveats
+
+
+def print_leaderboard(rows: Iterable[Row], console: Console) -> None:
+    tables = leaderboard_tables(rows)
+    if not tables:
+        console.print("No episodes yet, so no leaderboard.")
+    print_tables(tables, console)
+
+
+def print_tables(tables: Sequence[Table], console: Console) -> None:
+    for table, caveats in zip(tables, trailing_caveats(tables), strict=True):
+        console.print()
+        _say(console, table.title, "bold")
+        if table.rows:
+            console.print(_grid(table, console), crop=False)
+        for note in table.notes:
+            _say(console, note, "dim" if table.rows else "")
+        for caveat in caveats:
+            console.print()
+            _say(console, caveat, "yellow")
+
+
+def _say(console: Console, text: str, style: str) -> None:
+    for line in Text(printable(text), style).wrap(console, console.width):
+        line.rstrip()
+        console.print(line)
+
+
+def _grid(table: Table, console: Console) -> rich_table.Table:
+    grid = rich_table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+    for index, name in enumerate(table.header):
+        grid.add_column(Text(name), justify="left" if index < table.names else "right", no_wrap=True)
+    for row in table.rows:
+        grid.add_row(*(Text(printable(cell)) for cell in row))
+    # At its natural width, even past the console's: a long line is better than half a name or number.
+    grid.width = console.measure(grid, options=console.options.update_width(sys.maxsize)).maximum
+    return grid
