@@ -12,6 +12,10 @@ class Request:
     path: str
     query: Mapping[str, str] = field(default_factory=dict)
     form: Mapping[str, str] = field(default_factory=dict)
+    """The last value of each field. For an uploaded file, its name."""
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    """The content of uploaded files, by field."""
+    body: bytes = b""
 
 
 @dataclass(frozen=True)

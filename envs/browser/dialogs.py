@@ -1,0 +1,100 @@
+"""The browser's own dialogs, which lie outside the page and outside its screenshots, as screens."""
+
+import io
+import textwrap
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+
+import PIL.Image
+import PIL.ImageDraw
+import PIL.ImageFont
+from playwright.async_api import Dialog, FileChooser
+
+from resume.actions import Action
+from resume.screen import Element, Image, Screen, Size
+
+from .tab import Refused
+
+CANCEL = "Cancel"
+_MAX_MESSAGE = 2000
+_FONT, _LINE, _ROW, _MARGIN = 16, 22, 40, 20
+
+
+@dataclass
+class Question:
+    message: str
+    buttons: tuple[str, ...]
+    reply: Callable[[str, str], Awaitable[None]]
+    """Takes the button that was pressed and the text in the field."""
+    text: str | None = None
+    """None where there is no field."""
+
+    def elements(self, size: Size) -> tuple[Element, ...]:
+        width = min(size[0] - 4 * _MARGIN, 480)
+        left, top = (size[0] - width) // 2, 3 * _MARGIN
+        height = _LINE * len(_wrap(self.message, width))
+        rows = [("textbox", "Answer", self.text)] if self.text is not None else []
+        rows += [("button", name, "") for name in self.buttons]
+        controls = (
+            Element(role=role, name=name, value=value, box=(left, top + height + _MARGIN + _ROW * i, width, _ROW - 8))
+            for i, (role, name, value) in enumerate(rows)
+        )
+        return Element(role="dialog", name=self.message, box=(left, top, width, height)), *controls
+
+    def button_for(self, action: Action, screen: Screen) -> str | None:
+        """The button that the action presses, or None if it only edits the field."""
+        target = action.target(screen)
+        if action.type == "click" and target and target.role in ("button", "textbox"):
+            return target.name if target.role == "button" else None
+        if action.type == "press" and (key := action.text.lower()) in ("enter", "escape"):
+            return self.buttons[0 if key == "enter" else -1]
+        if action.type == "type" and self.text is not None and (target is None or target.role == "textbox"):
+            self.text = action.text if target else self.text + action.text
+            return None
+        raise Refused("a dialog is open; answer it first")
+
+
+def script_question(dialog: Dialog) -> Question:
+    """`alert`, `confirm` or `prompt`."""
+
+    async def reply(button: str, text: str) -> None:
+        await (dialog.dismiss() if button == CANCEL else dialog.accept(text))
+
+    buttons = ("OK",) if dialog.type == "alert" else ("OK", CANCEL)
+    text = dialog.default_value if dialog.type == "prompt" else None
+    return Question(dialog.message[:_MAX_MESSAGE], buttons, reply, text)
+
+
+def file_question(chooser: FileChooser, files: Mapping[str, bytes]) -> Question:
+    """Offers the task's files and no others: the agent never names a path on this machine."""
+
+    async def reply(button: str, text: str) -> None:
+        if button in files:
+            await chooser.set_files({"name": button, "mimeType": "", "buffer": files[button]})
+
+    return Question("Choose a file." if files else "There are no files to choose from.", (*files, CANCEL), reply)
+
+
+def draw(elements: tuple[Element, ...], size: Size) -> Image:
+    """On a plain ground, because a page that waits for an answer cannot be captured."""
+    picture = PIL.Image.new("RGB", size, "#80868b")
+    pen, font = PIL.ImageDraw.Draw(picture), PIL.ImageFont.load_default(_FONT)
+    (left, top, width, _), last = elements[0].box, elements[-1].box
+    pen.rounded_rectangle((left - _MARGIN, top - _MARGIN, left + width + _MARGIN, last[1] + last[3] + _MARGIN), 8, "white")
+    for number, line in enumerate(_wrap(elements[0].name, width)):
+        pen.text((left, top + _LINE * number), line, "black", font)
+    for control in elements[1:]:
+        x, y, width, height = control.box
+        if control.role == "button":
+            pen.rounded_rectangle((x, y, x + width, y + height), 4, "#e8f0fe", "#1a73e8")
+            pen.text(control.centre, control.name, "black", font, "mm")
+        else:
+            pen.rectangle((x, y, x + width, y + height), outline="gray")
+            pen.text((x + 8, control.centre[1]), textwrap.shorten(control.value, width // 9), "black", font, "lm")
+    png = io.BytesIO()
+    picture.save(png, "PNG")
+    return Image(png=png.getvalue())
+
+
+def _wrap(message: str, width: int) -> list[str]:
+    return textwrap.wrap(message, max(12, width // 9), max_lines=12) or [""]

@@ -1,0 +1,113 @@
+"""The synchronous face of a browser episode, on which suites build."""
+
+import contextlib
+from collections.abc import Coroutine, Iterable, Mapping
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from urllib.parse import SplitResult, urlsplit
+
+from resume.actions import Action
+from resume.environment import Environment
+from resume.errors import Broken, UsageError
+from resume.screen import Screen, Size
+
+from . import chromium
+from .http import Handler
+from .proxy import Proxy
+
+if TYPE_CHECKING:
+    from .window import Window
+
+T = TypeVar("T")
+_CLOSE_LIMIT = 10.0
+
+
+class BrowserEnv(Environment):
+    """A subclass writes `begin`, which calls `open`, and `verify`."""
+
+    actions = (
+        "click", "double_click", "right_click", "type", "select", "press", "scroll", "drag", "back", "follow",
+        "wait", "done", "give_up",
+    )  # fmt: skip
+    guide = (
+        "You are using a web browser that has no address bar. An element marked offscreen can be a target: "
+        "it is scrolled into view first. A new tab takes over the screen, and going back from its first page closes it."
+    )
+    viewport: ClassVar[Size] = (1024, 768)
+    scale: ClassVar[int] = 1
+    """Screenshot pixels to one CSS pixel."""
+    time_limit: float = 60.0
+    """Seconds after which a call to the browser raises `Broken`."""
+
+    _window: "Window | None" = None
+    _proxy: Proxy | None = None
+
+    def open(
+        self,
+        url: str,
+        handler: Handler | None = None,
+        *,
+        forward: Mapping[str, int] | None = None,
+        origins: Iterable[str] = (),
+        files: Mapping[str, bytes] | None = None,
+        clock: datetime | None = None,
+    ) -> None:
+        """Show `url` in a new browser context, in place of any earlier one.
+
+        `forward` maps hosts to loopback ports, and `handler` serves every other `*.localhost`. With either,
+        pages reach nothing else. With neither, pages reach what they ask for, and `follow` keeps to the
+        origin of `url` and to `origins`. `files` are offered for upload, by name. Each page's clock starts
+        at `clock`.
+        """
+        from .window import Window  # imports Playwright, which listing a suite's templates should not
+
+        if urlsplit(url).scheme not in ("http", "https"):
+            raise UsageError(f"Cannot open '{url}': the address must begin with http:// or https://.")
+        self._release()
+        proxy = self._proxy = Proxy(handler, forward or {}) if handler or forward else None
+        named = {_origin(urlsplit(address)) for address in (url, *origins)}
+        allows = proxy.serves if proxy else lambda address: _origin(address) in named
+        self._window = Window(self.viewport, self.scale, files or {}, allows)
+        self._call(self._window.open(url, proxy.url if proxy else None, clock), chromium.LAUNCH_LIMIT)
+
+    def act(self, action: Action) -> str | None:
+        return self._call(self._opened().act(action, self.screen))
+
+    def observe(self) -> Screen:
+        return self._call(self._opened().observe(self.screenshots))
+
+    def evaluate(self, expression: str) -> Any:
+        """The value of a JavaScript expression in the page on screen, for set-up and verification."""
+        return self._call(self._opened().evaluate(expression))
+
+    @property
+    def downloads(self) -> Mapping[str, bytes]:
+        """The files downloaded in this episode, by name."""
+        return self._opened().downloads
+
+    def close(self) -> None:
+        self._release()
+
+    def _release(self) -> None:
+        window, proxy, self._window, self._proxy = self._window, self._proxy, None, None
+        if proxy:
+            proxy.close()
+        if window:
+            with contextlib.suppress(Broken):  # a dead browser has nothing left to close
+                chromium.call(window.close(), _CLOSE_LIMIT)
+
+    def _opened(self) -> "Window":
+        if self._window is None:
+            raise RuntimeError("No page is open: call reset() first, and open() within begin().")
+        return self._window
+
+    def _call(self, work: Coroutine[Any, Any, T], extra_time: float = 0) -> T:
+        try:
+            return chromium.call(work, self.time_limit + extra_time)
+        finally:
+            if self._proxy:
+                self._proxy.check()
+
+
+def _origin(url: SplitResult) -> tuple[str, str | None, int | None]:
+    return url.scheme, url.hostname, url.port or {"http": 80, "https": 443}.get(url.scheme)

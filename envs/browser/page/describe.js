@@ -1,0 +1,118 @@
+// What one node is to an agent: its role, name, value and states.
+
+const MAX_TEXT = 2000;
+const MAX_OPTIONS = 300;
+
+const TAG_ROLES = { BUTTON: "button", SUMMARY: "button", TEXTAREA: "textbox", SELECT: "combobox" };
+const INPUT_ROLES = {
+  checkbox: "checkbox", radio: "radio", range: "slider",
+  button: "button", submit: "button", reset: "button", image: "button", file: "button",
+};
+const ARIA_ROLES = new Set([
+  "button", "link", "checkbox", "radio", "switch", "tab", "menuitem", "menuitemcheckbox", "menuitemradio",
+  "option", "treeitem", "slider", "spinbutton", "textbox", "searchbox", "combobox",
+]);
+const POINTER_EVENTS = new Set(["click", "dblclick", "contextmenu", "mousedown", "mouseup", "pointerdown"]);
+
+// The DOM does not tell afterwards which nodes listen for clicks, nor what a closed shadow root holds.
+const listening = new WeakSet();
+const nativeListen = EventTarget.prototype.addEventListener;
+EventTarget.prototype.addEventListener = function (type, ...rest) {
+  if (POINTER_EVENTS.has(type) && this instanceof Element) listening.add(this);
+  return nativeListen.call(this, type, ...rest);
+};
+const shadows = new WeakMap();
+const nativeAttach = Element.prototype.attachShadow;
+Element.prototype.attachShadow = function (...args) {
+  const root = nativeAttach.apply(this, args);
+  shadows.set(this, root);
+  return root;
+};
+
+const shadowOf = (node) => node.shadowRoot ?? shadows.get(node);
+const parentOf = (node) => node.assignedSlot ?? node.parentElement ?? node.parentNode?.host;
+const shorten = (text) => (text.length > MAX_TEXT ? `${text.slice(0, MAX_TEXT)}…` : text).toWellFormed();
+const tidy = (text) => shorten((text ?? "").replace(/\s+/g, " ").trim());
+const isField = (node) => node.matches("input, textarea, select");
+
+function childrenOf(node) {
+  if (node.tagName === "DETAILS" && !node.open) return node.querySelectorAll(":scope > summary");
+  const assigned = node.tagName === "SLOT" ? node.assignedNodes() : [];
+  return assigned.length ? assigned : (shadowOf(node) ?? node).childNodes;
+}
+
+function controlRole(node) {
+  if (node.tagName === "INPUT") return INPUT_ROLES[node.type] ?? "textbox";
+  if (node.tagName === "SELECT") return "combobox";
+  const aria = node.getAttribute("role");
+  if (ARIA_ROLES.has(aria)) return aria === "searchbox" ? "textbox" : aria;
+  if (node.localName === "a" && node.hasAttribute("href")) return "link";
+  if (node.isContentEditable && !node.parentElement?.isContentEditable) return "textbox";
+  return TAG_ROLES[node.tagName];
+}
+
+function handlesClicks(node) {
+  return listening.has(node) || node.onclick || node.ondblclick || node.onmousedown || node.draggable;
+}
+
+// The words within a node, less those of any field in it.
+function wordsOf(node) {
+  if (node.nodeType === Node.TEXT_NODE) return node.data;
+  if (node.nodeType !== Node.ELEMENT_NODE || isField(node)) return "";
+  const { display, visibility } = getComputedStyle(node);
+  if (display === "none" || visibility !== "visible") return "";
+  const words = node.tagName === "IMG" ? node.alt : [...childrenOf(node)].map(wordsOf).join("");
+  return display === "inline" && node.tagName !== "BR" ? words : ` ${words} `;
+}
+
+function labelsOf(node) {
+  if (node.labels?.length) return [...node.labels];
+  const before = node.previousElementSibling; // Many forms only put the label in front of the field.
+  const loose = before?.tagName === "LABEL" && !before.control && !node.matches("[type=checkbox], [type=radio]");
+  return loose ? [before] : [];
+}
+
+function statedName(node) {
+  const ids = node.getAttribute("aria-labelledby")?.split(/\s+/) ?? [];
+  const referred = ids.map((id) => node.getRootNode().getElementById(id)?.textContent ?? "").join(" ");
+  return tidy(referred) || tidy(node.getAttribute("aria-label"));
+}
+
+function nameOf(node, role) {
+  const pressed = node.tagName === "INPUT" && role === "button" && node.type !== "file";
+  return (
+    statedName(node) ||
+    tidy(pressed ? node.value || node.alt || node.type : "") ||
+    tidy(isField(node) ? labelsOf(node).map(wordsOf).join(" ") : role === "textbox" ? "" : wordsOf(node)) ||
+    tidy(node.getAttribute("placeholder") || node.getAttribute("title") || node.querySelector("title")?.textContent) ||
+    // An icon has only the names that its author gave it.
+    (isField(node) ? "" : tidy(node.id || node.getAttribute("class") || node.getAttribute("src")?.split("/").pop()))
+  );
+}
+
+function valueOf(node, role) {
+  if (node.tagName === "SELECT") return tidy([...node.selectedOptions].map((option) => option.label).join(", "));
+  if (node.type === "file") return tidy([...node.files].map((file) => file.name).join(", "));
+  if (node.type === "password") return shorten("•".repeat(node.value.length));
+  if (isField(node)) return role === "textbox" || role === "slider" ? shorten(node.value) : "";
+  return role === "textbox" ? shorten(node.innerText.trim()) : tidy(node.getAttribute("aria-valuenow"));
+}
+
+const isDisabled = (node) => node.matches(":disabled, [aria-disabled=true]");
+
+function statesOf(node) {
+  const states = {
+    checked: node.checked === true || node.matches("[aria-checked=true], [aria-pressed=true]"),
+    selected: node.matches("[aria-selected=true], [aria-current]:not([aria-current=false])"),
+    expanded: node.matches("[aria-expanded=true], details[open] > summary"),
+    disabled: isDisabled(node),
+    readonly: node.readOnly === true,
+    invalid: node.matches(":user-invalid, [aria-invalid=true]"),
+  };
+  return Object.keys(states).filter((state) => states[state]);
+}
+
+function describe(node, role) {
+  const options = node.tagName === "SELECT" ? [...node.options].slice(0, MAX_OPTIONS).map((o) => tidy(o.label)) : [];
+  return { role, name: nameOf(node, role), value: valueOf(node, role), states: statesOf(node), options };
+}

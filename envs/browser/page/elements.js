@@ -1,0 +1,176 @@
+// The element list of one frame, in document order.
+
+const FRAME = "frame"; // Stands in for the elements of a child frame, which reads its own.
+const LEAVES = new Set(["INPUT", "TEXTAREA", "SELECT", "CANVAS", "VIDEO", "AUDIO", "OBJECT", "NOSCRIPT"]);
+
+let listed = []; // The items of the last snapshot, which actions name by index.
+
+function overlap(a, b) {
+  const [left, top] = [Math.max(a.left, b.left), Math.max(a.top, b.top)];
+  return new DOMRect(left, top, Math.max(0, Math.min(a.right, b.right) - left), Math.max(0, Math.min(a.bottom, b.bottom) - top));
+}
+const hasArea = (rect) => rect.width > 0 && rect.height > 0;
+const viewport = () => new DOMRect(0, 0, innerWidth, innerHeight);
+
+function spanOf(first, last) {
+  const range = new Range();
+  range.setStartBefore(first);
+  range.setEndAfter(last);
+  if (range.collapsed) range.selectNode(first); // The two lie in different shadow trees.
+  return range;
+}
+
+function contentOrigin(node) {
+  const [rect, style] = [node.getBoundingClientRect(), getComputedStyle(node)];
+  return [rect.left + node.clientLeft + parseFloat(style.paddingLeft), rect.top + node.clientTop + parseFloat(style.paddingTop)];
+}
+
+function collect() {
+  const items = [];
+  const labels = new Set();
+  let run = null; // The block of text being read.
+
+  function flush() {
+    if (run?.first) {
+      // Between links, bare punctuation is a separator and not a sentence.
+      const says = !run.hasLinks || /[\p{L}\p{N}]/u.test(run.own);
+      const { first, last, clip, label } = run;
+      const item = { role: "text", name: tidy(run.words), node: parentOf(first), shape: spanOf(first, last), clip, label };
+      if (says) items.splice(run.at, 0, item);
+    }
+    run = null;
+  }
+
+  function read(node, words, { clip, label }, isLink) {
+    if (run?.first && run.label !== label) flush();
+    run ??= { at: items.length, words: "", own: "" };
+    run.words += words;
+    if (isLink) run.hasLinks = true;
+    else run.own += words;
+    if (/\S/.test(words)) Object.assign(run, { first: run.first ?? node, last: node, clip, label });
+  }
+
+  function visitChildren(node, context) {
+    if (!LEAVES.has(node.tagName)) for (const child of childrenOf(node)) visit(child, context);
+  }
+
+  function visitControl(node, role, context, inline) {
+    if (inline && role === "link") read(node, wordsOf(node), context, true);
+    else flush();
+    const field = isField(node);
+    if (field) for (const label of labelsOf(node)) labels.add(label);
+    const nests = !field && role !== "textbox" && node.querySelector("a[href], button, input, select, [role]");
+    items.push({ ...describe(node, role), node, clip: context.clip, control: true });
+    if (nests) {
+      flush();
+      const start = items.length;
+      visitChildren(node, context);
+      flush();
+      const name = items[start - 1].name;
+      items.push(...items.splice(start).filter((item) => item.control && item.name !== name));
+    }
+  }
+
+  // Rows, headings and clickable boxes become one element, unless there is a control in them.
+  function visitGroup(node, role, context, inline) {
+    if (!inline) flush();
+    const [outer, start] = [run, items.length];
+    run = null;
+    const cells = [];
+    for (const part of node.tagName === "TR" ? node.cells : [node]) {
+      const from = items.length;
+      if (part === node) visitChildren(node, context);
+      else if (part.checkVisibility()) visit(part, context);
+      else continue;
+      flush();
+      cells.push(items.slice(from).map((item) => item.name).join(" "));
+    }
+    run = outer;
+    const inside = items.slice(start);
+    const plain = inside.every((item) => item.role === "text" && !item.isRow && !item.label);
+    // A box that listens on behalf of many children is not itself the thing to click.
+    const delegates = role === "clickable" && node.tagName !== "TR" && inside.length > 1 && !context.pointer;
+    const item = { role, node, clip: context.clip, isRow: node.tagName === "TR", control: role === "clickable" };
+    if (plain && !delegates && (inside.length || item.control)) {
+      items.length = start;
+      if (inline) read(node, wordsOf(node), context, true);
+      const name = (item.control && statedName(node)) || (inside.length ? tidy(cells.join(" | ")) : nameOf(node, role));
+      items.push({ ...item, name, states: statesOf(node) });
+    } else if (role === "heading") {
+      for (const part of inside) if (part.role === "text") part.role = role;
+    }
+  }
+
+  function visit(node, outer) {
+    if (node.nodeType === Node.TEXT_NODE) return outer.visible && read(node, node.data, outer, false);
+    if (node.nodeType !== Node.ELEMENT_NODE) return;
+    const style = getComputedStyle(node);
+    const { display, position } = style;
+    if (display === "none" || (display !== "contents" && !node.checkVisibility())) return;
+    if (node.tagName === "BR") return read(node, " ", outer, false);
+    if (style.opacity === "0" && !isField(node)) return;
+
+    const clip = position === "fixed" ? viewport() : position === "absolute" ? outer.positionedClip : outer.clip;
+    const context = { ...outer, clip, visible: style.visibility === "visible", pointer: style.cursor === "pointer" };
+    const inline = display === "inline" || display === "contents";
+    const isRoot = node === document.body || node === document.documentElement;
+    if (!inline && !isRoot && style.overflow !== "visible") {
+      const rect = node.getBoundingClientRect();
+      if (rect.width <= 1 || rect.height <= 1) return; // Folded away, or meant for screen readers alone.
+      context.clip = overlap(clip, rect);
+    }
+    if (position !== "static") context.positionedClip = context.clip;
+    if (node.tagName === "LABEL") context.label = node;
+
+    if (context.visible) {
+      const role = controlRole(node);
+      if (role) return visitControl(node, role, context, inline);
+      if (node.matches("iframe, frame")) return flush(), items.push({ role: FRAME, node, clip: context.clip });
+      // A styled checkbox is often a hidden input with a label to click.
+      const hidden = context.label === node && node.control?.checkVisibility({ visibilityProperty: true }) === false;
+      if (hidden) return flush(), items.push({ ...describe(node.control, controlRole(node.control)), node, clip, control: true });
+      const clickable = !isRoot && !context.label?.control && (handlesClicks(node) || (context.pointer && !outer.pointer));
+      if (node.tagName === "IMG" && (node.alt || clickable)) {
+        return flush(), items.push({ role: "image", name: nameOf(node, "image"), node, clip, control: Boolean(clickable) });
+      }
+      if (node.matches("h1, h2, h3, h4, h5, h6, [role=heading]")) return visitGroup(node, "heading", context, false);
+      if (clickable && node.tagName !== "IMG") return visitGroup(node, "clickable", context, inline);
+      if (node.tagName === "TR") return visitGroup(node, "text", context, false);
+    }
+    const breaks = !(display.startsWith("inline") || inline) || node instanceof SVGTextElement;
+    if (breaks) flush();
+    else if (!inline) read(node, " ", context, false);
+    visitChildren(node, context);
+    if (breaks) flush();
+    else if (!inline) read(node, " ", context, false);
+  }
+
+  if (document.documentElement) visit(document.documentElement, { clip: viewport(), positionedClip: viewport() });
+  flush();
+  return items.filter((item) => !(item.role === "text" && labels.has(item.label))); // Those are names already.
+}
+
+async function snapshot(limit) {
+  await settle();
+  const view = viewport();
+  let items = collect().filter((item) => {
+    item.rect = (item.shape ?? item.node).getBoundingClientRect();
+    item.shown = overlap(item.rect, item.clip);
+    const { top, bottom } = item.rect;
+    item.distance = hasArea(item.shown) ? 0 : 1 + Math.max(0, top - view.bottom, -bottom);
+    return hasArea(item.rect);
+  });
+  const total = items.length;
+  if (total > limit) {
+    const nearest = new Set(items.toSorted((a, b) => a.distance - b.distance).slice(0, limit));
+    items = items.filter((item) => nearest.has(item));
+  }
+  listed = items;
+  const rows = items.map((item) => {
+    const { x, y, width, height } = item.distance ? item.rect : item.shown;
+    const states = [...(item.states ?? []), ...(item.distance ? ["offscreen"] : [])];
+    const row = { role: item.role, name: item.name, value: item.value, options: item.options, states, box: [x, y, width, height] };
+    return item.role === FRAME ? { ...row, origin: contentOrigin(item.node) } : row;
+  });
+  return { title: tidy(document.title), url: location.href, rows, omitted: total - items.length };
+}

@@ -1,0 +1,129 @@
+// Knows what a page is still doing, so that a step waits for exactly that and never sleeps.
+// The files in this folder share one scope, and run in every frame before the page's own scripts.
+
+const SHORT_TIMER = 600; // Longer timers hide a toast or end a session: they are not the action's result.
+const SHORT_INTERVAL = 50; // Shorter intervals drive an animation.
+const TIMER_PATIENCE = 1500;
+const REQUEST_PATIENCE = 10000;
+const WAIT_PATIENCE = 2000;
+
+const later = setTimeout.bind(window);
+const cancel = clearTimeout.bind(window);
+const now = performance.now.bind(performance);
+
+const jobs = new Map(); // From a timer or request to how long a step waits for it: 0 for background work.
+let inBackground = false;
+let wake = () => {};
+
+function end(key) {
+  if (jobs.delete(key)) wake();
+}
+
+function begin(key, patience) {
+  jobs.set(key, inBackground ? 0 : patience);
+}
+
+function watchTimers(start, stop, prefix, patienceFor, repeats) {
+  const [nativeStart, nativeStop] = [window[start], window[stop]];
+  window[start] = function (callback, ...rest) {
+    if (typeof callback !== "function") return nativeStart.call(window, callback, ...rest);
+    const id = nativeStart.call(window, function (...args) {
+      // What background work starts is background work, or a polling page would slow every step.
+      inBackground = !jobs.get(prefix + id);
+      try {
+        return callback.apply(this, args);
+      } finally {
+        inBackground = false;
+        if (!repeats) end(prefix + id);
+      }
+    }, ...rest);
+    begin(prefix + id, patienceFor(Number(rest[0]) || 0));
+    return id;
+  };
+  window[stop] = (id) => {
+    nativeStop.call(window, id);
+    end(prefix + id);
+  };
+}
+watchTimers("setTimeout", "clearTimeout", "timer", (delay) => (delay <= SHORT_TIMER ? TIMER_PATIENCE : 0));
+watchTimers("setInterval", "clearInterval", "timer", (delay) => (delay <= SHORT_INTERVAL ? TIMER_PATIENCE : 0), true);
+watchTimers("requestAnimationFrame", "cancelAnimationFrame", "frame", () => TIMER_PATIENCE);
+
+function watchPromise(owner, name) {
+  const native = owner[name];
+  owner[name] = function (...args) {
+    const key = {};
+    begin(key, REQUEST_PATIENCE);
+    return native.apply(this, args).finally(() => end(key));
+  };
+}
+watchPromise(window, "fetch");
+for (const name of ["json", "text", "blob", "arrayBuffer"]) watchPromise(Response.prototype, name);
+
+const nativeSend = XMLHttpRequest.prototype.send;
+XMLHttpRequest.prototype.send = function (...args) {
+  const key = {};
+  this.addEventListener("loadend", () => end(key), { once: true });
+  nativeSend.apply(this, args);
+  if (this.readyState !== XMLHttpRequest.DONE) begin(key, REQUEST_PATIENCE);
+};
+
+// One turn of the event loop, without a timer's minimum delay.
+const turn = () => scheduler.postTask(() => {});
+
+function nextEvent(limit) {
+  return new Promise((resolve) => {
+    const timer = later(resolve, limit);
+    wake = () => (cancel(timer), resolve());
+  });
+}
+
+function finishAnimations() {
+  let finished = false;
+  for (const animation of document.getAnimations()) {
+    const { endTime } = animation.effect.getComputedTiming();
+    if (animation.playState === "running" && animation.playbackRate && endTime <= TIMER_PATIENCE) {
+      animation.finish();
+      finished = true;
+    }
+  }
+  return finished;
+}
+
+async function settle() {
+  const start = now();
+  for (;;) {
+    await turn();
+    // A finished animation reports its end with the next frame, and the page may act on that.
+    if (now() - start < TIMER_PATIENCE && finishAnimations()) requestAnimationFrame(() => {});
+    const left = start + Math.max(0, ...jobs.values()) - now();
+    if (left <= 0) break;
+    await nextEvent(left);
+  }
+  for (const key of jobs.keys()) jobs.set(key, 0);
+}
+
+// The `wait` action: until the page changes, if it has anything under way that could change it.
+async function idle() {
+  const deadline = now() + WAIT_PATIENCE;
+  let changed = false;
+  const observer = new MutationObserver(() => ((changed = true), wake()));
+  observer.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
+  while (jobs.size && !changed && now() < deadline) await nextEvent(deadline - now());
+  observer.disconnect();
+}
+
+// The clock starts at the same instant in every document. It has to run, or scripted animations never end.
+if (settings.clock !== null) {
+  const NativeDate = Date;
+  const time = () => settings.clock + Math.floor(now());
+  window.Date = new Proxy(NativeDate, {
+    construct: (target, args, kind) => Reflect.construct(target, args.length ? args : [time()], kind),
+    apply: () => new NativeDate(time()).toString(),
+  });
+  NativeDate.now = time;
+}
+
+const stillness = new CSSStyleSheet();
+stillness.replaceSync("* { caret-color: transparent !important; scroll-behavior: auto !important }");
+document.adoptedStyleSheets.push(stillness);

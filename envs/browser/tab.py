@@ -1,0 +1,186 @@
+"""One tab: calls into its frames, and its element list once it has come to rest."""
+
+import asyncio
+import base64
+import contextlib
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from playwright.async_api import CDPSession, Error, Frame, Page
+
+from resume.screen import Box, Element, Image
+
+MAX_ELEMENTS = 500
+LOAD_PATIENCE = 10.0
+"""Seconds to wait for a page that has arrived but is still loading images or frames."""
+_MAX_FRAME_DEPTH = 4
+_MAX_REDIRECTS = 20
+
+Point = tuple[float, float]
+
+
+class Refused(Exception):
+    """The action cannot be done. The message is for the agent."""
+
+
+@cache
+def _sources() -> str:
+    folder = files(__package__) / "page"
+    return "\n".join((folder / f"{name}.js").read_text("utf-8") for name in ("settle", "describe", "elements", "actions"))
+
+
+def page_script(clock_ms: int | None) -> str:
+    return f'((settings) => {{"use strict";\n{_sources()}\n}})({json.dumps({"clock": clock_ms})})'
+
+
+@dataclass
+class Document:
+    """A frame as it was in the last snapshot."""
+
+    frame: Frame
+    parent: "tuple[Document, int] | None" = None
+    """The document that holds this one, and this one's index in it."""
+    children: "dict[int, Document]" = field(default_factory=dict)
+
+
+@dataclass
+class Snapshot:
+    title: str
+    url: str
+    elements: list[Element]
+    places: list[tuple[Document, int]]
+    """Where each element is: its document, and its index there."""
+    omitted: int
+
+
+class Tab:
+    """Frequent calls go straight to the DevTools protocol, which costs a fraction of Playwright's own."""
+
+    def __init__(self, page: Page, cdp: CDPSession, scale: int) -> None:
+        self.page = page
+        self.cdp = cdp
+        self.scale = scale
+        self.top = Document(page.main_frame)
+        self.unreachable = ""
+        """The address that failed to load, while the tab shows the browser's error page."""
+        self._requested: set[str] = set()
+        self._loading: set[str] = set()
+        self._navigations = 0
+        self._changed = asyncio.Event()
+        cdp.on("Page.frameRequestedNavigation", self._on_request)
+        cdp.on("Page.frameStartedLoading", self._on_start)
+        cdp.on("Page.frameStartedNavigating", self._on_start)
+        cdp.on("Page.frameNavigated", self._on_arrival)
+        cdp.on("Page.frameStoppedLoading", lambda event: self._forget(event, self._loading))
+        cdp.on("Page.navigatedWithinDocument", lambda event: self._forget(event, self._requested))
+        cdp.on("Page.frameDetached", lambda event: self._forget(event, self._requested, self._loading))
+
+    def _on_request(self, event: dict[str, Any]) -> None:
+        if event["disposition"] == "currentTab" and event["url"].startswith("http"):
+            self._requested.add(event["frameId"])
+            self._navigations += 1
+
+    def _on_start(self, event: dict[str, Any]) -> None:
+        self._requested.discard(event["frameId"])
+        self._loading.add(event["frameId"])
+        self._navigations += 1
+
+    def _on_arrival(self, event: dict[str, Any]) -> None:
+        if "parentId" not in event["frame"]:
+            self.unreachable = event["frame"].get("unreachableUrl", "")
+
+    def _forget(self, event: dict[str, Any], *groups: set[str]) -> None:
+        for frames in groups:
+            frames.discard(event["frameId"])
+        self._changed.set()
+
+    async def evaluate(self, expression: str) -> Any:
+        options = {"expression": expression, "awaitPromise": True, "returnByValue": True}
+        reply = await self.cdp.send("Runtime.evaluate", options)
+        if problem := reply.get("exceptionDetails"):
+            raise Error(problem.get("exception", {}).get("description", problem["text"]))
+        return reply["result"].get("value")
+
+    async def call(self, document: Document, name: str, *args: Any) -> Any:
+        """Run one of the functions in page/actions.js."""
+        evaluate: Callable[[str], Any] = document.frame.evaluate if document.parent else self.evaluate
+        reply = json.loads(await evaluate(f"__resume.call({json.dumps(name)}, {json.dumps(args)})"))
+        if "refusal" in reply:
+            raise Refused(reply["refusal"])
+        return reply["result"]
+
+    async def snapshot(self) -> Snapshot:
+        """Wait for navigations, requests and short timers, then list the elements."""
+        for attempts_left in reversed(range(_MAX_REDIRECTS)):
+            await self._loaded()
+            navigations = self._navigations
+            try:
+                self.top = Document(self.page.main_frame)
+                snapshot = await self._read(self.top, (0, 0), None, 0)
+            except Error:
+                # Leaving a page destroys the script that was reading it.
+                if not attempts_left or self.page.is_closed():
+                    raise
+                continue
+            if navigations == self._navigations:
+                break
+        return _capped(snapshot)
+
+    async def _loaded(self) -> None:
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(LOAD_PATIENCE):
+                while self._requested or self._loading:
+                    self._changed.clear()
+                    await self._changed.wait()
+        self._requested.clear()
+        self._loading.clear()
+
+    async def _read(self, document: Document, origin: Point, window: Box | None, depth: int) -> Snapshot:
+        """`origin` is the frame's corner on the screen, and `window` the part of it that shows."""
+        page = await self.call(document, "snapshot", MAX_ELEMENTS)
+        found = Snapshot(page["title"], page["url"], [], [], page["omitted"])
+        for index, row in enumerate(page["rows"]):
+            left, top, width, height = row["box"]
+            row["box"] = box = tuple(round(n * self.scale) for n in (origin[0] + left, origin[1] + top, width, height))
+            if window and "offscreen" not in row["states"] and not _overlap(box, window):
+                row["states"].append("offscreen")
+            if "origin" not in row:
+                found.elements.append(Element.model_validate(row))
+                found.places.append((document, index))
+            elif depth < _MAX_FRAME_DEPTH and (frame := await _child_frame(document.frame, index)):
+                child = document.children[index] = Document(frame, (document, index))
+                corner = origin[0] + row["origin"][0], origin[1] + row["origin"][1]
+                inner = await self._read(child, corner, (0, 0, 0, 0) if "offscreen" in row["states"] else box, depth + 1)
+                found.elements += inner.elements
+                found.places += inner.places
+                found.omitted += inner.omitted
+        return found
+
+    async def screenshot(self) -> Image:
+        reply = await self.cdp.send("Page.captureScreenshot", {"format": "png", "optimizeForSpeed": True})
+        return Image(png=base64.b64decode(reply["data"]))
+
+
+async def _child_frame(parent: Frame, index: int) -> Frame | None:
+    """None for a frame that has no script of ours to answer: one that is sandboxed, or not loaded yet."""
+    handle = await parent.evaluate_handle("index => __resume.node(index)", index)
+    element = handle.as_element()
+    frame = await element.content_frame() if element else None
+    await handle.dispose()
+    return frame if frame and frame.url and await frame.evaluate("'__resume' in window") else None
+
+
+def _overlap(a: tuple[int, ...], b: Box) -> bool:
+    return all(max(a[axis], b[axis]) < min(a[axis] + a[axis + 2], b[axis] + b[axis + 2]) for axis in (0, 1))
+
+
+def _capped(snapshot: Snapshot) -> Snapshot:
+    """Each frame keeps to the cap by itself; this holds their sum to it."""
+    elements = snapshot.elements
+    kept = sorted(sorted(range(len(elements)), key=lambda i: "offscreen" in elements[i].states)[:MAX_ELEMENTS])
+    omitted = snapshot.omitted + len(elements) - len(kept)
+    return Snapshot(snapshot.title, snapshot.url, [elements[i] for i in kept], [snapshot.places[i] for i in kept], omitted)

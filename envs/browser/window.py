@@ -1,0 +1,238 @@
+"""One episode's browser context: its tabs, dialogs and downloads. Everything here runs on the browser's thread."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable, Coroutine, Mapping
+from datetime import datetime
+from typing import Any, TypeVar
+from urllib.parse import SplitResult, urljoin, urlsplit
+
+from playwright.async_api import BrowserContext, Dialog, Download, Error, Page
+
+from resume.actions import Action
+from resume.errors import Broken
+from resume.screen import Element, Screen, Size
+
+from . import chromium, dialogs, inputs
+from .tab import LOAD_PATIENCE, Refused, Snapshot, Tab, page_script
+
+T = TypeVar("T")
+
+
+class Window:
+    def __init__(
+        self, viewport: Size, scale: int, files: Mapping[str, bytes], allows: Callable[[SplitResult], bool]
+    ) -> None:
+        self.viewport = viewport
+        self.scale = scale
+        self.size = viewport[0] * scale, viewport[1] * scale
+        self.files = files
+        self.allows = allows
+        self.downloads: dict[str, bytes] = {}
+        self._context: BrowserContext | None = None
+        self._tabs: list[Tab] = []
+        """The newest is the one on screen."""
+        self._new_pages: asyncio.Queue[Page] = asyncio.Queue()
+        self._pages_expected = 0
+        self._new_downloads: list[Download] = []
+        self._questions: list[dialogs.Question] = []
+        self._interrupted = asyncio.Event()
+        self._crashed = False
+        self._held_up: asyncio.Task[Any] | None = None
+        self._snapshot = Snapshot("", "", [], [], 0)
+
+    async def open(self, url: str, proxy: str | None, clock: datetime | None) -> None:
+        browser = await chromium.browser()
+        self._context = context = await browser.new_context(
+            viewport={"width": self.viewport[0], "height": self.viewport[1]},
+            device_scale_factor=self.scale,
+            locale="en-US",
+            timezone_id="UTC",
+            reduced_motion="reduce",
+            # Chromium goes round a proxy for loopback addresses unless told not to.
+            proxy={"server": proxy, "bypass": "<-loopback>"} if proxy else None,
+        )
+        await context.add_init_script(page_script(int(clock.timestamp() * 1000) if clock else None))
+        context.on("dialog", self._on_dialog)
+        tab = await self._attach(await context.new_page())
+        context.on("page", lambda page: self._new_pages.put_nowait(page))
+        self._snapshot.url = url
+        reply = await tab.cdp.send("Page.navigate", {"url": url})
+        if reply.get("errorText"):
+            raise Broken(f"Cannot open {url}: {reply['errorText']}.")
+        await self._unless_asked(self._read())
+
+    async def close(self) -> None:
+        if self._held_up:
+            self._held_up.cancel()
+        if self._context:
+            await self._context.close()
+
+    async def evaluate(self, expression: str) -> Any:
+        return await self._tabs[-1].evaluate(expression)
+
+    async def act(self, action: Action, screen: Screen) -> str | None:
+        try:
+            if screen.elements and screen.elements[0].role == "dialog":
+                await self._answer(action, screen)
+            elif self._questions:
+                return "a dialog opened first"
+            else:
+                await self._unless_asked(self._perform(action))
+        except Refused as refusal:
+            return str(refusal)
+        return None
+
+    async def observe(self, screenshot: bool) -> Screen:
+        screen = None
+        while screen is None and not self._questions:
+            screen = await self._unless_asked(self._see(screenshot))
+        if screen and not self._questions:
+            return screen
+        elements = self._questions[0].elements(self.size)
+        picture = dialogs.draw(elements, self.size) if screenshot else None
+        return self._screen(elements).model_copy(update={"screenshot": picture})
+
+    async def _attach(self, page: Page) -> Tab:
+        tab = Tab(page, await page.context.new_cdp_session(page), self.scale)
+        tab.cdp.on("Page.windowOpen", self._on_window_open)
+        page.on("filechooser", lambda chooser: self._ask(dialogs.file_question(chooser, self.files)))
+        page.on("download", lambda download: self._new_downloads.append(download))
+        page.on("crash", self._on_crash)
+        await tab.cdp.send("Page.enable")
+        self._tabs.append(tab)
+        return tab
+
+    def _on_window_open(self, event: object) -> None:
+        self._pages_expected += 1
+
+    def _on_crash(self, page: Page) -> None:
+        self._crashed = True
+        self._interrupted.set()
+
+    async def _on_dialog(self, dialog: Dialog) -> None:
+        if dialog.type == "beforeunload":
+            await dialog.accept()
+        else:
+            self._ask(dialogs.script_question(dialog))
+
+    def _ask(self, question: dialogs.Question) -> None:
+        self._questions.append(question)
+        self._interrupted.set()
+
+    async def _unless_asked(self, work: Coroutine[Any, Any, T]) -> T | None:
+        """A dialog stops its page, and with it `work`, which then waits in `_held_up` for the answer."""
+        task = self._held_up = asyncio.ensure_future(work)
+        task.add_done_callback(lambda done: done.cancelled() or done.exception())
+        return await self._resume(task)
+
+    async def _resume(self, task: asyncio.Task[T]) -> T | None:
+        interruption = asyncio.ensure_future(self._interrupted.wait())
+        try:
+            await asyncio.wait((task, interruption), return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            interruption.cancel()
+        if self._crashed:
+            raise Broken("The page crashed.")
+        if not task.done():
+            return None
+        self._held_up = None
+        return task.result()
+
+    async def _answer(self, action: Action, screen: Screen) -> None:
+        button = self._questions[0].button_for(action, screen)
+        if button is None:
+            return
+        question = self._questions.pop(0)
+        if not self._questions:
+            self._interrupted.clear()
+        held_up = self._held_up
+
+        async def carry_on() -> None:
+            await question.reply(button, question.text or "")
+            if held_up:
+                await held_up
+
+        await self._unless_asked(carry_on())
+
+    async def _perform(self, action: Action) -> None:
+        tab = self._tabs[-1]
+        try:
+            if action.type == "back":
+                await self._back(tab)
+            elif action.type == "follow":
+                await tab.cdp.send("Page.navigate", {"url": self._address(action.text)})
+            else:
+                await inputs.perform(tab, self._snapshot, action)
+        except Error as error:
+            # A page may close or move on under an action. If the browser itself is gone, observing will say so.
+            if not tab.page.is_closed():
+                if not any(sign in error.message for sign in ("navigat", "context", "detached")):
+                    raise
+                if action.type != "wait":
+                    raise Refused("the page changed before the action was complete") from error
+
+    def _address(self, text: str) -> str:
+        with contextlib.suppress(ValueError):
+            url = urlsplit(urljoin(self._snapshot.url, text.strip()))
+            # Chromium reads a backslash as a slash, and so would see another host than we do.
+            if "\\" not in url.netloc and self.allows(url):
+                return url.geturl()
+        raise Refused("that address is outside this task's sites")
+
+    async def _back(self, tab: Tab) -> None:
+        history = await tab.cdp.send("Page.getNavigationHistory")
+        earlier = history["entries"][: history["currentIndex"]]
+        if earlier and earlier[-1]["url"] != "about:blank":
+            await tab.cdp.send("Page.navigateToHistoryEntry", {"entryId": earlier[-1]["id"]})
+        elif tab is not self._tabs[0]:
+            await tab.page.close()
+        else:
+            raise Refused("there is no earlier page")
+
+    async def _read(self) -> Tab:
+        """Take a snapshot of the tab that is in front once no more tabs open or close."""
+        while True:
+            await self._take_new_pages()
+            self._tabs = [tab for tab in self._tabs if not tab.page.is_closed()]
+            if not self._tabs:
+                raise Broken("The browser closed.")
+            tab = self._tabs[-1]
+            try:
+                self._snapshot = await tab.snapshot()
+            except Error:
+                if not tab.page.is_closed():
+                    raise
+                continue
+            if self._pages_expected <= 0 and self._new_pages.empty():
+                self._snapshot.url = tab.unreachable or self._snapshot.url
+                return tab
+
+    async def _take_new_pages(self) -> None:
+        while self._pages_expected > 0 or not self._new_pages.empty():
+            self._pages_expected = max(0, self._pages_expected - 1)
+            with contextlib.suppress(TimeoutError, Error):  # it may have closed itself already
+                page = await asyncio.wait_for(self._new_pages.get(), LOAD_PATIENCE)
+                await self._attach(page)
+                await page.wait_for_load_state(timeout=LOAD_PATIENCE * 1000)
+
+    async def _see(self, screenshot: bool) -> Screen:
+        tab = await self._read()
+        picture = await tab.screenshot() if screenshot else None
+        messages = [await self._keep(self._new_downloads.pop(0)) for _ in range(len(self._new_downloads))]
+        if self._snapshot.omitted:
+            messages.append(f"{self._snapshot.omitted} more elements are not listed. Scroll to reach them.")
+        elements = *self._snapshot.elements, *(Element(role="status", name=message) for message in messages)
+        return self._screen(elements).model_copy(update={"screenshot": picture})
+
+    async def _keep(self, download: Download) -> str:
+        name = download.suggested_filename
+        if await download.failure():
+            return f"The download of {name} failed."
+        self.downloads[name] = await asyncio.to_thread((await download.path()).read_bytes)
+        return f"Downloaded {name}."
+
+    def _screen(self, elements: tuple[Element, ...]) -> Screen:
+        page = self._snapshot
+        app = (urlsplit(page.url).hostname or "").removeprefix("www.").partition(".")[0].capitalize()
+        return Screen(app=app, title=page.title, location=page.url, size=self.size, elements=elements)
