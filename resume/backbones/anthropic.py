@@ -1,0 +1,145 @@
+"""Claude, or any server that speaks the Messages API."""
+
+from functools import cached_property
+from typing import Any, Literal
+
+import anthropic
+from pydantic import BaseModel
+
+from resume.backbone import Completion, Prompt, Stop, Usage
+from resume.backbones.api import ApiBackbone, Coordinates, Count, Positive, Price, Response, Seconds, sendable
+from resume.backbones.endpoint import CONNECT_SECONDS, Vendor, locate
+from resume.backbones.images import Limits, encode
+from resume.backbones.prices import given_rates
+from resume.backbones.schemas import strict, with_schema
+from resume.screen import Image
+
+_VENDOR = Vendor(
+    "Anthropic", "https://api.anthropic.com", "ANTHROPIC_BASE_URL", ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+)
+_LIMITS = Limits(long_edge=1568, pixels=1_150_000)
+"""What every Claude model takes unscaled."""
+_STOPS: dict[str, Stop] = {
+    "max_tokens": "truncated",
+    "refusal": "refusal",
+    "model_context_window_exceeded": "context_full",
+}
+
+
+class _Block(BaseModel):
+    type: str
+    text: str = ""
+
+
+class _Tokens(BaseModel):
+    input_tokens: Count
+    output_tokens: Count
+    cache_read_input_tokens: Count | None = None
+    cache_creation_input_tokens: Count | None = None
+
+
+class _Message(BaseModel):
+    content: list[_Block]
+    stop_reason: str
+    usage: _Tokens
+
+
+class Anthropic(ApiBackbone):
+    """Claude through the Messages API, as in anthropic:claude-sonnet-4-6."""
+
+    unreachable = anthropic.APIConnectionError
+
+    def __init__(
+        self,
+        model: str,
+        base_url: str | None = None,
+        *,
+        max_tokens: Positive = 16_000,
+        timeout: Seconds = 300,
+        effort: Literal["low", "medium", "high", "xhigh", "max"] | None = None,
+        thinking: Literal["adaptive", "disabled"] | None = None,
+        cache: bool = True,
+        coordinates: Coordinates = "pixels",
+        max_edge: Positive | None = None,
+        input_price: Price = None,
+        output_price: Price = None,
+        cache_read_price: Price = None,
+        cache_write_price: Price = None,
+        list_prices: bool = False,
+    ) -> None:
+        super().__init__(
+            model,
+            locate(_VENDOR, base_url),
+            max_tokens=max_tokens,
+            coordinates=coordinates,
+            limits=Limits(max_edge) if max_edge else _LIMITS,
+            rates=given_rates(input_price, output_price, cache_read_price, cache_write_price),
+            list_prices=list_prices,
+        )
+        self.timeout = timeout
+        self.effort = effort
+        self.thinking = thinking
+        self.cache = cache
+
+    def request(self, prompt: Prompt, schema: type[BaseModel]) -> dict[str, Any]:
+        # Other servers accept the output format and ignore it.
+        rules = prompt.system if self.endpoint.official else with_schema(prompt.system, schema)
+        system = [self._block(rules)] if rules.strip() else []
+        parts = list(sendable(prompt))
+        content = [self._block(part) for part, _ in parts]
+        if self.cache:
+            # Writing costs more than plain input, so nothing after the stable parts is marked. The API
+            # looks back from a mark, and so finds the shorter prefix that the previous step wrote.
+            for block in system + content[: sum(stable for _, stable in parts)][-1:]:
+                block["cache_control"] = {"type": "ephemeral"}
+        output = {"format": {"type": "json_schema", "schema": strict(schema)}, "effort": self.effort}
+        request = {
+            "model": self.model,
+            "max_tokens": self.max_tokens,
+            "system": system,
+            "messages": [{"role": "user", "content": content}],
+            "output_config": {key: value for key, value in output.items() if value},
+            "thinking": self.thinking and {"type": self.thinking},
+        }
+        return {key: value for key, value in request.items() if value}
+
+    def send(self, request: dict[str, Any]) -> Response:
+        try:
+            return self._client.messages.with_raw_response.create(**request).http_response
+        except anthropic.APIStatusError as error:
+            return error.response
+
+    def read(self, body: Any) -> Completion:
+        message = _Message.model_validate(body)
+        text = "".join(block.text for block in message.content if block.type == "text")
+        read = message.usage.cache_read_input_tokens or 0
+        written = message.usage.cache_creation_input_tokens or 0
+        return Completion(
+            # The API says to discard such a reply, and the schema's defaults might let it pass as valid.
+            text="" if message.stop_reason == "schema_enforcement_failed" else text,
+            stop=_STOPS.get(message.stop_reason, "end"),
+            usage=Usage(
+                input_tokens=message.usage.input_tokens + read + written,
+                cache_read_tokens=read,
+                cache_write_tokens=written,
+                output_tokens=message.usage.output_tokens,
+            ),
+        )
+
+    def _block(self, part: str | Image) -> dict[str, Any]:
+        if isinstance(part, str):
+            return {"type": "text", "text": part}
+        source = {"type": "base64", "media_type": "image/png", "data": encode(part, self.limits)}
+        # If `max_edge` is too high for the model, an error is better than coordinates that are silently off.
+        guard = {"transformations": {"oversized_image": "error"}} if self.endpoint.official else {}
+        return {"type": "image", "source": source, **guard}
+
+    @cached_property
+    def _client(self) -> anthropic.Anthropic:
+        return anthropic.Anthropic(
+            # This SDK adds /v1 itself. Dropping it here lets one address serve both protocols.
+            base_url=self.endpoint.url.removesuffix("/v1"),
+            http_client=anthropic.DefaultHttpxClient(**self.endpoint.http_options()),
+            timeout=anthropic.Timeout(self.timeout, connect=min(self.timeout, CONNECT_SECONDS)),
+            **self.endpoint.client_options(),
+        )

@@ -1,0 +1,122 @@
+"""Where requests go, and which key goes with them."""
+
+import html
+import ipaddress
+import json
+import os
+import re
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+from urllib.parse import quote, urlsplit
+
+from resume.errors import UsageError
+
+SERVER_KEY = "RESUME_API_KEY"
+"""The variable that holds the key of the server that `base_url` names."""
+CONNECT_SECONDS = 20
+_NO_KEY = "none"  # The SDKs insist on a key even where the server wants none.
+_HIDDEN = "[key]"
+
+
+class Vendor(NamedTuple):
+    name: str
+    url: str
+    url_variable: str
+    key_variables: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    vendor: Vendor
+    url: str
+    url_source: str
+    key_variable: str
+    """Where the key came from, or where a missing one belongs."""
+    key: str = field(repr=False)
+
+    @property
+    def official(self) -> bool:
+        """Whether this is the vendor's own API, whose prices and features are known."""
+        return self.url == self.vendor.url
+
+    def check(self) -> None:
+        if problem := _url_problem(self.url):
+            # The address is not repeated, since what is wrong with it may be a password.
+            raise UsageError(f"The address in {self.url_source} {problem}. Write it like http://localhost:8000/v1.")
+        if self.official and not self.key:
+            raise UsageError(
+                f"{self.key_variable} is not set. Set it to your {self.vendor.name} API key, "
+                "or name a server of your own with --base-url."
+            )
+        if not re.fullmatch(r"[!-~]*", self.key):
+            raise UsageError(f"{self.key_variable} holds a space, line break or non-ASCII character. Set it again.")
+
+    def client_options(self) -> dict[str, Any]:
+        """For either SDK's client. The engine retries, so that it can slow the whole run and count each call."""
+        return {"api_key": self.key or _NO_KEY, "max_retries": 0}
+
+    def http_options(self) -> dict[str, Any]:
+        """For either SDK's HTTP client. A proxy cannot reach our loopback, and a redirect could lead anywhere."""
+        return {"trust_env": not _is_loopback(self.url), "follow_redirects": False}
+
+    def redact_error(self, text: str) -> str:
+        """`text` without the key, however the server escaped or abridged it."""
+        if len(self.key) >= 4:
+            escaped = json.dumps(self.key)[1:-1]
+            for form in (self.key, escaped, escaped.replace("/", r"\/"), quote(self.key, ""), html.escape(self.key)):
+                text = text.replace(form, _HIDDEN)
+        return re.sub(r"\bsk-[\w*.-]{8,}", _HIDDEN, text)
+
+    def redact_reply(self, text: str) -> str:
+        """A short key is left alone: it is a placeholder such as `test`, which a reply may use as a word."""
+        return text.replace(self.key, _HIDDEN) if len(self.key) >= 12 else text
+
+
+def locate(vendor: Vendor, base_url: str | None) -> Endpoint:
+    """The endpoint that `base_url` and the environment describe. `Endpoint.check` says what is wrong with it.
+
+    A study file from anyone can set `base_url`, so the vendor's key follows it only to this machine, or
+    to an address that the user's own environment names too.
+    """
+    ambient = _variable(vendor.url_variable).rstrip("/")
+    url = (base_url or "").strip().rstrip("/") or ambient or vendor.url
+    if url.lower().removesuffix("/v1") == vendor.url.removesuffix("/v1"):
+        url = vendor.url
+    if url in (vendor.url, ambient):
+        variables = vendor.key_variables
+    else:
+        variables = (SERVER_KEY, *(vendor.key_variables if _is_loopback(url) else ()))
+    variable = next((name for name in variables if _variable(name)), variables[0])
+    return Endpoint(vendor, url, "--base-url" if base_url else vendor.url_variable, variable, _variable(variable))
+
+
+def _variable(name: str) -> str:
+    # A key read from a file often keeps its newline or its quotes.
+    return os.environ.get(name, "").strip().strip("'\"")
+
+
+def _url_problem(url: str) -> str | None:
+    try:
+        parts = urlsplit(url)
+        port = parts.port
+    except ValueError:
+        return "has a malformed host or port"
+    if parts.scheme not in ("http", "https"):
+        return "does not begin with http:// or https://"
+    if not parts.hostname or port == 0 or re.search(r"[\s\x00-\x1f\x7f]", url):
+        return "has a malformed host or port"
+    if "@" in parts.netloc or parts.query or parts.fragment:
+        return f"holds a user name, password or query, which a run would record (a key belongs in {SERVER_KEY})"
+    return None
+
+
+def _is_loopback(url: str) -> bool:
+    try:
+        host = urlsplit(url).hostname or ""
+        if host == "localhost" or host.endswith(".localhost"):
+            return True
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return False
+    # Servers print 0.0.0.0 as their address, and a connection to it stays on this machine.
+    return address.is_loopback or address.is_unspecified
