@@ -1,7 +1,6 @@
 """What the backbones that speak HTTP share: one request, its failures, its pictures and its cost."""
 
 import json
-import re
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, ClassVar, Literal, Protocol
@@ -21,9 +20,6 @@ Count = Annotated[int, Field(ge=0)]
 Positive = Annotated[int, Field(ge=1)]
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
 Price = Annotated[float, Field(ge=0)] | None
-
-_THINKING = re.compile(r"\s*<think>.*?(</think>|\Z)", re.S)
-_FENCED = re.compile(r"```(?:json)?(.*)```", re.S | re.I)
 
 
 class Response(Protocol):
@@ -119,7 +115,7 @@ class ApiBackbone(Backbone):
             detail = excerpt(body, self.endpoint)
         else:
             cost = None if reply.usage.cost is None else self.price(reply.usage)
-            text = self.endpoint.redact_reply(_unwrap(encodable(reply.text)))
+            text = self.endpoint.redact_reply(reply.text)
             return Completion(text=text, stop=reply.stop, usage=reply.usage.model_copy(update={"cost": cost}))
         raise Broken(f"{self.endpoint.url} sent something other than a model's reply ({detail}).")
 
@@ -127,18 +123,8 @@ class ApiBackbone(Backbone):
 def sendable(prompt: Prompt) -> Iterator[tuple[str | Image, bool]]:
     """Each part, and whether it is stable. The APIs reject blank text, so it is left out."""
     for index, part in enumerate(prompt.parts):
-        if isinstance(part, Image) or part.strip():
-            yield part if isinstance(part, Image) else encodable(part), index < prompt.stable
-
-
-def encodable(text: str) -> str:
-    """Text that UTF-8 can hold. A page that cuts an emoji in half leaves a lone surrogate."""
-    return text.encode(errors="replace").decode()
-
-
-def _unwrap(text: str) -> str:
-    """The reply without the thinking and the code fence that open models put round it."""
-    if thinking := _THINKING.match(text):
-        text = text[thinking.end() :]
-    fenced = _FENCED.fullmatch(text.strip())
-    return (fenced[1] if fenced else text).strip()
+        if isinstance(part, Image):
+            yield part, index < prompt.stable
+        elif part.strip():
+            # A page that cuts an emoji in half leaves a lone surrogate, which UTF-8 cannot hold.
+            yield part.encode(errors="replace").decode(), index < prompt.stable

@@ -5,6 +5,7 @@ import ipaddress
 import json
 import os
 import re
+import ssl
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlsplit
@@ -57,7 +58,12 @@ class Endpoint:
 
     def http_options(self) -> dict[str, Any]:
         """For either SDK's HTTP client. A proxy cannot reach our loopback, and a redirect could lead anywhere."""
-        return {"trust_env": not _is_loopback(self.url), "follow_redirects": False}
+        if not _is_loopback(self.url):
+            return {"follow_redirects": False}
+        # The default context still reads SSL_CERT_FILE. Plain HTTP is spared the slow loading of certificates.
+        secure = urlsplit(self.url).scheme == "https"
+        context = ssl.create_default_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        return {"follow_redirects": False, "trust_env": False, "verify": context}
 
     def redact_error(self, text: str) -> str:
         """`text` without the key, however the server escaped or abridged it."""

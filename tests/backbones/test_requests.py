@@ -51,9 +51,8 @@ def test_text_and_pictures_arrive_in_order_and_the_reply_comes_back(spec, server
     assert reply.usage == call.usage.model_copy(update={"cost": None})
 
 
-def test_half_an_emoji_is_survived_in_both_directions(spec, server, connect):
-    server.answer = "cut \ud83d"
-    assert connect(spec).complete(Prompt(system="", parts=("cut \ud83d",)), Reply).text == "cut ?"
+def test_half_an_emoji_does_not_break_the_request(spec, server, connect):
+    connect(spec).complete(Prompt(system="", parts=("cut \ud83d",)), Reply)
     assert server.calls[0].prompt.text == "cut ?"
 
 
@@ -104,20 +103,9 @@ def test_a_bad_option_is_named(bad, complaint):
         make_backbone(bad)
 
 
-@pytest.mark.parametrize(
-    ("content", "text"),
-    [
-        ('```json\n{"a": "```"}\n```', '{"a": "```"}'),
-        ('<think>{"a": 0}</think>\n{"a": 1}', '{"a": 1}'),
-        ("<think>cut short", ""),
-        ('{"a": "<think>x</think>"}', '{"a": "<think>x</think>"}'),
-        ([{"type": "thinking", "thinking": []}, {"type": "text", "text": "{}"}], "{}"),
-        (None, ""),
-    ],
-)
-def test_wrapping_is_taken_off_a_reply(server, connect, content, text):
-    server.inject(chat({"content": content}))
-    assert connect("openai:m").complete(PROMPT, Reply).text == text
+def test_content_may_come_in_chunks_with_thinking_among_them(server, connect):
+    server.inject(chat({"content": [{"type": "thinking", "thinking": []}, {"type": "text", "text": "{}"}]}))
+    assert connect("openai:m").complete(PROMPT, Reply).text == "{}"
 
 
 def test_a_reply_that_failed_its_schema_is_discarded_but_paid_for(server, connect):
