@@ -1,1 +1,50 @@
-"""Wipe a GUI agent's context mid-task and measure whether its note lets it finish."""
+"""Wipe a GUI agent's context mid-task and measure whether its note lets it finish.
+
+The names below are the public API. Each is imported on first use, so that the command starts quickly.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from resume.ablating import ablate as ablate
+    from resume.actions import Action as Action
+    from resume.backbone import Backbone as Backbone
+    from resume.environment import Environment as Environment
+    from resume.environment import Suite as Suite
+    from resume.errors import UsageError as UsageError
+    from resume.memory import Memory as Memory
+    from resume.memory import Scribe as Scribe
+    from resume.memory import Step as Step
+    from resume.records import Episode as Episode
+    from resume.roles import Tag as Tag
+    from resume.roles import TagEntries as TagEntries
+    from resume.running import Result as Result
+    from resume.running import run as run
+    from resume.screen import Screen as Screen
+    from resume.store import Run as Run
+
+_EXPORTS = {
+    "ablating": ["ablate"],
+    "actions": ["Action"],
+    "backbone": ["Backbone"],
+    "environment": ["Environment", "Suite"],
+    "errors": ["UsageError"],
+    "memory": ["Memory", "Scribe", "Step"],
+    "records": ["Episode"],
+    "roles": ["Tag", "TagEntries"],
+    "running": ["Result", "run"],
+    "screen": ["Screen"],
+    "store": ["Run"],
+}
+_MODULES = {name: module for module, names in _EXPORTS.items() for name in names}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'resume' has no attribute '{name}'")
+    return getattr(importlib.import_module(f"resume.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_MODULES)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import gymnasium
@@ -135,6 +135,10 @@ class Suite(ABC):
     def doctor(self) -> Sequence[Finding]:
         """Check this machine within seconds. A run refuses to start on a finding that is not ok."""
         return ()
+
+    def acceptance(self) -> Iterable[Finding] | None:
+        """What `resume check env` runs in place of its general checks, where those do not suit a device."""
+        return None
 
 
 def digest_of(value: object) -> str:

@@ -28,14 +28,18 @@ class Unusable(Exception):
     """A model's reply was not valid, even after one repair request. This is the agent's fault."""
 
 
+class ContextFull(Unusable):
+    """The prompt no longer fits the model's context window."""
+
+
 class Diverged(Exception):
     """A replay did not reach the state that the control was in."""
 
 
-def unknown(kind: str, name: str, known: Iterable[str]) -> UsageError:
+def unknown(kind: str, name: str, known: Iterable[str], listed: bool = True) -> UsageError:
     """The error for a name that is not among `known`, with the nearest one."""
     names = list(known)
     nearest = difflib.get_close_matches(name.lower(), names, n=1, cutoff=0.5)
     hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
-    listing = f" Choose from: {', '.join(names)}." if len(names) <= 30 else ""
+    listing = f" Choose from: {', '.join(names)}." if len(names) <= 30 and (listed or not nearest) else ""
     return UsageError(f"Unknown {kind} '{name}'.{hint}{listing}")

@@ -51,8 +51,9 @@ class Turn(NamedTuple, Generic[N]):
 class Scribe(Protocol):
     """The model that writes notes."""
 
-    budget: int
-    """The most characters that the note may hold."""
+    @property
+    def budget(self) -> int:
+        """The most characters that the note may hold."""
 
     def ask(self, rules: str, parts: Sequence[Part], schema: type[R]) -> R:
         """One fresh request: `rules` as the system prompt, then the task's instruction, then `parts`.

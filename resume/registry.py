@@ -158,7 +158,7 @@ def summary(cls: type) -> str:
 
 
 def _construct(cls: type[T], spec: str, options: Mapping[str, str], given: Mapping[str, Any]) -> T:
-    takes = [name for name in inspect.signature(cls).parameters if name not in ("model", "solvers", "base_url")]
+    takes = [name for name in inspect.signature(cls).parameters if name not in ("model", "solvers")]
     hints = get_type_hints(cls.__init__, include_extras=True) if options else {}
     values = dict(given)
     for key, text in options.items():

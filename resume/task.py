@@ -23,6 +23,8 @@ class Template(Frozen):
     tags: tuple[str, ...] = ()
     has_solver: bool = False
     """Whether the `reference` backbone can do it."""
+    by_name_only: bool = False
+    """True for a template with a known fault, which no glob picks."""
 
 
 class Task(Frozen):

@@ -1,14 +1,13 @@
 """The reference backbone as a scribe: it fills a reply schema with the facts in its prompt."""
 
-import types
 from collections.abc import Sequence
-from enum import Enum
-from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
 from resume.reference.facts import Fact, read_facts
 from resume.roles import entry_tags, roles_of
+from resume.schemas import bare, empty, is_model, item_of
 
 R = TypeVar("R", bound=BaseModel)
 
@@ -29,56 +28,33 @@ def fill(schema: type[R], facts: Sequence[Fact]) -> R:
     values = {}
     for name, field in schema.model_fields.items():
         if tags := entry_tags(field):
-            record = get_args(field.annotation)[0]
+            record = item_of(field.annotation)
             kinds = {role: kind for kind, role in reversed(list(tags.roles.items()))}
             values[name] = [_record(record, f, {tags.by: kinds[f.role]}) for f in facts if f.role in kinds]
             continue
         roles = roles_of(field)
         value = _value(field.annotation, [fact for fact in facts if not roles or fact.role in roles])
-        if value is not None or field.is_required():
-            values[name] = _blank(field.annotation) if value is None else value
+        values[name] = empty(field) if value is None else value
     return schema.model_validate(values, by_name=True)
 
 
 def _value(kind: Any, facts: Sequence[Fact]) -> Any:
     """None where a value of this type cannot hold text."""
-    kind = _bare(kind)
+    kind = bare(kind)
     if kind is str:
         return " ".join(map(str, facts))
-    if _is_model(kind):
+    if is_model(kind):
         return fill(kind, facts)
-    if get_origin(kind) in (list, tuple):
-        item = _bare(get_args(kind)[0])
-        if item is str:
-            return [str(fact) for fact in facts]
-        if _is_model(item):
-            return [_record(item, fact, {}) for fact in facts]
+    if item_of(kind) is str:
+        return [str(fact) for fact in facts]
+    if is_model(item_of(kind)):
+        return [_record(item_of(kind), fact, {}) for fact in facts]
     return None
 
 
 def _record(record: type[BaseModel], fact: Fact, given: dict[str, Any]) -> dict[str, Any]:
     """One record for one fact: the sentence goes in its last text field, the subject in any before it."""
     fields = {name: field for name, field in record.model_fields.items() if name not in given}
-    texts = [name for name, field in fields.items() if _bare(field.annotation) is str]
-    values = {name: _blank(field.annotation) for name, field in fields.items() if field.is_required()}
+    texts = [name for name, field in fields.items() if bare(field.annotation) is str]
+    values = {name: empty(field) for name, field in fields.items()}
     return values | dict.fromkeys(texts[:-1], fact.subject) | dict.fromkeys(texts[-1:], str(fact)) | given
-
-
-def _blank(kind: Any) -> Any:
-    kind = _bare(kind)
-    if get_origin(kind) is Literal:
-        return get_args(kind)[0]
-    if isinstance(kind, type) and issubclass(kind, Enum):
-        return next(iter(kind))
-    return fill(kind, []) if _is_model(kind) else (get_origin(kind) or kind)()
-
-
-def _bare(kind: Any) -> Any:
-    """The type without `Annotated` or `| None`."""
-    if get_origin(kind) in (Annotated, Union, types.UnionType):
-        return _bare(next(option for option in get_args(kind) if option is not type(None)))
-    return kind
-
-
-def _is_model(kind: Any) -> bool:
-    return isinstance(kind, type) and issubclass(kind, BaseModel)

@@ -1,0 +1,100 @@
+"""Adding ablation arms to a study: the work behind `resume ablate`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from resume import ablation, registry, studyfile
+from resume.errors import UsageError, unknown
+from resume.running import Reporter, Result, run_study
+from resume.store import Run
+from resume.study import Ablation, Study
+from resume.task import ROLES
+
+
+@dataclass(frozen=True)
+class AblationResult(Result):
+    lacking: list[tuple[str, str]]
+    """Pairs of a format and a role or field that it does not have. Nothing was run for these."""
+
+
+def ablate(
+    run: str | Path | None = None,
+    *,
+    field: str | Sequence[str],
+    keep_only: bool = False,
+    placebo: bool = False,
+    on_progress: Reporter | None = None,
+    **keys: Any,
+) -> AblationResult:
+    """Delete each field in turn at every cut. With `run`, its controls are reused; `keys` are study keys."""
+    keys = {key: value for key, value in keys.items() if value is not None}
+    name, study = _from_run(Run.open(run), keys) if run else _afresh(keys)
+    fields = _fields(field, keep_only)
+    names = {memory: ablation.names_in(registry.make_memory(memory).note) for memory in study.memory}
+    known = list(dict.fromkeys([*ROLES, *(name for held in names.values() for name in held)]))
+    for part in (part for field in fields for part in ablation.parts_of(field) if part not in known):
+        raise unknown("role or field", part, [*known, "all"])
+
+    pairs = [(memory, field) for memory in study.memory for field in fields]
+    lacking = [(memory, field) for memory, field in pairs if not set(ablation.parts_of(field)) <= set(names[memory])]
+    if lacking == pairs:
+        held = "; ".join(f"{m} has {', '.join(r for r in ROLES if r in names[m]) or 'no role'}" for m in study.memory)
+        raise UsageError(f"There is nothing to ablate: no chosen format has {' or '.join(fields)} ({held}).")
+    ablations = tuple(
+        Ablation(memory=memory, field=field, arm=arm)
+        for memory, field in pairs
+        if (memory, field) not in lacking
+        for arm in (("ablate", "placebo") if placebo else ("ablate",))
+    )
+    subjects = tuple(dict.fromkeys(each.memory for each in ablations))
+    study = study.model_copy(update={"memory": subjects, "arms": ("control", "wipe"), "ablations": ablations})
+    done = run_study(study, name, on_progress)
+    return AblationResult(done.run, done.study, done.episodes, done.spent, done.stopped, lacking)
+
+
+def _fields(field: str | Sequence[str], keep_only: bool) -> list[str]:
+    words = [
+        word for text in ([field] if isinstance(field, str) else field) for word in text.split(",") if word.strip()
+    ]
+    if not words:
+        raise UsageError(f"--field needs a role ({', '.join(ROLES)}), a field's name, or all.")
+    names = ["+".join(sorted(set(map(ablation.canonical, word.split("+"))))) for word in words]
+    expanded = [each for name in names for each in (ROLES if name == "all" else [name])]
+    return [ablation.ONLY + name if keep_only else name for name in dict.fromkeys(expanded)]
+
+
+def _afresh(keys: dict[str, Any]) -> tuple[str, Study]:
+    if keys.get("memory") == "best":
+        raise UsageError("--memory best needs a run to choose from, as in `resume ablate RUN --memory best`.")
+    return studyfile.load("ablation", keys)
+
+
+def _from_run(run: Run, keys: dict[str, Any]) -> tuple[str, Study]:
+    held = run.manifest.study
+    if Path(keys.pop("out", run.path)).resolve() != run.path.resolve():
+        raise UsageError("Ablation arms are added to the run itself, so --out cannot name another folder.")
+    memory = keys.pop("memory", "checkpoint")
+    # An earlier command's cap and cluster are not part of the study.
+    values = held.model_dump(exclude={"options", "ablations", "max_cost", "executor", "ray_address"}) | held.options
+    study = studyfile.build(values | {"memory": _best(run) if memory == "best" else memory, "out": run.path} | keys)
+    for spec in study.memory:
+        if spec not in held.memory:
+            raise UsageError(
+                f"{run.path} has no controls for {spec}. Choose with --memory from: {', '.join(held.memory)}."
+            )
+    return run.path.name, study
+
+
+def _best(run: Run) -> str:
+    """The format with the highest resumability over all cuts, averaged over the run's tables."""
+    from resume.analysis.leaderboard import leaderboard
+
+    scores: dict[str, list[float]] = {}
+    for row in leaderboard(run.episodes()):
+        if row.cut == "all" and row.resumability is not None:
+            scores.setdefault(row.memory, []).append(row.resumability)
+    if not scores:
+        raise UsageError(f"{run.path} has no resumability yet, so no format is the best. Name one with --memory.")
+    return max(sorted(scores), key=lambda memory: sum(scores[memory]) / len(scores[memory]))

@@ -1,0 +1,122 @@
+"""Asking a backbone: validation, one repair, retries, and never paying for the same call twice."""
+
+import json
+import re
+import time
+from collections.abc import Callable
+from functools import cache
+from typing import Literal, NamedTuple, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from resume.backbone import Backbone, Completion, Prompt
+from resume.environment import digest_of
+from resume.errors import Broken, Busy, ContextFull, Unusable
+from resume.prompts import repair_prompt
+from resume.recorder import Recorder
+from resume.trace import Call
+
+R = TypeVar("R", bound=BaseModel)
+Purpose = Literal["actor", "scribe"]
+
+RETRY_WAITS = (0.1, 0.5, 2.0)
+"""Seconds before each further try of a call that the API broke. After the last, the episode is retried."""
+_STOPS = {
+    "truncated": "the reply was cut off at the token limit; be briefer",
+    "refusal": "the request was refused",
+    "context_full": "the context window is full",
+}
+
+
+class Model(NamedTuple):
+    spec: str
+    backbone: Backbone
+
+
+class Caller:
+    """Makes and records the calls of one episode."""
+
+    def __init__(self, recorder: Recorder, digest: Callable[[], str]) -> None:
+        self.tokens = 0
+        self._recorder = recorder
+        self._digest = digest
+        self._chain = ""
+        self._keys: list[str] = []
+
+    def ask(self, model: Model, purpose: Purpose, prompt: Prompt, schema: type[R]) -> R:
+        call = self._call(model, purpose, prompt, schema)
+        if call.problem and call.completion.stop != "context_full":
+            call = self._call(model, purpose, repair_prompt(prompt, call.completion.text, call.problem), schema)
+        if call.completion.stop == "context_full":
+            raise ContextFull(call.problem)
+        if call.problem:
+            raise Unusable(call.problem)
+        return _parse(call.completion.text, schema)
+
+    def take_keys(self) -> tuple[str, ...]:
+        """The calls made since the last time that this was asked."""
+        keys, self._keys = tuple(self._keys), []
+        return keys
+
+    def _call(self, model: Model, purpose: Purpose, prompt: Prompt, schema: type[BaseModel]) -> Call:
+        # The same replies so far and the same state mean the same call, so a restart verifies as it replays.
+        key = digest_of([self._chain, self._digest(), purpose, schema.__name__])
+        recorder = self._recorder
+        call = recorder.trace.calls.get(key)
+        if call is None:
+            completion = self._complete(model.backbone, prompt, schema)
+            call = Call(
+                key=key, purpose=purpose, backbone=model.spec, system=recorder.keep(prompt.system),
+                parts=tuple(map(recorder.keep, prompt.parts)), reply_schema=recorder.keep(_schema_text(schema)),
+                completion=completion, problem=_problem(completion, schema),
+            )  # fmt: skip
+            recorder.write(call)
+        self._chain = digest_of([key, call.completion.text])
+        self._keys.append(key)
+        self.tokens += call.completion.usage.tokens
+        return call
+
+    def _complete(self, backbone: Backbone, prompt: Prompt, schema: type[BaseModel]) -> Completion:
+        waits = iter(RETRY_WAITS)
+        while True:
+            self._recorder.journal.permit()
+            try:
+                completion = backbone.complete(prompt, schema)
+            except Busy as busy:
+                self._recorder.journal.slow_down(str(busy), busy.retry_after)
+            except Broken:
+                if (wait := next(waits, None)) is None:
+                    raise
+                time.sleep(wait)
+            else:
+                # Half of a surrogate pair cannot be stored as UTF-8.
+                return completion.model_copy(update={"text": completion.text.encode(errors="replace").decode()})
+
+
+def _problem(completion: Completion, schema: type[BaseModel]) -> str | None:
+    if completion.stop != "end":
+        return _STOPS[completion.stop]
+    try:
+        _parse(completion.text, schema)
+    except ValidationError as invalid:
+        return "; ".join(f"{'.'.join(map(str, e['loc'])) or 'reply'}: {e['msg']}" for e in invalid.errors()[:3])
+    except Unusable as unusable:
+        return str(unusable)
+    return None
+
+
+def _parse(text: str, schema: type[R]) -> R:
+    """Servers that ignore the schema wrap the JSON in a code fence, or put reasoning before it."""
+    if not text.lstrip().startswith("{"):
+        text = re.sub(r"^.*?</think>", "", text, count=1, flags=re.S)
+    start, end = text.find("{"), text.rfind("}")
+    reply = schema.model_validate_json(text[start : end + 1] if 0 <= start < end else text)
+    # Where every field has a default, any object at all would validate, and would erase the note.
+    if schema.model_fields and not reply.model_fields_set:
+        raise Unusable(f"the reply has none of the fields {', '.join(schema.model_fields)}")
+    return reply
+
+
+@cache
+def _schema_text(schema: type[BaseModel]) -> str:
+    return json.dumps(schema.model_json_schema())

@@ -1,0 +1,45 @@
+"""The `resume` command. Exit status: 0 done, 1 error episodes or stopped early, 2 bad input or missing set-up."""
+
+import sys
+from importlib import metadata
+from typing import Annotated
+
+import typer
+
+from resume.cli.ablate import ablate
+from resume.cli.doctor import doctor
+from resume.cli.listing import list_
+from resume.cli.run import run
+from resume.errors import Halt, UsageError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # a traceback with local variables could show a key
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(run)
+app.command()(ablate)
+app.command("list")(list_)
+app.command()(doctor)
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(metadata.version("resume-testbed"))
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[bool, typer.Option("--version", help="Print the version.", callback=_version)] = False,
+) -> None:
+    """Wipe a GUI agent's context mid-task and measure whether its note lets it finish."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="resume")
+    except (UsageError, Halt) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -1,0 +1,88 @@
+"""The flags that override a study file, shared by every command that takes a study."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from inspect import Parameter
+from typing import Annotated, Any
+
+import typer
+
+# Values stay text here, so that a flag and a key in a file are read, and refused, in the same way.
+Flags = dict[str, list[tuple[str, str, str]]]
+_STUDY: Flags = {
+    "What to run": [
+        ("env", "NAME", "The environment; see `resume list envs`."),
+        ("tasks", "GLOBS", "Templates, as names, globs or tag:NAME. Default: the environment's short set."),
+        ("min_length", "N", "Only templates whose reference length is at least N."),
+        ("seeds", "N", "Seeds for each template."),
+        ("memory", "A,B", "Note formats: names, ./file.py or dotted paths, with options as in last-n:n=5."),
+        ("cuts", "25,50,75", "Where to wipe, in percent of progress."),
+        ("arms", "A,B", "Any of wipe, blank and sham. The control always runs."),
+        ("progress", "MODE", "Measure progress in milestones or steps."),
+        ("fork", "MODE", "replay the control up to the cut, or rerun each arm from the start."),
+    ],
+    "Models": [
+        ("backbone", "SPEC", "reference, anthropic:MODEL or openai:MODEL."),
+        ("base_url", "URL", "A compatible server to use in place of the vendor's."),
+        ("scribe", "SPEC", "The backbone that writes notes, if not the one that acts."),
+        ("successor", "SPEC", "The backbone that takes over at the cut, if another."),
+        ("observation", "MODE", "Show screenshots and element lists (both), elements, or the screenshot."),
+    ],
+    "Conditions": [
+        ("note_budget", "CHARS", "Characters of written text in a note. Default: 4000."),
+        ("context", "MODE", "history, or note-only to drop the working history everywhere."),
+        ("relay", "N", "Wipe N times in each episode, evenly spaced from the cut on."),
+        ("overflow", "CHARS", "Wipe whenever the working history passes this size, instead of at the cuts."),
+    ],
+    "Running": [
+        ("out", "DIR", "The run directory. Default: runs/NAME."),
+        ("workers", "N", "Episodes at a time."),
+        ("max_cost", "DOLLARS", "Stop once the run has cost this much."),
+        ("watchdog", "SECONDS", "Retry an episode that is silent for this long. Default: 900."),
+    ],
+}
+_ENVIRONMENT: Flags = {
+    "Environment": [
+        ("task_file", "FILE", "Your own tasks, as YAML."),
+    ],
+}
+_SCREENSHOTS = typer.Option(help="With --observation elements, take none.", rich_help_panel="Running")
+
+
+def with_study_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command that takes `**flags` one flag for each study key."""
+    return _add(command, _annotations(_STUDY | _ENVIRONMENT) | {"screenshots": Annotated[bool | None, _SCREENSHOTS]})
+
+
+def with_environment_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command that takes `**options` only the flags that belong to one environment or another."""
+    return _add(command, _annotations(_ENVIRONMENT))
+
+
+def _annotations(flags: Flags) -> dict[str, Any]:
+    return {
+        name: Annotated[list[str] | None, typer.Option(metavar=metavar, help=text, rich_help_panel=panel)]
+        for panel, members in flags.items()
+        for name, metavar, text in members
+    }
+
+
+def _add(command: Callable[..., None], annotations: dict[str, Any]) -> Callable[..., None]:
+    """The command gets only the flags that were given. A repeated flag lists its values."""
+
+    @functools.wraps(command)
+    def wrapped(**values: Any) -> None:
+        for name in annotations:
+            value = values.pop(name, None)
+            if isinstance(value, list | tuple):
+                value = value[0] if len(value) == 1 else list(value) or None
+            if value is not None:
+                values[name] = value
+        command(**values)
+
+    own = [p for p in inspect.signature(command).parameters.values() if p.kind is not Parameter.VAR_KEYWORD]
+    added = [Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=a) for name, a in annotations.items()]
+    wrapped.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+    wrapped.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *added)}
+    return wrapped

@@ -1,0 +1,54 @@
+"""`resume run`."""
+
+from collections import Counter
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from rich.console import Console
+
+from resume.cli.flags import with_study_flags
+from resume.cli.progress import progress_bar, spending
+
+if TYPE_CHECKING:
+    from resume.running import Result
+
+Protocol = Annotated[str, typer.Argument(help="A bundled study (see `resume list protocols`) or a YAML file.")]
+
+
+@with_study_flags
+def run(protocol: Protocol = "quick", **flags: Any) -> None:
+    """Run a study and print its leaderboard. Run again, it continues."""
+    from resume import running
+
+    with progress_bar() as show:
+        result = running.run(protocol, on_progress=show, **flags)
+
+    from resume.analysis.terminal import print_leaderboard
+
+    if result.episodes:
+        print_leaderboard(result.leaderboard, Console())
+    conclude(result)
+
+
+def conclude(result: "Result") -> None:
+    """Say where the run is and what went wrong, and exit accordingly."""
+    from resume.analysis.tables import printable
+
+    manifest = result.run.manifest
+    lines = [f"Run directory: {result.run.path}" + (f" ({spending(result.spent)})" if result.spent.tokens else "")]
+    if set(manifest.study.memory) - set(result.study.memory):
+        lines.append(f"It holds other formats too. To see them together: resume leaderboard {result.run.path}")
+    lines += [
+        f"{template} did not replay ({reason}), so its arms were rerun from the start."
+        for template, reason in manifest.rerun.items()
+        if template in result.study.tasks
+    ]
+    if result.errors:
+        lines.append(f"{len(result.errors)} episodes ended in an error. The same command tries them again.")
+        lines += [f"  {count} × {error}" for error, count in Counter(e.error for e in result.errors).most_common(5)]
+    if result.stopped:
+        lines += [f"Stopped early. {result.stopped}", "The same command continues the run."]
+    for line in lines:
+        typer.echo(printable(line), err=True)
+    if result.errors or result.stopped:
+        raise typer.Exit(1)

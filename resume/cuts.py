@@ -1,0 +1,38 @@
+"""When to wipe. Every rule looks only at the steps already taken, so a cut never depends on the future."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from resume.records import Progress
+from resume.study import Condition
+from resume.task import Task
+from resume.trace import Moment
+
+
+@dataclass(frozen=True)
+class Cuts:
+    task: Task
+    progress: Progress
+    cut: int
+    condition: Condition
+
+    def due(self, moments: Sequence[Moment]) -> bool:
+        """Whether to wipe now. `moments[n]` is how things stood after n steps."""
+        if self.condition.overflow:
+            return moments[-1].history_chars > self.condition.overflow
+        wipes = self.condition.relay
+        shares = (Fraction(self.cut * wipes + n * (100 - self.cut), 100 * wipes) for n in range(wipes))
+        return any(self._step(share, moments) == len(moments) - 1 for share in shares)
+
+    def first(self, moments: Sequence[Moment]) -> int | None:
+        """The step after which the first wipe falls in an episode that had these moments before its last one."""
+        return next((step for step in range(1, len(moments)) if self.due(moments[: step + 1])), None)
+
+    def _step(self, share: Fraction, moments: Sequence[Moment]) -> int | None:
+        if self.progress == "steps":
+            return math.ceil(share * self.task.reference_length)
+        needed = math.ceil(share * len(self.task.milestones))
+        # One step later, so that the cut does not sit on a confirmation screen.
+        return next((step + 1 for step, moment in enumerate(moments) if moment.milestones >= needed), None)

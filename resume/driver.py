@@ -1,0 +1,188 @@
+"""Runs a study's episodes until each has a record: controls first, forks as soon as they can start."""
+
+import queue
+import threading
+import traceback
+from collections import Counter, deque
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from resume import outcome
+from resume.attempt import Attempt
+from resume.backbone import Usage
+from resume.errors import Broken, Diverged, Halt, UsageError
+from resume.executors import Executor, workers_for
+from resume.gate import Gate
+from resume.job import Job
+from resume.preflight import Resolved
+from resume.records import Episode, Key
+from resume.schedule import Planned, schedule
+from resume.store import Run
+
+ATTEMPTS = 4
+ERRORS_IN_A_ROW = 10
+"""After so many, something is down, and going on would only fill the run with errors."""
+
+
+class Status(NamedTuple):
+    finished: int
+    total: int
+    errors: int
+    spent: Usage
+    paused: bool
+    stopping: bool
+
+
+class Driver:
+    """All decisions are made on the calling thread. Each attempt has a thread of its own."""
+
+    def __init__(self, resolved: Resolved, run: Run, gate: Gate, report: Callable[[Status], None]) -> None:
+        self._study, self._templates = resolved.study, resolved.templates
+        self._run, self._gate, self._report = run, gate, report
+        devices = resolved.suite.devices()
+        self._slots: deque[str | None] = deque(
+            [None] * workers_for(self._study) if devices is None else devices[: self._study.workers]
+        )
+        # An error from an earlier command is tried again; one from this command stands.
+        self._settled: set[Key] = set()
+        self._controls: dict[Key, Episode] = {}
+        for episode in run.records():
+            if episode.status == "ok" and episode.fork == run.fork_for(episode.key):
+                self._settle(episode)
+        self._ready: deque[Planned] = deque()
+        self._waiting: dict[Key, list[Planned]] = {}
+        self._running: dict[Attempt, Planned] = {}
+        self._results: queue.SimpleQueue[tuple[Attempt, Episode | BaseException]] = queue.SimpleQueue()
+        self._failures: Counter[Key] = Counter()
+        self._errors: set[Key] = set()
+        self._errors_in_a_row = 0
+        self._total = sum(1 for _ in schedule(self._study))
+        self._left = self._count_left()
+
+    @property
+    def complete(self) -> bool:
+        return not self._left
+
+    def drive(self, executor: Executor) -> None:
+        self._upcoming = schedule(self._study)
+        try:
+            while True:
+                while self._slots and not self._gate.stopped and (planned := self._next()):
+                    self._start(planned, executor)
+                gate = self._gate
+                finished = self._total - self._left
+                self._report(
+                    Status(finished, self._total, len(self._errors), gate.spent, gate.paused, bool(gate.stopped))
+                )
+                if not self._running:
+                    return
+                self._collect()
+        finally:
+            for attempt in self._running:
+                attempt.abandon()
+
+    def _next(self) -> Planned | None:
+        while planned := (self._ready.popleft() if self._ready else next(self._upcoming, None)):
+            if planned.key in self._settled or planned in self._running.values():
+                continue
+            if planned.key == planned.control or planned.control in self._controls:
+                return planned
+            self._waiting.setdefault(planned.control, []).append(planned)
+        return None
+
+    def _start(self, planned: Planned, executor: Executor) -> None:
+        key = planned.key
+        version = self._templates[key.template].version
+        job = Job(self._study, key, planned.condition, version, self._run.fork_for(key), device=self._slots.popleft())
+        attempt = Attempt(job, self._controls.get(planned.control), self._run, self._gate)
+        self._running[attempt] = planned
+
+        def work() -> None:
+            try:
+                self._results.put((attempt, attempt.carry_out(executor)))
+            except BaseException as error:
+                self._results.put((attempt, error))
+
+        threading.Thread(target=work, name=f"episode-{attempt.name}", daemon=True).start()
+
+    def _collect(self) -> None:
+        limit = self._study.watchdog
+        for attempt in [attempt for attempt in self._running if attempt.silent_for() > limit]:
+            attempt.abandon()
+            self._conclude(attempt, Broken(f"no step or reply for {limit:g} seconds"))
+        try:
+            attempt, result = self._results.get(timeout=0.25)
+        except queue.Empty:
+            return
+        if attempt in self._running:
+            self._conclude(attempt, result)
+
+    def _conclude(self, attempt: Attempt, result: Episode | BaseException) -> None:
+        planned, job = self._running.pop(attempt), attempt.job
+        self._slots.append(job.device)
+        try:
+            if isinstance(result, Halt | UsageError):
+                raise result
+            if job.fork != self._run.fork_for(job.key):  # its template switched to rerun meanwhile
+                if isinstance(result, Episode):
+                    self._run.add(result)
+                self._ready.appendleft(planned)
+            elif isinstance(result, Diverged):
+                self._switch_to_rerun(job.key.template, str(result))
+            elif isinstance(result, Episode):
+                self._record(result)
+            else:
+                self._retry(planned, attempt, result)
+        except (Halt, UsageError) as reason:
+            self._gate.stop(str(reason))
+
+    def _retry(self, planned: Planned, attempt: Attempt, error: BaseException) -> None:
+        self._failures[planned.key] += 1
+        if self._failures[planned.key] < ATTEMPTS:
+            self._ready.appendleft(planned)
+            return
+        self._record(outcome.failure(attempt.job, self._run.trace(attempt.name), describe(error)))
+        self._errors_in_a_row += 1
+        if self._errors_in_a_row >= ERRORS_IN_A_ROW:
+            self._gate.stop(f"{ERRORS_IN_A_ROW} episodes in a row ended in an error. The last: {describe(error)}")
+
+    def _record(self, episode: Episode) -> None:
+        self._run.add(episode)
+        self._settle(episode)
+        self._left -= 1
+        self._ready += self._waiting.pop(episode.key, [])
+        if episode.status == "error":
+            self._errors.add(episode.key)
+        elif episode.model_calls:
+            self._errors_in_a_row = 0
+
+    def _settle(self, episode: Episode) -> None:
+        self._settled.add(episode.key)
+        if episode.arm == "control":
+            self._controls[episode.key] = episode
+
+    def _switch_to_rerun(self, template: str, reason: str) -> None:
+        """Every arm of the template is done again, even where its control never reached the cut.
+
+        Keeping those copied early failures while rerunning the rest would count them twice.
+        """
+        manifest = self._run.manifest
+        self._run.save(manifest.model_copy(update={"rerun": manifest.rerun | {template: reason}}))
+        self._settled = {key for key in self._settled if key.template != template or key.arm == "control"}
+        self._errors &= self._settled
+        self._left = self._count_left()
+        self._upcoming = schedule(self._study)
+
+    def _count_left(self) -> int:
+        return sum(planned.key not in self._settled for planned in schedule(self._study))
+
+
+def describe(error: BaseException) -> str:
+    """A failure of the browser or the API speaks for itself; a fault in code needs its place."""
+    if isinstance(error, Broken):
+        return str(error)[:1000]
+    place = "".join(
+        f" ({Path(f.filename).name}, line {f.lineno})" for f in traceback.extract_tb(error.__traceback__)[-1:]
+    )
+    return f"{type(error).__name__}: {str(error)[:1000]}{place}"

@@ -1,0 +1,60 @@
+"""What stands between the episodes and the API: the cost cap, the run-wide back-off, and the order to stop."""
+
+import random
+import threading
+import time
+
+from resume.backbone import Usage
+from resume.errors import Halt
+
+FIRST_WAIT = 1.0
+MAX_WAIT = 60.0
+PATIENCE = 3600.0
+"""Seconds of nothing but rate limits after which the run stops, ready to continue."""
+
+
+class Gate:
+    def __init__(self, spent: Usage, max_cost: float | None) -> None:
+        self.spent = spent
+        self.stopped: str | None = None
+        """Why the run is stopping."""
+        self._max_cost = max_cost
+        self._lock = threading.RLock()
+        self._stop = threading.Event()
+        self._open_at = 0.0
+        self._wait = FIRST_WAIT
+        self._busy_since: float | None = None
+
+    def stop(self, reason: str) -> None:
+        self.stopped = self.stopped or reason
+        self._stop.set()
+
+    @property
+    def paused(self) -> bool:
+        return time.monotonic() < self._open_at
+
+    def permit(self) -> None:
+        while self.paused and not self.stopped:
+            # Staggered, so that the episodes do not all return in the same instant.
+            self._stop.wait((self._open_at - time.monotonic()) * random.SystemRandom().uniform(1, 1.25))
+        if self._max_cost is not None and (self.spent.cost or 0) >= self._max_cost:
+            self.stop(f"The cost reached the --max-cost of ${self._max_cost:,.2f}. Raise it to go on.")
+        if self.stopped:
+            raise Halt(self.stopped)
+
+    def charge(self, usage: Usage) -> None:
+        with self._lock:
+            self.spent += usage
+            if usage.tokens:  # a scripted call says nothing about the API
+                self._wait, self._busy_since = FIRST_WAIT, None
+
+    def slow_down(self, reason: str, retry_after: float | None) -> None:
+        with self._lock:
+            now = time.monotonic()
+            self._busy_since = self._busy_since or now
+            if now - self._busy_since > PATIENCE:
+                self.stop(f"The API has been busy for {PATIENCE / 60:.0f} minutes: {reason}")
+            wait = min(self._wait if retry_after is None else max(retry_after, self._wait / 10), MAX_WAIT)
+            if not self.paused:  # the calls that were in flight together count as one refusal
+                self._wait = min(2 * self._wait, 10 * MAX_WAIT)
+            self._open_at = max(self._open_at, now + wait)

@@ -1,0 +1,67 @@
+"""From a trace to the one line that records an episode."""
+
+from typing import Any
+
+from resume.budget import NoteSize
+from resume.environment import digest_of
+from resume.handover import Handover
+from resume.job import Job
+from resume.records import Episode, Fork, Key
+from resume.trace import Trace
+
+
+def trace_name(key: Key, fork: Fork | None) -> str:
+    return digest_of([*key, fork])
+
+
+def summarise(job: Job, past: Trace, own: Trace, handover: Handover | None, size: NoteSize) -> Episode:
+    """`past` holds the task from its start; `own` holds the calls that this episode paid for."""
+    assert past.end
+    return Episode(
+        **_identity(job),
+        **_spending(own),
+        success=past.end.ending == "done" and past.end.verdict.passed,
+        score=past.end.verdict.score,
+        ending=past.end.ending,
+        steps=len(past.steps),
+        reached=None if job.key.arm == "control" else bool(past.wipes),
+        cut_step=past.wipes[0].after_step if past.wipes else None,
+        wipes=len(past.wipes),
+        note_chars=size.chars + (len(handover.padding) if handover else 0),
+        note_screens=size.screens,
+        note_images=size.images,
+        removed_chars=handover.removed_chars if handover else None,
+        residue=handover.residue if handover else None,
+        path_tokens=past.moments()[-1].tokens,
+    )
+
+
+def inherit(job: Job, control: Episode) -> Episode:
+    """The control's outcome under another key, at no cost: for a cut that it never reached, or a shared control."""
+    changes = _identity(job) | _spending(Trace()) | {"trace": control.trace}
+    if job.key.arm != "control":
+        changes |= {"reached": False, "note_chars": None, "note_screens": None, "note_images": None}
+    return control.model_copy(update=changes)
+
+
+def failure(job: Job, own: Trace, error: str) -> Episode:
+    return Episode(**_identity(job), **_spending(own), status="error", error=error)
+
+
+def _identity(job: Job) -> dict[str, Any]:
+    return job.key._asdict() | {
+        "fork": job.fork,
+        "progress": job.study.progress,
+        "task_version": job.task_version,
+        "trace": trace_name(job.key, job.fork),
+    }
+
+
+def _spending(own: Trace) -> dict[str, Any]:
+    stops = [call.completion.stop for call in own.paid if call.problem]
+    return own.usage.model_dump() | {
+        "model_calls": len(own.paid),
+        "malformed": stops.count("end"),
+        "refusals": stops.count("refusal"),
+        "truncated": stops.count("truncated"),
+    }

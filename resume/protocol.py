@@ -1,0 +1,117 @@
+"""One episode of the experiment: act, pull the plug at the cut, and see whether a successor finishes."""
+
+from collections.abc import Callable
+
+from resume import budget, registry
+from resume.agent import Agent, ModelScribe
+from resume.calls import Caller, Model
+from resume.cuts import Cuts
+from resume.environment import Environment, digest_of
+from resume.errors import ContextFull
+from resume.handover import Handover, hand_over
+from resume.job import Job, Prefix
+from resume.memory import Step
+from resume.outcome import summarise
+from resume.recorder import Journal, Recorder
+from resume.records import Ending, Episode
+from resume.replay import restore, target_of
+from resume.trace import Begin, End, Moment, Taken, Trace, Wiped
+
+
+def run_episode(job: Job, env: Environment, models: Callable[[str], Model], journal: Journal) -> Episode:
+    """A control runs to its end. Any other arm starts from the control's cut, or from the start if rerun."""
+    episode = _Episode(job, env, models, journal)
+    agent = None
+    if job.prefix:
+        episode.fork(job.prefix)
+    else:
+        agent = episode.begin()
+    cuts = Cuts(env.task, job.study.progress or "steps", job.key.cut or 0, job.condition)
+    handed: tuple[Handover, budget.NoteSize] | None = None
+    while episode.past.end is None:
+        if agent is None or (job.key.arm != "control" and cuts.due(episode.past.moments())):
+            agent, handover = episode.wipe()
+            handed = handed or (handover, budget.measure(agent.memory, agent.note))
+        episode.step(agent)
+    assert agent
+    first, size = handed or (None, budget.measure(agent.memory, agent.note))
+    return summarise(job, episode.past, episode.recorder.trace, first, size)
+
+
+class _Episode:
+    def __init__(self, job: Job, env: Environment, models: Callable[[str], Model], journal: Journal) -> None:
+        self.job, self.env, self.models = job, env, models
+        self.recorder = Recorder(journal, job.earlier, job.prefix.images if job.prefix else {})
+        self.caller = Caller(self.recorder, env.digest)
+        self.past = Trace(texts=dict(job.prefix.trace.texts) if job.prefix else {})
+        """The task from its start, whichever trace its steps are stored in."""
+        env.screenshots = job.study.screenshots
+
+    def begin(self) -> Agent:
+        self.env.reset(seed=self.job.key.seed)
+        agent = self._new_agent(self.job.key.backbone)
+        agent.start()
+        self._record(Begin(task=self.env.task, start=self._moment(agent), calls=self.caller.take_keys()))
+        return agent
+
+    def fork(self, prefix: Prefix) -> None:
+        begin = prefix.trace.begin
+        assert begin
+        restore(self.env, self.job.key.seed, prefix.trace)
+        self._record(Begin(task=begin.task, start=begin.start, parent=prefix.name))
+        self.past.steps += prefix.trace.steps
+        self.caller.tokens = prefix.trace.steps[-1].after.tokens
+
+    def wipe(self) -> tuple[Agent, Handover]:
+        """The environment is not touched: only the agent is replaced."""
+        successor = self._new_agent(self.job.condition.successor or self.job.key.backbone)
+        handover = hand_over(self.job.key, successor.memory, self.past, self.recorder.images)
+        successor.note, successor.turns, successor.padding = handover.note, handover.turns, handover.padding
+        self._record(Wiped(after_step=len(self.past.steps), note=self.recorder.keep(handover.note)))
+        return successor, handover
+
+    def step(self, agent: Agent) -> None:
+        env, before = self.env, self.env.screen
+        try:
+            thought, action, problem = agent.decide(before)
+        except ContextFull:
+            self._record(End(ending="context_full", verdict=env.verify()))
+            return
+        after, _, terminated, truncated, info = env.step(action)
+        error = problem or info["error"]
+        if not (terminated or truncated):
+            instruction = env.task.instruction
+            agent.remember(
+                Step(instruction=instruction, before=before, thought=thought, action=action, after=after, error=error)
+            )
+        self._record(
+            Taken(
+                number=env.steps, thought=thought, action=action, description=action.describe(before),
+                target=target_of(action, before), error=error, after=self._moment(agent), calls=self.caller.take_keys(),
+            )
+        )  # fmt: skip
+        if terminated or truncated:
+            ending: Ending = "out_of_steps" if truncated else "done" if action.type == "done" else "gave_up"
+            self._record(End(ending=ending, verdict=info["verdict"]))
+
+    def _new_agent(self, backbone: str) -> Agent:
+        job, memory = self.job, registry.make_memory(self.job.key.memory)
+        writer = self.models(job.condition.scribe or backbone)
+        instruction = self.env.task.instruction
+        scribe = ModelScribe(writer, self.caller, instruction, job.study.observation, job.condition.note_budget)
+        return Agent(
+            memory, self.models(backbone), scribe, self.env.actions, self.env.guide, job.condition, memory.note()
+        )
+
+    def _moment(self, agent: Agent) -> Moment:
+        env, keep = self.env, self.recorder.keep
+        return Moment(
+            screen=keep(env.screen), note=keep(agent.note), digest=env.digest(),
+            screen_digest=digest_of(env.screen.structure()), app=env.screen.app, location=env.screen.location,
+            milestones=env.milestones_held(), history_chars=agent.history_chars(), tokens=self.caller.tokens,
+        )  # fmt: skip
+
+    def _record(self, event: Begin | Taken | Wiped | End) -> None:
+        self.recorder.write(event)
+        self.past.texts |= self.recorder.trace.texts
+        self.past.add(event)

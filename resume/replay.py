@@ -1,0 +1,43 @@
+"""Forking by verified replay: bring a fresh environment to the control's state without calling a model."""
+
+from resume.actions import Action
+from resume.environment import Environment
+from resume.errors import Diverged
+from resume.screen import Screen
+from resume.trace import Taken, Trace
+
+
+def restore(env: Environment, seed: int, control: Trace) -> None:
+    """Raises `Diverged` if the replay differs twice."""
+    try:
+        _replay(env, seed, control)
+    except Diverged:
+        _replay(env, seed, control)
+
+
+def _replay(env: Environment, seed: int, control: Trace) -> None:
+    assert control.begin
+    wanted, env.screenshots = env.screenshots, False
+    try:
+        env.reset(seed=seed)
+        if env.task.instruction != control.begin.task.instruction:
+            raise Diverged("the instruction changed")
+        for step in control.steps:
+            # Only the screen at the cut will be looked at.
+            env.screenshots = wanted and step is control.steps[-1]
+            env.step(_guarded(step, env.screen))
+    finally:
+        env.screenshots = wanted
+    if env.digest() != control.steps[-1].after.digest:
+        raise Diverged(f"the state differed after step {len(control.steps)}")
+
+
+def target_of(action: Action, screen: Screen) -> tuple[str, str] | None:
+    element = action.target(screen)
+    return (element.role, element.name) if element else None
+
+
+def _guarded(step: Taken, screen: Screen) -> Action:
+    if target_of(step.action, screen) != step.target:
+        raise Diverged(f"step {step.number} ({step.description}) would have acted on something else")
+    return step.action

@@ -1,0 +1,99 @@
+"""Running a study from start to finish: the work behind `resume run`."""
+
+import itertools
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from resume import executors, preflight, studyfile
+from resume.backbone import Usage
+from resume.driver import Driver, Status
+from resume.errors import UsageError
+from resume.gate import Gate
+from resume.manifest import Manifest
+from resume.records import Episode
+from resume.schedule import schedule
+from resume.store import Run
+from resume.study import Study
+
+if TYPE_CHECKING:
+    from resume.analysis.leaderboard import Row
+
+Reporter = Callable[[Status], None]
+
+
+@dataclass(frozen=True)
+class Result:
+    run: Run
+    study: Study
+    episodes: list[Episode]
+    """Those of this study. The run directory may hold more."""
+    spent: Usage
+    """By the whole run directory, across restarts and retries."""
+    stopped: str | None
+    """Why the run stopped early. The same call continues it."""
+
+    @cached_property
+    def leaderboard(self) -> "list[Row]":
+        from resume.analysis.leaderboard import leaderboard
+
+        return leaderboard(self.episodes)
+
+    @property
+    def errors(self) -> list[Episode]:
+        return [episode for episode in self.episodes if episode.status == "error"]
+
+
+def run(protocol: str | Path = "quick", *, on_progress: Reporter | None = None, **keys: Any) -> Result:
+    """Run a bundled study or a study file, or continue it. `keys` override the file, as flags do."""
+    name, study = studyfile.load(protocol, keys)
+    return run_study(study, name, on_progress)
+
+
+def run_study(study: Study, name: str, on_progress: Reporter | None = None) -> Result:
+    resolved = preflight.resolve(study)
+    manifest = Manifest.of(resolved)
+    path = Path(study.out).expanduser() if study.out else _default_path(name, manifest)
+    if obstacle := Run.obstacle(path, manifest):
+        raise UsageError(obstacle)
+    preflight.check_machine(resolved)
+    with Run.claim(path, manifest) as run:
+        gate = Gate(run.spent(), study.max_cost)
+        driver = Driver(resolved, run, gate, on_progress or (lambda status: None))
+        if not driver.complete:
+            with executors.start(resolved.study) as executor, _stop_on_signal(gate):
+                driver.drive(executor)
+    keys = {planned.key for planned in schedule(resolved.study)}
+    episodes = [episode for episode in run.episodes() if episode.key in keys]
+    return Result(run, resolved.study, episodes, gate.spent, None if driver.complete else gate.stopped)
+
+
+def _default_path(name: str, manifest: Manifest) -> Path:
+    """The first of runs/NAME, runs/NAME-2 and so on that holds this study, or nothing."""
+    paths = (Path("runs", name if n == 1 else f"{name}-{n}") for n in itertools.count(1))
+    return next(path for path in paths if Run.obstacle(path, manifest) is None)
+
+
+@contextmanager
+def _stop_on_signal(gate: Gate) -> Iterator[None]:
+    """The first Ctrl-C lets the calls in flight be recorded, since they are paid for. A second one does not wait."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+
+    def handle(number: int, frame: object) -> None:
+        if gate.stopped:
+            raise KeyboardInterrupt
+        gate.stop("Interrupted.")
+
+    previous = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

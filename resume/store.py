@@ -1,0 +1,174 @@
+"""The run directory.
+
+manifest.json         format version, resolved study, package, task and prompt versions
+episodes.jsonl        one line for each finished episode; the last line for a key counts
+traces/NAME.jsonl     the events of one episode
+screens/AB/HASH.png   every picture, once
+"""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from resume import jsonl
+from resume.backbone import Usage
+from resume.errors import UsageError
+from resume.manifest import FORMAT_VERSION, Manifest
+from resume.records import Episode, Fork, Key
+from resume.trace import EVENT, Call, Event, Trace
+
+MANIFEST = "manifest.json"
+_LOCK = ".lock"
+
+
+class Screens(Mapping[str, bytes]):
+    """Pictures by content hash."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def path(self, sha256: str) -> Path:
+        return self._folder / _checked(sha256)[:2] / f"{sha256}.png"
+
+    def add(self, sha256: str, png: bytes) -> None:
+        if not self.path(sha256).exists():
+            jsonl.replace(self.path(sha256), png)
+
+    def __getitem__(self, sha256: str) -> bytes:
+        try:
+            return self.path(sha256).read_bytes()
+        except FileNotFoundError:
+            raise UsageError(f"{self.path(sha256)} is missing. Restore it from a copy of the run.") from None
+
+    def __iter__(self) -> Iterator[str]:
+        return (path.stem for path in self._folder.glob("*/*.png"))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+class Run:
+    def __init__(self, path: Path, manifest: Manifest) -> None:
+        self.path = path
+        self.manifest = manifest
+        self.screens = Screens(path / "screens")
+
+    @classmethod
+    def open(cls, path: str | Path) -> "Run":
+        """For reading, which is safe while the run is going on."""
+        path = Path(path).expanduser()
+        try:
+            data = json.loads((path / MANIFEST).read_bytes())
+            if (version := data["format_version"]) > FORMAT_VERSION:
+                raise UsageError(f"{path} is in format version {version}. Upgrade resume-testbed to open it.")
+            return cls(path, Manifest.model_validate(data))
+        except OSError:
+            problem = f"is not a run directory: it has no {MANIFEST}" if path.exists() else "does not exist"
+            raise UsageError(f"{path} {problem}.") from None
+        except (ValueError, KeyError, TypeError, RecursionError):
+            raise UsageError(f"{path / MANIFEST} is damaged, or is not the manifest of a run.") from None
+
+    @classmethod
+    @contextmanager
+    def claim(cls, path: Path, wanted: Manifest) -> Iterator["Run"]:
+        """For writing: create the directory, or continue or extend the study that it holds."""
+        if obstacle := cls.obstacle(path, wanted):
+            raise UsageError(obstacle)
+        lock = FileLock(path / _LOCK, blocking=False)
+        try:
+            path.mkdir(parents=True, exist_ok=True)
+            lock.acquire()
+        except Timeout:
+            raise UsageError(f"Another process is running in {path}. Wait for it, or choose another --out.") from None
+        except OSError as error:
+            raise UsageError(f"Cannot write to {path}: {error.strerror}.") from None
+        try:
+            if obstacle := cls.obstacle(path, wanted):  # another process may have come and gone meanwhile
+                raise UsageError(obstacle)
+            run = cls(path, wanted)
+            run.save(cls.open(path).manifest.extended(wanted) if (path / MANIFEST).exists() else wanted)
+            yield run
+        finally:
+            lock.release()
+
+    @classmethod
+    def obstacle(cls, path: Path, wanted: Manifest) -> str | None:
+        """Why the study cannot run in `path`."""
+        if (path / MANIFEST).exists():
+            differences = cls.open(path).manifest.differences(wanted)
+            if not differences:
+                return None
+            return f"{path} holds a different study ({'; '.join(differences[:3])}). Choose another --out."
+        if path.is_file() or (path.is_dir() and any(not child.name.startswith(".") for child in path.iterdir())):
+            return f"{path} already exists and is not a run directory. Choose a new or empty folder with --out."
+        return None
+
+    def save(self, manifest: Manifest) -> None:
+        jsonl.replace(self.path / MANIFEST, manifest.model_dump_json(indent=2).encode() + b"\n", durable=True)
+        self.manifest = manifest
+
+    def fork_for(self, key: Key) -> Fork | None:
+        if key.arm == "control":
+            return None
+        return "rerun" if key.template in self.manifest.rerun else self.manifest.study.fork
+
+    def records(self) -> Iterator[Episode]:
+        """Every line, including those that a later one or a switch to rerun has superseded."""
+        return jsonl.read_lines(self.path / "episodes.jsonl", Episode.model_validate_json)
+
+    def episodes(self) -> list[Episode]:
+        """The episodes that count, in an order that does not depend on how the run went."""
+        current = {episode.key: episode for episode in self.records() if episode.fork == self.fork_for(episode.key)}
+        return [current[key] for key in sorted(current, key=_order)]
+
+    def add(self, episode: Episode) -> None:
+        line = episode.model_dump_json(exclude_none=True)
+        jsonl.append_lines(self.path / "episodes.jsonl", [line], durable=bool(episode.input_tokens))
+
+    def trace(self, name: str) -> Trace:
+        """One trace file. A fork's starts at its cut."""
+        return Trace.of(jsonl.read_lines(self._trace_path(name), EVENT.validate_json))
+
+    def whole_trace(self, name: str) -> Trace:
+        """The task from its start: for a fork, the control's steps up to the cut and then its own."""
+        trace = self.trace(name)
+        if trace.begin and trace.begin.parent and trace.wipes:
+            parent = self.trace(trace.begin.parent)
+            trace.steps[:0] = parent.steps[: trace.wipes[0].after_step]
+            trace.texts |= parent.texts
+            trace.calls |= parent.calls
+        return trace
+
+    def append(self, name: str, events: Sequence[Event], images: Mapping[str, bytes]) -> None:
+        for sha256, png in images.items():
+            self.screens.add(sha256, png)
+        paid = any(isinstance(event, Call) and event.completion.usage.tokens for event in events)
+        jsonl.append_lines(self._trace_path(name), [event.model_dump_json() for event in events], durable=paid)
+
+    def spent(self) -> Usage:
+        """All that the run has ever paid, for finished, failed, superseded and half-finished episodes alike."""
+        total, counted = Usage(), set()
+        for episode in self.records():
+            if episode.status == "ok" and episode.model_calls and episode.trace not in counted:
+                counted.add(episode.trace)
+                total += Usage(**{name: getattr(episode, name) for name in Usage.model_fields})
+        others = (path.stem for path in (self.path / "traces").glob("*.jsonl") if path.stem not in counted)
+        return sum((self.trace(name).usage for name in others), total)
+
+    def _trace_path(self, name: str) -> Path:
+        return self.path / "traces" / f"{_checked(name)}.jsonl"
+
+
+def _checked(name: str) -> str:
+    """A run directory may come from someone else, so a name in it must not lead out of it."""
+    if not re.fullmatch(r"[0-9a-f]+", name):
+        raise UsageError(f"The run directory is damaged: {name!r} is not a hash.")
+    return name
+
+
+def _order(key: Key) -> tuple[object, ...]:
+    return key.env, key.backbone, key.condition, key.memory, key.template, key.seed, key.cut or 0, key.arm, key.field

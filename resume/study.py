@@ -1,0 +1,131 @@
+"""A study: what to run. Its keys are those of a study file, and the flags of `resume run`."""
+
+import itertools
+import re
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
+
+from resume.records import Fork, Progress
+from resume.screen import Frozen
+from resume.view import Observation
+
+T = TypeVar("T")
+Context = Literal["history", "note-only"]
+NOTE_BUDGET = 4000
+
+
+def _listed(value: Any) -> Any:
+    """`a,b`, `[a, b]` and a lone value all mean a list."""
+    items = value if isinstance(value, list | tuple) else [value]
+    split = (item.split(",") if isinstance(item, str) else [item] for item in items)
+    return [item.strip() if isinstance(item, str) else item for item in itertools.chain(*split) if item != ""]
+
+
+def _whole(value: Any) -> Any:
+    """`4,000` is one number, not two."""
+    return re.sub(r"(?<=\d),(?=000\b)", "", value) if isinstance(value, str) else value
+
+
+def _percent(value: Any) -> int:
+    match = re.fullmatch(r"\s*(\d{1,2})(?:\.0*)?\s*%?\s*", str(value))
+    if not match or not int(match[1]):
+        raise ValueError("a cut is a whole percentage from 1 to 99, such as 25")
+    return int(match[1])
+
+
+def _no_secret(value: str) -> str:
+    if re.search(r"://[^/]*@|://.*\?", value):
+        raise ValueError(
+            "a URL is recorded with the run, so it may hold no password or query; put the key in the environment"
+        )
+    return value
+
+
+Many = Annotated[tuple[T, ...], BeforeValidator(_listed), AfterValidator(lambda items: tuple(dict.fromkeys(items)))]
+Word = Annotated[T, BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)]
+Cut = Annotated[int, BeforeValidator(_percent)]
+Spec = Annotated[str, Field(min_length=1), AfterValidator(_no_secret)]
+
+
+class Condition(Frozen):
+    """One combination of the settings that make a row differ from a plain study's."""
+
+    successor: str | None = None
+    scribe: str | None = None
+    note_budget: int = NOTE_BUDGET
+    context: Context = "history"
+    relay: int = 1
+    overflow: int | None = None
+
+    def __str__(self) -> str:
+        return " ".join(f"{key}={value}" for key, value in self.model_dump(exclude_defaults=True).items())
+
+    def before_the_cut(self) -> "Condition":
+        """Only what bears on a control. Conditions that agree on this share their controls."""
+        return Condition(scribe=self.scribe, note_budget=self.note_budget, context=self.context)
+
+
+class Ablation(Frozen):
+    memory: str
+    field: str
+    arm: Literal["ablate", "placebo"] = "ablate"
+
+
+class Study(Frozen):
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, allow_inf_nan=False)
+
+    description: str = ""
+    env: Spec = "office"
+    tasks: Many[str] = ()
+    """Globs over template names, or `tag:NAME`. Empty means the environment's own short set."""
+    min_length: int = Field(0, ge=0)
+    seeds: Annotated[int, BeforeValidator(_whole)] = Field(1, ge=1, le=10_000)
+    memory: Many[Spec] = Field(("checkpoint", "none"), min_length=1)
+    cuts: Many[Cut] = Field((25, 50, 75), min_length=1)
+    arms: Many[Word[Literal["control", "wipe", "blank", "sham"]]] = ("control", "wipe", "blank")
+    ablations: tuple[Ablation, ...] = ()
+    progress: Word[Progress] | None = None
+    """None means milestones if every template has them, and otherwise steps."""
+    fork: Word[Fork] = "replay"
+
+    backbone: Many[Spec] = Field(("reference",), min_length=1)
+    scribe: Spec | None = None
+    successor: Many[Spec] = ()
+    base_url: Spec | None = None
+    observation: Word[Observation] = "both"
+    screenshots: bool = True
+    context: Word[Context] = "history"
+    note_budget: Annotated[Many[Annotated[int, Field(ge=50, le=1_000_000)]], BeforeValidator(_whole)] = Field(
+        (NOTE_BUDGET,), min_length=1
+    )
+    relay: Many[Annotated[int, Field(ge=1, le=50)]] = Field((1,), min_length=1)
+    """Wipes in each episode, evenly spaced in progress from the cut to the end."""
+    overflow: Annotated[Many[Annotated[int, Field(ge=100)]], BeforeValidator(_whole)] = ()
+    """Wipe whenever the working history passes this many characters, instead of at the cuts."""
+
+    workers: int | None = Field(None, ge=1, le=1024)
+    executor: Word[Literal["local", "ray"]] = "local"
+    ray_address: str | None = None
+    max_cost: Annotated[float, Field(gt=0), BeforeValidator(lambda v: _whole(str(v).lstrip("$")))] | None = None
+    watchdog: float = Field(900, gt=0)
+    """Seconds that an episode may go without a step or a reply before it is abandoned and retried."""
+    out: str | None = None
+    options: dict[str, Any] = {}
+    """The keys that belong to the environment, such as `display`."""
+
+    def conditions(self) -> list[Condition]:
+        combinations = itertools.product(
+            self.note_budget, self.successor or [None], self.relay, self.overflow or [None]
+        )
+        return [
+            Condition(
+                successor=successor, scribe=self.scribe, note_budget=budget, context=self.context,
+                relay=relay, overflow=overflow,
+            )
+            for budget, successor, relay, overflow in combinations
+        ]  # fmt: skip
+
+    def backbones(self) -> list[str]:
+        """Every backbone that acts, writes or takes over."""
+        return list(dict.fromkeys([*self.backbone, *self.successor, *filter(None, [self.scribe])]))

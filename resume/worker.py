@@ -1,0 +1,35 @@
+"""Runs jobs in this process, from any number of threads."""
+
+import threading
+from contextlib import suppress
+
+from resume import registry
+from resume.calls import Model
+from resume.errors import Broken
+from resume.job import Job
+from resume.protocol import run_episode
+from resume.recorder import Journal
+from resume.records import Episode
+from resume.study import Study
+
+
+class Worker:
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        self._suite = registry.make_suite(study.env, study.options)
+        self._models: dict[str, Model] = {}
+        self._lock = threading.Lock()
+
+    def run(self, job: Job, journal: Journal) -> Episode:
+        env = self._suite.make(job.key.template, job.device)
+        try:
+            return run_episode(job, env, self._model, journal)
+        finally:
+            with suppress(Broken):  # the outcome is already known
+                env.close()
+
+    def _model(self, spec: str) -> Model:
+        with self._lock:
+            if spec not in self._models:
+                self._models[spec] = Model(spec, registry.make_backbone(spec, self._suite, self._study.base_url))
+            return self._models[spec]
