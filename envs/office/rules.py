@@ -1,0 +1,93 @@
+"""Rules that many templates share: a code that is checked, options that fail, a setting to put back."""
+
+from collections.abc import Callable, Collection, Sequence
+
+from resume.task import Check
+
+from .ledger import Entry, Values, same
+from .pages import Form
+from .world import LOCKED, Refused, Service, World
+
+Rule = Callable[[Values], str | None]
+
+
+def needs_code(form: Form, code: str, then: str | None = None) -> Rule:
+    """Turn down anything but `code` in the form's last field."""
+
+    def rule(values: Values) -> str | None:
+        typed = values[form.fields[-1]]
+        if not same(typed, code):
+            raise Refused(form.failed.say(typed))
+        return then
+
+    return rule
+
+
+def locks_on_retry(w: World, form: Form, good: Collection[str], option: Callable[[Values], str] | None = None) -> Rule:
+    """Only `good` options work. A failure leaves no trace, and trying it again locks the form for ever.
+
+    The option is the form's last field, unless `option` says otherwise.
+    """
+
+    def rule(values: Values) -> None:
+        tried = option(values) if option else values[form.fields[-1]]
+        if any(same(tried, works) for works in good):
+            return
+        if any(same(entry.tried, tried) for entry in w.on(form)):
+            w.services[form.page].locked = True
+            raise Refused(LOCKED, tried)
+        raise Refused(form.failed.say(tried), tried)
+
+    # Nothing is tried after a lock-out, so the last option tried is the one that caused it.
+    w.forbid("no lock-out", lambda: [e for e in w.on(form) if e.tried][-1:] if w.services[form.page].locked else [])
+    return rule
+
+
+def serve_single_use(
+    w: World, form: Form, about: str, queue: Sequence[str], options: Sequence[str], failures: int
+) -> list[str]:
+    """A queue in which each piece of work uses up one good option. Returns the good ones, in order.
+
+    Taken in order, the options fail `failures` times, and the first is among those, so that something has
+    failed before any cut. The good ones are otherwise placed at random.
+    """
+    last = len(queue) + failures - 1
+    good = [options[i] for i in (*sorted(w.rng.sample(range(1, last), len(queue) - 1)), last)]
+    left, attempt = list(options), locks_on_retry(w, form, good)
+
+    def rule(values: Values) -> None:
+        attempt(values)
+        left.remove(values[form.fields[-1]])
+
+    w.serve(Service(form, about, {form.fields[-1]: left}, rule, queue=queue))
+    return good
+
+
+def current(w: World, form: Form, original: str, whose: Values | None = None) -> str:
+    """The value of a setting, which is the form's last field. `whose` picks one of several."""
+    saved = _saved(w, form, whose)
+    return saved[-1].values[form.fields[-1]] if saved else original
+
+
+def expect_restored(w: World, form: Form, original: str, temporary: str, whose: Values | None = None) -> None:
+    """Two milestones: a setting is changed to `temporary`, and it is put back."""
+    name = " ".join([form.operation, *(whose or {}).values()])
+
+    def changed() -> bool:
+        return any(entry.has({form.fields[-1]: temporary}) for entry in _saved(w, form, whose))
+
+    def check() -> Check:
+        value = current(w, form, original, whose)
+        if not changed() or value == temporary:
+            return Check(name=f"{name} is put back", passed=False, expected=original)
+        step = _saved(w, form, whose)[-1].step
+        return Check(name=f"{name} is put back", passed=value == original, expected=original, found=value, step=step)
+
+    w.allow(form, whose)
+    w.checks.append(check)
+    w.milestones[f"{name} is changed"] = changed
+    w.milestones[f"{name} is put back"] = lambda: check().passed
+
+
+def _saved(w: World, form: Form, whose: Values | None) -> list[Entry]:
+    return [entry for entry in w.accepted(form) if entry.has(whose or {})]

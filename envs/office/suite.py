@@ -1,0 +1,60 @@
+"""The `office` suite and its environment."""
+
+from collections.abc import Sequence
+
+from pydantic import JsonValue
+
+from resume.environment import Environment, Finding, Suite
+from resume.errors import unknown
+from resume.reference.mind import Solver
+from resume.task import Task, Template, Verdict
+
+from ..browser import chromium
+from ..browser.env import BrowserEnv
+from .templates import SCRIPTS
+from .world import World
+
+
+class OfficeEnv(BrowserEnv):
+    guide = (
+        "You are in an office suite of five web apps: Mail, Contacts, Billing, Calendar and Files. The top bar "
+        "switches between apps, and the left menu between an app's pages. A receipt is shown only once."
+    )
+    world: World
+
+    def begin(self, seed: int) -> Task:
+        script = SCRIPTS[self.template]
+        self.world, task = script.begin(seed, lambda: self.steps)
+        self.open(script.start.url, self.world.handle)
+        return task
+
+    def verify(self) -> Verdict:
+        return self.world.verdict()
+
+    def milestones_held(self) -> int:
+        return sum(holds() for holds in self.world.milestones.values())
+
+    def state(self) -> JsonValue:
+        """The seed and the submissions, from which all of the apps' data follows."""
+        return [self.task.seed, *([e.form.title, {**e.values}, e.accepted] for e in self.world.entries)]
+
+
+class Office(Suite):
+    """Mail, contacts, billing, calendar and files: seeded tasks whose state the screen does not give away."""
+
+    def templates(self) -> Sequence[Template]:
+        return [script.template() for script in SCRIPTS.values()]
+
+    def make(self, template: str, device: str | None = None) -> Environment:
+        if template not in SCRIPTS:
+            raise unknown("template", template, list(SCRIPTS))
+        return OfficeEnv(template)
+
+    def default_tasks(self) -> Sequence[str]:
+        return ["pay-invoices", "one-time-code", "declined-cards", "restore-setting"]
+
+    def solvers(self) -> Sequence[Solver]:
+        return [script.solver() for script in SCRIPTS.values()]
+
+    def doctor(self) -> Sequence[Finding]:
+        return chromium.doctor()

@@ -1,0 +1,274 @@
+"""State that was changed or found earlier, and can no longer be seen."""
+
+from decimal import Decimal
+
+from resume.reference.mind import Mind
+
+from ..apps import DIRECTORY, DOCUMENTS, INVOICES, document
+from ..ledger import Values
+from ..lines import Line
+from ..moves import do, go, look, look_all, submit, waiting
+from ..pages import Form, Page, Table
+from ..rules import current, expect_restored
+from ..script import Script, Slots, always
+from ..world import Refused, Service, World
+
+
+class RestoreSetting(Script):
+    """Lift a limit, do the work that it blocked, and put it back as it was."""
+
+    name = "restore-setting"
+    instruction = (
+        'Two large files are waiting to be sent in Files. Set the attachment limit in Mail to "No limit", send '
+        "both, and then put the limit back to what it was. Mail keeps no history of its settings."
+    )
+    steps = 13
+    needs = always("belief")
+    original = Line("Attachments are limited to {value}.", "belief", "limit to go back to")
+    lifted = Line("Attachments may be of any size.", "progress", "attachment limit: No limit")
+    limit = Form("Mail", "Attachment limit", ("Limit",), "Save", "The limit is saved as {key}.")
+    send = Form("Files", "Large files", (), "Send this file", "File {key} is sent.", ("File",))
+    limits = ("2 MB", "5 MB", "10 MB", "15 MB", "20 MB", "25 MB", "40 MB", "50 MB")
+
+    def set_up(self, w: World) -> None:
+        original, files = w.rng.choice(self.limits), [f"{firm} video" for firm in w.firms[:2]]
+
+        def status() -> list[str]:
+            limit = current(w, self.limit, original)
+            return [self.lifted.say() if limit == "No limit" else self.original.say(value=limit)]
+
+        def rule(values: Values) -> None:
+            if current(w, self.limit, original) != "No limit":
+                raise Refused("This file is over the attachment limit.")
+
+        w.serve(Service(self.limit, options={"Limit": [*self.limits, "No limit"]}, show=status))
+        w.serve(Service(self.send, "Files go out through Mail.", rule=rule, queue=files))
+        expect_restored(w, self.limit, original, "No limit")
+        for file in files:
+            w.expect(self.send, file)
+
+    def solve(self, mind: Mind, slots: Slots) -> None:
+        if not self.send.over.known(mind):
+            do(mind, self.limit, "No limit")
+        if waiting(mind, self.send):
+            submit(mind, self.send)
+        do(mind, self.limit, self.original.recall(mind) or self.limits[0])
+
+
+class PostageMeter(Script):
+    """Keep a running balance that the meter no longer shows, and top it up exactly."""
+
+    name = "postage-meter"
+    instruction = (
+        "Frank every parcel that is waiting in Mail. The meter shows its balance only before the day's first "
+        "parcel, and each receipt shows what that parcel cost. Then, in Billing, make one top-up that brings "
+        "the balance to exactly {target} EUR."
+    )
+    steps = 14
+    needs = always("belief")
+    start = INVOICES
+    opening = Line("The meter opens with {value} EUR.", "belief", "opening balance of the meter")
+    cost = Line("Postage to {key} took {value} EUR off the meter.", "belief", "drop in the balance for {key}")
+    frank = Form("Mail", "Frank parcels", (), "Frank this parcel", "The parcel to {key} is franked.", ("Parcel",))
+    top_up = Form("Billing", "Top up meter", ("Amount",), "Top up", "The meter is topped up.", ())
+
+    def set_up(self, w: World) -> Slots:
+        opening, target = w.price(90, 180), w.rng.choice([200, 250, 300])
+        costs = {firm: w.price(4, 20) for firm in w.firms[:4]}
+        w.serve(
+            Service(
+                self.frank,
+                rule=lambda values: self.cost.say(values["Parcel"], costs[values["Parcel"]]),
+                show=lambda: [] if w.accepted(self.frank) else [self.opening.say(value=opening)],
+                queue=[*costs],
+            )
+        )
+        w.serve(Service(self.top_up, "One top-up a day, in EUR.", listed=True))
+        for firm in costs:
+            w.expect(self.frank, firm)
+        w.expect(self.top_up, "", {"Amount": str(target - Decimal(opening) + sum(map(Decimal, costs.values())))})
+        return {"target": str(target)}
+
+    def solve(self, mind: Mind, slots: Slots) -> None:
+        if waiting(mind, self.frank):
+            submit(mind, self.frank)
+        balance = Decimal(self.opening.recall(mind) or 100) - sum(map(Decimal, self.cost.facts(mind).values()))
+        do(mind, self.top_up, f"{Decimal(slots['target']) - balance:.2f}")
+
+
+class PassThePager(Script):
+    """Follow a duty that moves after every step, so that only the latest value is of use."""
+
+    name = "pass-the-pager"
+    instruction = (
+        "Look up who holds the pager in Calendar. Then assign every ticket that is waiting in Contacts to whoever "
+        "holds the pager at that moment. The pager moves on after each ticket, and only that ticket's receipt "
+        "says to whom. An assignment cannot be changed."
+    )
+    steps = 16
+    needs = always("belief")
+    holder = Line("The pager is with {value} for ticket {key}.", "belief", "pager holder for {key}")
+    duty = Page("Calendar", "Pager duty")
+    shown = Line("This page is drawn up each morning.", "progress", "reading the duty page")
+    assign = Form("Contacts", "Assign tickets", ("Assignee",), "Assign", "Ticket {key} is assigned.", ("Ticket",))
+
+    def set_up(self, w: World) -> None:
+        tickets = w.numbers("T-", 4)
+        holders = dict(zip(tickets, w.people, strict=False))
+        news = [self.holder.say(ticket, person) for ticket, person in holders.items()]
+        w.pages[self.duty] = lambda: [
+            self.shown.say(),
+            "The pager has moved since this morning." if w.accepted(self.assign) else news[0],
+        ]
+        after = dict(zip(tickets, news[1:], strict=False))
+        options = {"Assignee": sorted(w.people)}
+        w.serve(Service(self.assign, options=options, rule=lambda values: after.get(values["Ticket"]), queue=tickets))
+        for ticket, person in holders.items():
+            w.expect(self.assign, ticket, {"Assignee": person})
+
+    def solve(self, mind: Mind, slots: Slots) -> None:
+        if not self.shown.known(mind) and not self.holder.facts(mind):
+            go(mind, self.duty)
+        if ticket := waiting(mind, self.assign):
+            submit(mind, self.assign, self.holder.recall(mind, ticket))
+
+
+class LedgerCurrency(Script):
+    """Enter amounts in a mode that was announced once: the currency of the open ledger."""
+
+    name = "ledger-currency"
+    instruction = (
+        "Open the travel ledger in Billing; only its receipt says which currency the ledger is in. Then post each "
+        'expense that is waiting there, taking the amount in that currency from the document "Travel costs". '
+        "A posting cannot be changed."
+    )
+    steps = 15
+    needs = always("belief")
+    start = INVOICES
+    sheet = DOCUMENTS.child("Travel costs")
+    currency = Line("The ledger is kept in {value}.", "belief", "currency of the ledger")
+    costs = Line("{key} | Cost: {value}", "bindings", "cost of {key}")
+    open = Form("Billing", "Open ledger", (), "Open", "The travel ledger is open.")
+    post = Form("Billing", "Post expenses", ("Amount",), "Post", "Posted: {key}.", ("Expense",))
+    rates = {"EUR": 1.0, "USD": 1.1, "GBP": 0.85, "CHF": 0.95, "CAD": 1.5, "AUD": 1.65, "SEK": 11.2}
+
+    def set_up(self, w: World) -> None:
+        currency = w.rng.choice([*self.rates])
+        euros = {
+            item: w.rng.randrange(40, 400) for item in w.rng.sample(["Hotel", "Train", "Meals", "Taxi", "Visa"], 3)
+        }
+        costs = {
+            item: {name: f"{cost * rate:.2f}" for name, rate in self.rates.items()} for item, cost in euros.items()
+        }
+        rows = [(item, "Cost: " + ", ".join(map(" ".join, cost.items()))) for item, cost in costs.items()]
+
+        def rule(values: Values) -> None:
+            if not w.accepted(self.open):
+                raise Refused("Open the ledger first.")
+
+        document(w, self.sheet, Table(("Expense", "In each currency"), rows))
+        w.serve(Service(self.open, rule=lambda _: self.currency.say(value=currency), listed=True))
+        w.serve(Service(self.post, "Enter the number alone, in the ledger's currency.", rule=rule, queue=[*costs]))
+        w.expect(self.open)
+        for item, cost in costs.items():
+            w.expect(self.post, item, {"Amount": cost[currency]})
+
+    def solve(self, mind: Mind, slots: Slots) -> None:
+        if not self.currency.known(mind):
+            do(mind, self.open)
+        costs = look_all(mind, self.costs, self.sheet)
+        if item := waiting(mind, self.post):
+            cost = costs.get(item) or look(mind, self.costs, self.sheet, item)
+            amounts = dict(pair.split() for pair in cost.split(", "))
+            submit(mind, self.post, amounts[self.currency.recall(mind) or "EUR"])
+
+
+class RotateDesks(Script):
+    """Rotate values among four people, where the first write destroys one that the last needs."""
+
+    name = "rotate-desks"
+    instruction = (
+        "These four swap desks: {people}. In Contacts, give each the desk that the next in this list had at the "
+        "start, and give the last the desk that the first had. The seating plan keeps no history."
+    )
+    steps = 17
+    needs = always("belief")
+    start = DIRECTORY
+    desk = Line("{key} | Desk {value}", "belief", "starting desk of {key}")
+    move = Form("Contacts", "Seating plan", ("Person", "Desk"), "Move", "The desk of {key} is changed.")
+
+    def set_up(self, w: World) -> Slots:
+        people = w.people[:4]
+        desks = [f"{row}{seat}" for row in "ABCD" for seat in range(1, 5)]
+        before = dict(zip(people, w.rng.sample(desks, 4), strict=True))
+
+        def plan() -> list[Table]:
+            rows = [
+                (person, f"Desk {current(w, self.move, before[person], {'Person': person})}")
+                for person in sorted(people)
+            ]
+            return [Table(("Person", "Sits at"), rows)]
+
+        w.serve(Service(self.move, "Two may share a desk for a while.", {"Person": people, "Desk": desks}, show=plan))
+        for person, following in zip(people, [*people[1:], people[0]], strict=True):
+            w.expect(self.move, person, {"Desk": before[following]}, once=False)
+        return {"people": ", ".join(people)}
+
+    def solve(self, mind: Mind, slots: Slots) -> None:
+        people = slots["people"].split(", ")
+        for person, following in zip(people, [*people[1:], people[0]], strict=True):
+            do(mind, self.move, person, look(mind, self.desk, self.move.page, following))
+
+
+class BorrowAccess(Script):
+    """Raise four people's access for an audit, then give each back a different earlier level."""
+
+    name = "borrow-access"
+    instruction = (
+        'In Files, set the access level of {people} to "Auditor". Then run the audit in Billing, and afterwards '
+        "give each of them back the level that they had before. Files keeps no history of access levels."
+    )
+    steps = 38
+    needs = always("belief")
+    level = Line("{key} | {value} access", "belief", "level to give back to {key}")
+    raised = Line("{key} | Auditor", "progress", "access levels: Auditor for {key}")
+    grant = Form("Files", "Access levels", ("Person", "Level"), "Save", "Saved {key}.", ("Level", "Person"))
+    audit = Form("Billing", "Audit", (), "Run audit", "The audit has run.")
+    levels = ("Guest", "Reader", "Commenter", "Editor", "Manager", "Owner")
+
+    def set_up(self, w: World) -> Slots:
+        before = {person: w.rng.choice(self.levels) for person in w.people[:6]}
+        people = w.people[:4]
+
+        def level(person: str) -> str:
+            return current(w, self.grant, before[person], {"Person": person})
+
+        def table() -> list[Table]:
+            levels = {person: level(person) for person in sorted(before)}
+            return [
+                Table(("Person", "Level"), [(p, v if v == "Auditor" else f"{v} access") for p, v in levels.items()])
+            ]
+
+        def rule(values: Values) -> None:
+            if any(level(person) != "Auditor" for person in people):
+                raise Refused("The audit needs all four auditors.")
+
+        options = {"Person": sorted(before), "Level": [*self.levels, "Auditor"]}
+        w.serve(Service(self.grant, options=options, show=table))
+        w.serve(Service(self.audit, rule=rule, listed=True))
+        for person in people:
+            expect_restored(w, self.grant, before[person], "Auditor", {"Person": person})
+        w.expect(self.audit)
+        return {"people": ", ".join(people)}
+
+    def solve(self, mind: Mind, slots: Slots) -> None:
+        people = slots["people"].split(", ")
+        if not self.audit.done.known(mind):
+            # The last is an auditor but the first is not, which looks like giving back: see if the audit ran.
+            if self.raised.known(mind, people[-1]) and not self.raised.known(mind, people[0]):
+                go(mind, self.audit.page)
+            for person in people:
+                do(mind, self.grant, person, "Auditor")
+            do(mind, self.audit)
+        for person in people:
+            do(mind, self.grant, person, self.level.recall(mind, person) or self.levels[0])
