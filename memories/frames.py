@@ -71,4 +71,8 @@ class Frames(Memory[FramesNote]):
 
     def shrink(self, note: FramesNote) -> FramesNote:
         """The shortest finished frame goes first, and the block says how many went."""
-        return FramesNote.of(drop_least(note.ledger()))
+        length, ledger = len(to_block(note.ledger(), self.min_minutes)), drop_least(note.ledger())
+        # Stating an omission for the first time can take more room than the omission saves.
+        while ledger.frames and len(to_block(ledger, self.min_minutes)) > length:
+            ledger = drop_least(ledger)
+        return FramesNote.of(ledger)
