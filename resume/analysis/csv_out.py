@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from resume.analysis.leaderboard import Row
     from resume.analysis.pairs import Grouped
 
+LONGEST_ERROR = 10_000
+"""Well inside what a spreadsheet and the csv module take in one cell."""
 FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
 """Text that a spreadsheet would run. One more apostrophe in front keeps it text, and can be taken off again."""
 
@@ -40,7 +42,8 @@ def _order(e: Episode) -> tuple[str | int, ...]:
 
 def _episode_cells(episode: Episode) -> dict[str, object]:
     labels = json.dumps([label.model_dump() for label in episode.labels], ensure_ascii=False) if episode.labels else ""
-    return {**dict(episode), "labels": labels, "unjudged": " ".join(episode.unjudged)}
+    error = episode.error and episode.error[:LONGEST_ERROR]
+    return {**dict(episode), "labels": labels, "unjudged": " ".join(episode.unjudged), "error": error}
 
 
 def _rounded(value: object) -> object:

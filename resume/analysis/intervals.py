@@ -18,6 +18,8 @@ Floats = NDArray[np.float64]
 
 ALPHA = 0.05
 UNSEEN = 3.0
+FEW_TEMPLATES = 5
+"""Below this many, the variance between templates is barely known."""
 
 
 @dataclass(frozen=True)

@@ -91,16 +91,15 @@ def arrange(episodes: Iterable[Episode]) -> dict[Group, dict[str, Arms]]:
     """Each group's formats, in an order that does not depend on the order of `episodes`."""
     episodes = list(episodes)
     _refuse_mixed_versions(episodes)
-    modes: dict[tuple[str, ...], set[Progress]] = defaultdict(set)
+    modes: dict[tuple[str, ...], set[Progress | None]] = defaultdict(set)
     for e in episodes:
-        if e.progress:
+        if e.cut is not None and e.status == "ok":
             modes[e.env, e.backbone, e.condition, e.memory].add(e.progress)
     groups: dict[Group, dict[str, Arms]] = defaultdict(lambda: defaultdict(Arms))
     for e in episodes:
-        # A control has no cut, so it need not name a mode; nor need an episode that broke.
-        known = sorted(modes[e.env, e.backbone, e.condition, e.memory])
-        inherits = not e.progress and known and (e.cut is None or e.status == "error" or len(known) == 1)
-        for mode in known if inherits else [e.progress]:
+        # A control has no cut, so it need not name a mode of progress; nor need an episode that broke.
+        inherits = not e.progress and (e.cut is None or e.status == "error")
+        for mode in (inherits and modes[e.env, e.backbone, e.condition, e.memory]) or {e.progress}:
             arms = groups[Group(e.env, e.backbone, e.condition, mode)][e.memory]
             if e.cut is None:
                 arms.controls[e.template, e.seed] = e
@@ -118,9 +117,10 @@ def pair(treated: Mapping[Place, Episode], base: Mapping[Place, Episode]) -> Pai
     }
 
 
-def shared(first: Pairs, second: Pairs) -> tuple[Pairs, Pairs]:
-    places = first.keys() & second.keys()
-    return {place: first[place] for place in places}, {place: second[place] for place in places}
+def shared(*several: Pairs) -> list[Pairs]:
+    """Each one, on only the tasks and cuts that all of them have."""
+    places = set.intersection(*map(set, several)) if several else set()
+    return [{place: pairs[place] for place in places} for pairs in several]
 
 
 def succeeded(episode: Episode) -> float:

@@ -4,16 +4,18 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from resume.analysis.intervals import FEW_TEMPLATES
 from resume.analysis.leaderboard import Row
 from resume.analysis.pairs import Group, Grouped
 
 R = TypeVar("R", bound=Grouped)
 EMPTY = "–"
-FEW_TEMPLATES = 5
 
 
 @dataclass(frozen=True)
 class Table:
+    """The first column holds names. Elsewhere a newline marks where a narrow layout may break a cell."""
+
     title: str
     header: list[str]
     rows: list[list[str]]
@@ -21,8 +23,6 @@ class Table:
     """How to read it."""
     caveats: list[str] = field(default_factory=list)
     """What must go wherever its numbers go."""
-    names: int = 1
-    """How many leading columns hold names; the rest hold numbers."""
 
 
 def by_group(results: Iterable[R]) -> dict[Group, list[R]]:

@@ -8,8 +8,10 @@ from rich import table as rich_table
 from rich.console import Console
 from rich.text import Text
 
+from resume.analysis.findings import ablation_tables
 from resume.analysis.leaderboard import Row
 from resume.analysis.tables import Table, leaderboard_tables, printable, trailing_caveats
+from resume.records import Episode
 
 
 def print_leaderboard(rows: Iterable[Row], console: Console) -> None:
@@ -17,6 +19,11 @@ def print_leaderboard(rows: Iterable[Row], console: Console) -> None:
     if not tables:
         console.print("No episodes yet, so no leaderboard.")
     print_tables(tables, console)
+
+
+def print_ablation(episodes: Sequence[Episode], console: Console) -> None:
+    """Each field's effect on success, then the field × failure-mode matrix. Nothing if nothing was ablated."""
+    print_tables(ablation_tables(episodes), console)
 
 
 def print_tables(tables: Sequence[Table], console: Console) -> None:
@@ -41,9 +48,13 @@ def _say(console: Console, text: str, style: str) -> None:
 def _grid(table: Table, console: Console) -> rich_table.Table:
     grid = rich_table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
     for index, name in enumerate(table.header):
-        grid.add_column(Text(name), justify="left" if index < table.names else "right", no_wrap=True)
-    for row in table.rows:
-        grid.add_row(*(Text(printable(cell)) for cell in row))
+        grid.add_column(_lines(name), justify="right" if index else "left", no_wrap=True)
+    for name, *numbers in table.rows:
+        grid.add_row(Text(printable(name)), *map(_lines, numbers))
     # At its natural width, even past the console's: a long line is better than half a name or number.
     grid.width = console.measure(grid, options=console.options.update_width(sys.maxsize)).maximum
     return grid
+
+
+def _lines(cell: str) -> Text:
+    return Text("\n".join(map(printable, cell.split("\n"))))

@@ -1,0 +1,77 @@
+"""How large a difference in resumability a study can detect, with the test that the leaderboard's ranks use."""
+
+import math
+from bisect import bisect_left
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from resume.analysis.intervals import ALPHA, UNSEEN, critical
+from resume.errors import UsageError
+
+POWER = 0.8
+MOST_TASKS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Design:
+    """What is assumed before any episode has run. Differences are at one cut; pooling cuts detects no less."""
+
+    templates: int
+    formats: int = 2
+    """Holm's correction covers every two of them."""
+    control: float = 0.6
+    """The control's success rate."""
+    resumability: float = 0.9
+    """That of the better format."""
+    carryover: float = 0.5
+    """How far a wipe follows its own control's outcome: 0 is not at all, 1 is that it never rescues a failure."""
+    spread: float = 0.1
+    """The standard deviation, between templates, of the difference between the two formats."""
+
+    def __post_init__(self) -> None:
+        if self.templates < 1 or self.formats < 2:
+            raise UsageError("A difference needs at least one template and two formats.")
+        if not (0 < self.control <= 1 and 0 < self.resumability <= 1):
+            raise UsageError("The assumed control success and resumability must be above 0 and at most 1.")
+        if not (0 <= self.carryover <= 1 and 0 <= self.spread <= 1):
+            raise UsageError("The assumed carryover and spread must be between 0 and 1.")
+
+
+def power(design: Design, tasks: int, difference: float) -> float:
+    """The chance that the better of two formats is shown to be better, at the strictest step of Holm's correction."""
+    templates = min(design.templates, tasks)
+    noise = sum(_noise(design, design.resumability - drop) for drop in (0, difference)) / tasks
+    # One template has nothing to vary between, and its tasks are tested as they are.
+    spread = design.spread**2 if templates > 1 else 0.0
+    error = max(math.sqrt(noise + spread / templates), 1e-9)
+    within = math.sqrt(noise + spread / tasks + UNSEEN / (design.control * tasks) ** 2)
+    freedom = max(templates - 1, 1)
+    t, z = critical(freedom, ALPHA / math.comb(design.formats, 2))
+    # The error between templates is itself estimated, so average over what the estimate may come to.
+    luck = np.sqrt(special.chdtri(freedom, (np.arange(200) + 0.5) / 200) / freedom) * (templates > 1)
+    return float(special.ndtr((difference - np.maximum(t * error * luck, z * within)) / error).mean())
+
+
+def detectable_difference(design: Design, tasks: int, wanted: float = POWER) -> float | None:
+    """The least difference, in whole points, that `tasks` tasks per format detect; None if not even the largest."""
+    if tasks < 1:
+        return None
+    differences = (points / 100 for points in range(1, int(100 * design.resumability + 1e-9) + 1))
+    return next((difference for difference in differences if power(design, tasks, difference) >= wanted), None)
+
+
+def tasks_needed(design: Design, difference: float, wanted: float = POWER) -> int | None:
+    """Tasks per format, a whole number of seeds for each template; None if it takes more templates, not seeds."""
+    if not 0 < difference <= design.resumability:
+        raise UsageError(f"The difference to detect must be above 0 and at most {design.resumability}, such as 0.2.")
+    sizes = range(design.templates, MOST_TASKS + 1, design.templates)
+    index = bisect_left(sizes, True, key=lambda tasks: power(design, tasks, difference) >= wanted)
+    return sizes[index] if index < len(sizes) else None
+
+
+def _noise(design: Design, ratio: float) -> float:
+    """The variance that one task adds to a format's resumability."""
+    control, wipe = design.control, design.control * ratio
+    return (wipe * (1 - wipe) + ratio**2 * control * (1 - control) * (1 - 2 * design.carryover)) / control**2

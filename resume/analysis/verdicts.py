@@ -1,0 +1,157 @@
+"""Supported, refuted or undecided: what a study says about each of the three claims."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
+from itertools import combinations
+from typing import Any, Literal
+
+import numpy as np
+
+from resume.analysis import claims
+from resume.analysis.ablation import MODES, against_wipe, caused, judged, obstacle, unlabelled
+from resume.analysis.intervals import ALPHA, FEW_TEMPLATES, Sample
+from resume.analysis.pairs import Arms, Grouped, Pairs, arrange, sample, shared
+from resume.records import Episode
+from resume.task import ROLES
+
+Claim = Literal["gap", "ranking", "fingerprints"]
+STATEMENTS: dict[Claim, str] = {
+    "gap": "Formats with similar success (±5 points) differ in resumability by more than 20 points",
+    "ranking": "Ranking by success and by resumability disagree (Spearman ρ < 0.5)",
+    "fingerprints": "Each field has its own failure fingerprint",
+}
+SHARE = ALPHA / len(STATEMENTS)
+"""So that the chance of any wrong verdict in a group is at most `ALPHA`."""
+
+Finding = dict[str, Any]
+
+
+class Verdict(Grouped):
+    claim: Claim
+    memory: str = ""
+    """The format whose fields were ablated, for the claim about fingerprints."""
+    verdict: Literal["supported", "refuted", "undecided"] | None = None
+    """None when the study cannot address the claim; `evidence` then says why."""
+    evidence: str
+    rho: float | None = None
+    rho_low: float | None = None
+    rho_high: float | None = None
+
+    @property
+    def statement(self) -> str:
+        return STATEMENTS[self.claim] + (f" ({self.memory})" if self.memory else "")
+
+    @property
+    def wording(self) -> str:
+        return "undecided at this sample size" if self.verdict == "undecided" else self.verdict or "no verdict"
+
+
+def verdicts(episodes: Iterable[Episode]) -> list[Verdict]:
+    """For each group, on success over all cuts."""
+    results = []
+    for group, formats in arrange(episodes).items():
+        findings: Iterable[Finding]
+        if group.scripted:
+            findings = ({"claim": claim, "evidence": "The reference backbone is scripted."} for claim in STATEMENTS)
+        else:
+            findings = (*_about_formats(formats, group.note_only), *_about_fields(formats))
+        results += [Verdict(**group._asdict(), **finding) for finding in findings]
+    return results
+
+
+def _about_formats(formats: Mapping[str, Arms], note_only: bool) -> Iterator[Finding]:
+    # `none` is the floor, not a rival format: against it, any useful note would prove the first claim.
+    wipes = {memory: arms.against_control("wipe") for memory, arms in formats.items() if memory != "none"}
+    wipes = {memory: pairs for memory, pairs in wipes.items() if any(control.success for _, control in pairs.values())}
+    samples = {memory: sample(pairs) for memory, pairs in zip(wipes, shared(*wipes.values()), strict=True) if pairs}
+    for claim, least, judge in (("gap", 2, _gap), ("ranking", 3, _ranking)):
+        if note_only:
+            finding = {"evidence": "With context=note-only the ratio is trivial."}
+        elif len(samples) < least:
+            finding = {"evidence": f"It takes {least} formats besides none, with a resumability on the same tasks."}
+        else:
+            finding = _too_few(next(iter(samples.values()))) or judge(samples)
+        yield {"claim": claim, **finding}
+
+
+def _gap(samples: Mapping[str, Sample]) -> Finding:
+    gaps = claims.gaps(list(samples.values()), SHARE)
+    verdict = _word(gaps.decide())
+    unlike = (gaps.success_low > claims.SIMILAR) | (gaps.success_high < -claims.SIMILAR)
+    widest = np.nan_to_num(np.abs(gaps.ratio_low + gaps.ratio_high))
+    best = int(np.lexsort((widest, ~unlike, gaps.witnesses))[-1])
+    one, other = list(combinations(samples, 2))[best]
+    success_low, success_high, ratio_low, ratio_high = (100 * float(bound[best]) for bound in gaps)
+    evidence = (
+        f"The strongest case is {one} minus {other}: {success_low:+z.0f} to {success_high:+z.0f} points of success "
+        f"and {ratio_low:+z.0f} to {ratio_high:+z.0f} of resumability, on {len(samples[one].pairs):,} tasks."
+    )
+    if unlike.all():
+        return {"evidence": "No two formats have similar success."}
+    if verdict == "undecided" and success_high - success_low > 200 * claims.SIMILAR:
+        evidence += " Showing similar success usually takes 1,000 tasks or more."
+    return {"verdict": verdict, "evidence": evidence}
+
+
+def _ranking(samples: Mapping[str, Sample]) -> Finding:
+    found = claims.correlation(list(samples.values()), SHARE)
+    rho, low, high = map(float, found)
+    if np.isnan(rho):
+        return {"verdict": "undecided", "evidence": "ρ is undefined: the formats all tie in one of the rankings."}
+    evidence = f"ρ = {rho:z.2f} over {len(samples)} formats ({1 - SHARE:.1%} interval {low:z.2f} to {high:z.2f})."
+    return {"verdict": _word(found.decide()), "evidence": evidence, "rho": rho, "rho_low": low, "rho_high": high}
+
+
+def _about_fields(formats: Mapping[str, Arms]) -> Iterator[Finding]:
+    subjects = {memory: fields for memory, arms in formats.items() if len(fields := _fields(arms)) > 1}
+    if not subjects:
+        yield {"claim": "fingerprints", "evidence": "It takes two ablated fields, with labelled failures."}
+    for memory, fields in subjects.items():
+        yield {"claim": "fingerprints", "memory": memory, **_distinct(fields, SHARE / len(subjects))}
+
+
+def _fields(arms: Arms) -> dict[str, Pairs]:
+    """Single fields only. Roles and a format's own field names overlap, so the two kinds are not compared."""
+    names = sorted(name for arm, name in arms.forks if arm == "ablate" and not set("+:") & set(name))
+    every = {name: against_wipe(arms, "ablate", name) for name in names}
+    usable = {name: pairs for name, pairs in every.items() if not obstacle(pairs) and not unlabelled(pairs)}
+    roles: dict[str, Pairs] = {name: pairs for name, pairs in usable.items() if name in ROLES}
+    return roles if len(roles) > 1 else {name: pairs for name, pairs in usable.items() if name not in ROLES}
+
+
+def _distinct(fields: Mapping[str, Pairs], alpha: float) -> Finding:
+    modes = []
+    for mode in MODES:
+        common = shared(*(judged(pairs, mode) for pairs in fields.values()))
+        if common[0]:
+            modes.append([sample(pairs, partial(caused, mode)) for pairs in common])
+    if not modes:
+        return {"evidence": "The fields were ablated on different tasks."}
+    if few := _too_few(max((mode[0] for mode in modes), key=lambda found: len(found.starts))):
+        return few
+    found = claims.contrasts(modes, alpha)
+    verdict = _word(found.decide())
+    names = [*(f"removing {name}" for name in fields), "the unablated wipe"]
+    couples = [(names[one], names[other]) for one, other in claims.contrasted(len(fields))]
+    if verdict == "supported":
+        evidence = f"Each of {', '.join(fields)} causes some failure mode more often than each other field does."
+    elif verdict == "refuted":
+        one, other = couples[int(found.within.argmax())]
+        evidence = f"No failure mode is 5 points more common after {one} than after {other}."
+    else:
+        one, other = couples[int(found.exceeds.argmin())]
+        evidence = (
+            f"{found.exceeds.sum()} of {len(couples)} comparisons show a difference. "
+            f"No failure mode is yet shown to be more common after {one} than after {other}."
+        )
+    return {"verdict": verdict, "evidence": evidence}
+
+
+def _too_few(found: Sample) -> Finding:
+    if len(found.starts) >= FEW_TEMPLATES:
+        return {}
+    return {"verdict": "undecided", "evidence": f"It takes {FEW_TEMPLATES} templates; this has {len(found.starts)}."}
+
+
+def _word(decision: claims.Decision) -> str:
+    return "supported" if decision.supported else "refuted" if decision.refuted else "undecided"

@@ -1,0 +1,61 @@
+"""`resume leaderboard`."""
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, Literal, TextIO
+
+import typer
+from rich.console import Console
+
+from resume.errors import UsageError
+
+
+def _file(what: str) -> Any:
+    return typer.Option(metavar="FILE", help=f"Write {what}.", rich_help_panel="Files (- is standard output)")
+
+
+def leaderboard(
+    sources: Annotated[list[Path], typer.Argument(metavar="SOURCE...", help="Run directories or episode CSV files.")],
+    outcome: Annotated[
+        Literal["success", "score"], typer.Option(help="Build the leaderboard on success, or on partial scores.")
+    ] = "success",
+    keep_first: Annotated[
+        bool, typer.Option("--keep-first", help="Where sources repeat a format's task, use the first source's.")
+    ] = False,
+    csv: Annotated[Path | None, _file("the leaderboard as CSV")] = None,
+    markdown: Annotated[Path | None, _file("every table as Markdown")] = None,
+    latex: Annotated[Path | None, _file("every table as LaTeX")] = None,
+    fingerprints: Annotated[Path | None, _file("the field × failure-mode matrix as CSV")] = None,
+    effects: Annotated[Path | None, _file("each ablated field's effect on success as CSV")] = None,
+    extra_steps: Annotated[Path | None, _file("success against the extra steps allowed as CSV")] = None,
+) -> None:
+    """Rank note formats by resumability, from runs or from another harness's episodes."""
+    from resume.analysis import ablation, findings, markup, outputs, overhead
+    from resume.analysis.csv_out import write_leaderboard, write_results
+    from resume.analysis.leaderboard import leaderboard as rank
+    from resume.analysis.sources import load
+    from resume.analysis.tables import leaderboard_tables
+    from resume.analysis.terminal import print_tables
+
+    wanted: dict[str, tuple[Path | None, Callable[[TextIO], None]]] = {
+        "--csv": (csv, lambda file: write_leaderboard(rows, file)),
+        "--markdown": (markdown, lambda file: markup.write_markdown(tables(), file)),
+        "--latex": (latex, lambda file: markup.write_latex(tables(), file)),
+        "--fingerprints": (fingerprints, lambda f: write_results(ablation.Excess, ablation.fingerprints(episodes), f)),
+        "--effects": (effects, lambda file: write_results(ablation.Effect, ablation.effects(episodes), file)),
+        "--extra-steps": (extra_steps, lambda f: write_results(overhead.Allowance, overhead.allowances(episodes), f)),
+    }
+    targets = {flag: target for flag, (target, _) in wanted.items() if target}
+    outputs.check(targets, sources)
+    episodes = load(sources, keep_first)
+    if not episodes:
+        raise UsageError("No episode has finished yet. Continue the study with `resume run`.")
+    if (fingerprints or effects) and not any(episode.field for episode in episodes):
+        raise UsageError("Nothing was ablated in these episodes. Add ablations with `resume ablate RUN --field all`.")
+    rows = rank(episodes, outcome)
+    tables = cache(lambda: leaderboard_tables(rows) + findings.finding_tables(episodes))
+    for flag, target in targets.items():
+        outputs.write(target, wanted[flag][1])
+    if outputs.STANDARD_OUTPUT not in targets.values():
+        print_tables(tables(), Console())
