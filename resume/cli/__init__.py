@@ -8,6 +8,8 @@ import typer
 
 from resume.cli.ablate import ablate
 from resume.cli.doctor import doctor
+from resume.cli.episodes import episodes
+from resume.cli.leaderboard import leaderboard
 from resume.cli.listing import list_
 from resume.cli.run import run
 from resume.errors import Halt, UsageError
@@ -20,6 +22,8 @@ app = typer.Typer(
 )
 app.command()(run)
 app.command()(ablate)
+app.command()(leaderboard)
+app.command()(episodes)
 app.command("list")(list_)
 app.command()(doctor)
 
