@@ -80,7 +80,9 @@ def draw(elements: tuple[Element, ...], size: Size) -> Image:
     picture = PIL.Image.new("RGB", size, "#80868b")
     pen, font = PIL.ImageDraw.Draw(picture), PIL.ImageFont.load_default(_FONT)
     (left, top, width, _), last = elements[0].box, elements[-1].box
-    pen.rounded_rectangle((left - _MARGIN, top - _MARGIN, left + width + _MARGIN, last[1] + last[3] + _MARGIN), 8, "white")
+    pen.rounded_rectangle(
+        (left - _MARGIN, top - _MARGIN, left + width + _MARGIN, last[1] + last[3] + _MARGIN), 8, "white"
+    )
     for number, line in enumerate(_wrap(elements[0].name, width)):
         pen.text((left, top + _LINE * number), line, "black", font)
     for control in elements[1:]:

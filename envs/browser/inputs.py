@@ -137,7 +137,11 @@ def _chord(text: str) -> str:
     """Playwright's name for a combination. Checked whole, since a bad last key would leave the others held down."""
     keys = []
     for word in re.split(r"(?<=[^+])\+", text.replace(" ", "") or "Space"):
-        key = word if len(word) == 1 and word.isascii() and word.isprintable() else _KEYS.get(word.lower().replace("_", ""))
+        key = (
+            word
+            if len(word) == 1 and word.isascii() and word.isprintable()
+            else _KEYS.get(word.lower().replace("_", ""))
+        )
         if key is None or (keys and keys[-1] not in _MODIFIERS):
             raise Refused(f"{quote(text)} is not a key; use a name such as Enter, Tab, Escape, ArrowDown or Control+a")
         keys.append(key.lower() if len(key) == 1 and keys and "Shift" not in keys else key)

@@ -30,7 +30,9 @@ class Refused(Exception):
 @cache
 def _sources() -> str:
     folder = files(__package__) / "page"
-    return "\n".join((folder / f"{name}.js").read_text("utf-8") for name in ("settle", "describe", "elements", "actions"))
+    return "\n".join(
+        (folder / f"{name}.js").read_text("utf-8") for name in ("settle", "describe", "elements", "actions")
+    )
 
 
 def page_script(clock_ms: int | None) -> str:
@@ -154,7 +156,9 @@ class Tab:
             elif depth < _MAX_FRAME_DEPTH and (frame := await _child_frame(document.frame, index)):
                 child = document.children[index] = Document(frame, (document, index))
                 corner = origin[0] + row["origin"][0], origin[1] + row["origin"][1]
-                inner = await self._read(child, corner, (0, 0, 0, 0) if "offscreen" in row["states"] else box, depth + 1)
+                inner = await self._read(
+                    child, corner, (0, 0, 0, 0) if "offscreen" in row["states"] else box, depth + 1
+                )
                 found.elements += inner.elements
                 found.places += inner.places
                 found.omitted += inner.omitted
@@ -183,4 +187,6 @@ def _capped(snapshot: Snapshot) -> Snapshot:
     elements = snapshot.elements
     kept = sorted(sorted(range(len(elements)), key=lambda i: "offscreen" in elements[i].states)[:MAX_ELEMENTS])
     omitted = snapshot.omitted + len(elements) - len(kept)
-    return Snapshot(snapshot.title, snapshot.url, [elements[i] for i in kept], [snapshot.places[i] for i in kept], omitted)
+    return Snapshot(
+        snapshot.title, snapshot.url, [elements[i] for i in kept], [snapshot.places[i] for i in kept], omitted
+    )

@@ -100,6 +100,9 @@ class Window:
         page.on("download", lambda download: self._new_downloads.append(download))
         page.on("crash", self._on_crash)
         await tab.cdp.send("Page.enable")
+        if self.scale != 1:  # a screenshot obeys only the scale that its own session has set
+            metrics = {"width": self.viewport[0], "height": self.viewport[1], "deviceScaleFactor": self.scale}
+            await tab.cdp.send("Emulation.setDeviceMetricsOverride", {**metrics, "mobile": False})
         self._tabs.append(tab)
         return tab
 

@@ -55,9 +55,12 @@ function handlesClicks(node) {
   return listening.has(node) || node.onclick || node.ondblclick || node.onmousedown || node.draggable;
 }
 
+// Text of no size is hidden from the eye, so it must be hidden from the element list too.
+const isLegible = (style) => style.fontSize !== "0px";
+
 // The words within a node, less those of any field in it.
 function wordsOf(node) {
-  if (node.nodeType === Node.TEXT_NODE) return node.data;
+  if (node.nodeType === Node.TEXT_NODE) return isLegible(getComputedStyle(parentOf(node))) ? node.data : "";
   if (node.nodeType !== Node.ELEMENT_NODE || isField(node)) return "";
   const { display, visibility } = getComputedStyle(node);
   if (display === "none" || visibility !== "visible") return "";

@@ -91,7 +91,7 @@ function collect() {
     // A box that listens on behalf of many children is not itself the thing to click.
     const delegates = role === "clickable" && node.tagName !== "TR" && inside.length > 1 && !context.pointer;
     const item = { role, node, clip: context.clip, isRow: node.tagName === "TR", control: role === "clickable" };
-    if (plain && !delegates && (inside.length || item.control)) {
+    if (plain && !delegates && (inside.length || item.control) && hasArea(node.getBoundingClientRect())) {
       items.length = start;
       if (inline) read(node, wordsOf(node), context, true);
       const name = (item.control && statedName(node)) || (inside.length ? tidy(cells.join(" | ")) : nameOf(node, role));
@@ -102,7 +102,7 @@ function collect() {
   }
 
   function visit(node, outer) {
-    if (node.nodeType === Node.TEXT_NODE) return outer.visible && read(node, node.data, outer, false);
+    if (node.nodeType === Node.TEXT_NODE) return outer.legible && read(node, node.data, outer, false);
     if (node.nodeType !== Node.ELEMENT_NODE) return;
     const style = getComputedStyle(node);
     const { display, position } = style;
@@ -112,6 +112,7 @@ function collect() {
 
     const clip = position === "fixed" ? viewport() : position === "absolute" ? outer.positionedClip : outer.clip;
     const context = { ...outer, clip, visible: style.visibility === "visible", pointer: style.cursor === "pointer" };
+    context.legible = context.visible && isLegible(style);
     const inline = display === "inline" || display === "contents";
     const isRoot = node === document.body || node === document.documentElement;
     if (!inline && !isRoot && style.overflow !== "visible") {

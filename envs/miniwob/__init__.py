@@ -1,0 +1,1 @@
+"""The real MiniWoB++ pages, from the `miniwob` package."""

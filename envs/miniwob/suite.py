@@ -1,0 +1,41 @@
+"""The `miniwob` suite."""
+
+from collections.abc import Sequence
+
+from resume.environment import Environment, Finding, Suite
+from resume.errors import UsageError, unknown
+from resume.reference.mind import Solver
+from resume.task import Template
+
+from ..browser import chromium
+from .catalogue import LENGTHS
+from .env import MiniWobEnv, pages
+from .solvers import MULTI_STEP, SOLUTIONS
+
+
+class MiniWob(Suite):
+    """The real MiniWoB++ pages: short web tasks, most of which show their progress on screen."""
+
+    def templates(self) -> Sequence[Template]:
+        return [
+            Template(name=name, reference_length=length, has_solver=name in SOLUTIONS)
+            for name, length in LENGTHS.items()
+        ]
+
+    def make(self, template: str, device: str | None = None) -> Environment:
+        if template not in LENGTHS:
+            raise unknown("MiniWoB++ task", template, LENGTHS)
+        return MiniWobEnv(template)
+
+    def default_tasks(self) -> Sequence[str]:
+        return list(MULTI_STEP)
+
+    def solvers(self) -> Sequence[Solver]:
+        return [solution.solver for solution in SOLUTIONS.values()]
+
+    def doctor(self) -> Sequence[Finding]:
+        try:
+            found = Finding("MiniWoB++ pages", True, str(pages()))
+        except UsageError as error:
+            found = Finding("MiniWoB++ pages", False, str(error))
+        return [found, *chromium.doctor()]
