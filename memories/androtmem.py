@@ -144,6 +144,7 @@ class AndroTMem(Memory[Anchors]):
         return _apply(Anchors(), scribe.ask(START.format(budget=scribe.budget, next_id=1), [], Changes), 0)
 
     def update(self, note: Anchors, step: Step, scribe: Scribe) -> Anchors:
+        note = note.model_copy(update={"next_id": _free_number(note)})
         rules = UPDATE.format(budget=scribe.budget, next_id="the next free number")
         parts = ["# Anchors", _listing(note.anchors) or "(none)", f"The next free number is {note.next_id}."]
         return _apply(note, scribe.ask(rules, [*parts, *step.parts()], Changes), note.steps + 1)
@@ -192,6 +193,12 @@ def _support(anchors: Sequence[Anchor], roots: Iterable[int]) -> set[int]:
             found.add(number)
             waiting += causes[number]
     return found
+
+
+def _free_number(note: Anchors) -> int:
+    """An ablation that keeps only one role resets `next_id` too."""
+    used = [number for anchor in note.anchors for number in (anchor.id, *(link.target for link in anchor.links))]
+    return max(note.next_id, max(used, default=0) + 1)
 
 
 def _apply(note: Anchors, changes: Changes, step: int) -> Anchors:

@@ -1,13 +1,14 @@
 """Activity Frames (arXiv 2608.05784): a ledger of screen activity, compiled with no model."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Annotated, ClassVar
 
 from pydantic import BaseModel, Field
 
 from resume.ledger.budget import drop_least
 from resume.ledger.compiler import PUBLISHED, compile_rows
-from resume.ledger.model import Ledger, Page, Settings
+from resume.ledger.model import Frame, Ledger, Page, Settings
 from resume.ledger.output import to_block
 from resume.ledger.steps import STEP_SECONDS, capture
 from resume.memory import Memory, Scribe, Step
@@ -18,8 +19,6 @@ from resume.screen import Part
 class Entities(BaseModel):
     """The pages and typed text of one frame."""
 
-    frame: int = 0
-    """The id of the frame's first row."""
     pages: list[Page] = []
     typed: list[str] = []
 
@@ -29,18 +28,17 @@ class FramesNote(BaseModel):
 
     activity: Ledger = Field(default_factory=Ledger)
     entities: Annotated[list[Entities], Tag("bindings")] = []
+    """One record for each frame, in the same order."""
 
     @classmethod
     def of(cls, ledger: Ledger) -> "FramesNote":
         bare = [frame.model_copy(update={"pages": [], "typed": []}) for frame in ledger.frames]
-        entities = [
-            Entities(frame=f.rows[0], pages=f.pages, typed=f.typed) for f in ledger.frames if f.pages or f.typed
-        ]
+        entities = [Entities(pages=frame.pages, typed=frame.typed) for frame in ledger.frames]
         return cls(activity=ledger.model_copy(update={"frames": bare}), entities=entities)
 
     def ledger(self) -> Ledger:
-        held = {entry.frame: {"pages": entry.pages, "typed": entry.typed} for entry in self.entities}
-        frames = [frame.model_copy(update=held.get(frame.rows[0])) for frame in self.activity.frames]
+        pairs = zip_longest(self.activity.frames, self.entities)  # An ablation may have emptied either list.
+        frames = [(frame or Frame()).model_copy(update=dict(entities or {})) for frame, entities in pairs]
         return self.activity.model_copy(update={"frames": frames})
 
 
@@ -61,8 +59,9 @@ class Frames(Memory[FramesNote]):
         self.clicks = clicks
 
     def update(self, note: FramesNote, step: Step, scribe: Scribe) -> FramesNote:
-        # The first step adds two rows and each later one adds one, so the row count is the next step's number.
-        rows, events = capture(step, max(note.activity.rows, 1), self.seconds, self.clicks)
+        # The row count and the clock both give the step's number, and an ablation may have reset one of them.
+        number = max(note.activity.rows, int(note.activity.time // self.seconds) + 1)
+        rows, events = capture(step, number, self.seconds, self.clicks)
         return FramesNote.of(compile_rows(rows, events, self.settings, onto=note.ledger()))
 
     def render(self, note: FramesNote) -> Sequence[Part]:

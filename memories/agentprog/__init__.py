@@ -14,7 +14,7 @@ from resume.roles import Tag
 from resume.screen import Part
 
 from . import tree
-from .counter import Counter, advance, begin
+from .counter import Counter, advance, begin, mend
 from .program import parse, unparse
 from .replies import PLAN, REVISE, UNDECIDED, Plan, Revision, Variable
 
@@ -42,8 +42,7 @@ class AgentProg(Memory[ProgramState]):
         if not note.program:
             with suppress(Unusable):  # Variables and belief are worth keeping even without a program.
                 note = _plan(note, scribe)
-        if not note.counter.line:
-            note = note.model_copy(update={"counter": begin(parse(note.program))})
+        note = note.model_copy(update={"counter": mend(parse(note.program), note.counter)})
         note, undecided = self._revise(note, step.parts(), scribe)
         with suppress(Unusable):  # What the first reply recorded stands.
             for _ in range(FOLLOW_UPS):
@@ -125,7 +124,7 @@ def _position(note: ProgramState) -> list[str]:
     if counter.line not in program:
         return ["- Past the last line."]
     lines = [f"- On line {counter.line}, marked =>. Carry out that line next."]
-    for scope in reversed(counter.stack):
+    for scope in (scope for scope in reversed(counter.stack) if scope.line in program):
         if program[scope.line].kind == "call":
             lines.append(f"- Inside the call on line {scope.line}.")
         else:

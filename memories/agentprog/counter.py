@@ -31,6 +31,27 @@ def begin(program: Program) -> Counter:
     return _arrive(program, 1, ()) if program else Counter()
 
 
+def mend(program: Program, counter: Counter) -> Counter:
+    """A counter that can advance, from one that an ablation has left without its line or its stack."""
+    if not counter.line:
+        return begin(program)
+    if counter.stack and all(scope.line in program for scope in counter.stack):
+        return counter
+    scopes: list[int] = []
+    number = counter.line
+    while number in program:
+        if program[number].kind == "def":
+            callers = [n for n, line in program.items() if line.callee == number and n not in scopes]
+            if not callers:
+                return begin(program)
+            number = callers[-1]
+            scopes.append(number)
+        elif program[number].kind == "loop":
+            scopes.append(number)
+        number = program[number].parent
+    return Counter(line=counter.line, stack=tuple(Scope(line=line) for line in reversed(scopes)))
+
+
 def advance(program: Program, counter: Counter, decision: Decision, item: str = "") -> Counter:
     """The counter after a decision about its line. `item` names the iteration that this ends, if it ends one."""
     if decision == "hold" or counter.line not in program:

@@ -115,7 +115,8 @@ class _Compiler:
         else:
             frame.clicks += 1
             if event.target:
-                frame.targets.append(Click(label=event.target.label, method=event.target.method, row=frame.rows[-1]))
+                row = frame.rows[-1] if frame.rows else 0
+                frame.targets.append(Click(label=event.target.label, method=event.target.method, row=row))
 
     def _is_flicker(self, host: Frame, visit: Frame) -> bool:
         """A frame that has itself absorbed a visit is a host, however short."""

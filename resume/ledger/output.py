@@ -10,6 +10,7 @@ from resume.ledger.model import Frame, Interruption, Ledger, Method
 
 SCHEMA_VERSION = 1
 CONFIDENCE: dict[Method, str] = {"native": "high", "containment": "high", "nearby": "medium", "zone": "speculative"}
+_HEADING = "Screen activity, oldest first. It is measured, not interpreted, except where marked inferred."
 _WINDOWS_SHOWN = 3
 _DAY = 86_400
 
@@ -35,12 +36,10 @@ def to_json(ledger: Ledger, min_minutes: float = 0) -> str:
 
 def to_block(ledger: Ledger, min_minutes: float = 0) -> str:
     """One line for each frame. Text from the screen is quoted, so it cannot pass for a line of the block."""
-    if not ledger.rows:
-        return ""
     frames = _long_enough(ledger, min_minutes)
     entries = [(frame.start, _line(frame)) for frame in frames]
     entries += [(gap.start, f"- {_clock(gap.start)}-{_clock(gap.end)} away") for gap in ledger.gaps]
-    lines = ["Screen activity, oldest first. It is measured, not interpreted, except where marked inferred."]
+    lines = [_HEADING] if entries else []
     day = 0.0  # A logical clock stays in day 0, and so gets no date.
     for start, line in sorted(entries, key=lambda entry: entry[0]):
         if start // _DAY != day:
@@ -103,10 +102,11 @@ def _line(frame: Frame) -> str:
         "typed": [quote(text) for text in frame.typed],
         "interrupted by": [f"{_where(visit)} {visit.seconds:g}s" for visit in frame.interruptions],
         "inferred clicks": [f"{quote(c.label)} ({c.method}, {CONFIDENCE[c.method]})" for c in frame.targets],
+        "rows": [_ranges(frame.rows)] if frame.rows else [],
     }
-    head = f"- {_clock(frame.start)}-{_clock(frame.end)} {_where(frame)} ({_minutes(frame.active):g} min)"
-    shown = (f"{name}: {', '.join(items)}" for name, items in details.items() if items)
-    return "; ".join([head, *shown, f"rows {_ranges(frame.rows)}"])
+    head = f"{_clock(frame.start)}-{_clock(frame.end)} {_where(frame)} ({_minutes(frame.active):g} min)"
+    shown = [f"{name}: {', '.join(items)}" for name, items in details.items() if items]
+    return "- " + "; ".join([head, *shown] if frame.app else shown)
 
 
 def _where(visit: Frame | Interruption) -> str:

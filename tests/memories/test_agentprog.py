@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from resume.memories.agentprog import FOLLOW_UPS, AgentProg, ProgramState
-from resume.memories.agentprog.counter import MAX_CALLS, Counter, advance, begin
+from resume.memories.agentprog.counter import MAX_CALLS, Counter, advance, begin, mend
 from resume.memories.agentprog.program import MAX_LINES, parse, unparse
 from support.formats import INSTRUCTION, Canned, Scripted, step, text
 
@@ -87,6 +87,11 @@ def test_a_position_inside_nested_loops_and_a_call_survives_a_wipe():
     assert (counter.line, counter.stack[-1].iteration, counter.stack[-1].behind) == (11, 3, ("INV-1", "INV-2"))
 
 
+def test_a_deleted_stack_is_rebuilt_from_the_line_without_its_positions():
+    counter = mend(parse(SOURCE), Counter(line=8))
+    assert [(scope.line, scope.iteration) for scope in counter.stack] == [(10, 1), (11, 1), (12, 1)]
+
+
 def test_an_undecided_condition_gets_a_bounded_number_of_extra_calls():
     scribe = Canned(reply((9, "continue")), reply((10, "break")))
     assert AgentProg().update(started(), step(), scribe).counter.line == 14
@@ -168,12 +173,14 @@ sources = st.lists(st.tuples(st.integers(0, 3), statements | st.text(max_size=4)
 
 
 @settings(derandomize=True, deadline=None, max_examples=250, database=None)
-@given(sources, st.lists(st.sampled_from(["continue"] * 4 + ["break", "return", "shrink"]), max_size=25))
+@given(sources, st.lists(st.sampled_from(["continue"] * 4 + ["break", "return", "shrink", "forget"]), max_size=25))
 def test_any_program_and_any_decisions_keep_the_counter_sound(source, decisions):
     memory, note = AgentProg(), started(source)
     for decision in decisions:
         if decision == "shrink":
             note = memory.shrink(note)
+        elif decision == "forget":
+            note = note.model_copy(update={"counter": mend(parse(note.program), Counter(line=note.counter.line))})
         else:
             note = note.model_copy(update={"counter": advance(parse(note.program), note.counter, decision, "item")})
         program, number = parse(note.program), note.counter.line

@@ -3,10 +3,10 @@
 import pytest
 from support.formats import INSTRUCTION, Scripted, screen, step, text
 
+from resume.ablation import ablate, names_in
 from resume.budget import chars, fit
 from resume.reference.facts import Fact, read_facts
 from resume.registry import make_memory
-from resume.roles import entry_tags, roles_of
 from resume.task import ROLES
 
 HOLDS = {
@@ -35,14 +35,8 @@ def play(memory, thoughts, note=None):
     return note
 
 
-def without(note, role):
-    changes = {}
-    for name, field in type(note).model_fields.items():
-        if role in roles_of(field):
-            changes[name] = field.get_default(call_default_factory=True)
-        elif tags := entry_tags(field):
-            changes[name] = [entry for entry in getattr(note, name) if tags.roles[getattr(entry, tags.by)] != role]
-    return note.model_copy(update=changes)
+def without(note, field):
+    return ablate(note, field)[0]
 
 
 def facts(memory, note):
@@ -115,3 +109,21 @@ def test_a_note_can_be_fitted_to_any_budget_and_still_goes_on(name):
         note = fit(memory, note, budget)
         assert chars(memory, note) <= budget
         assert memory.render(play(memory, [FACTS[2]], note))
+
+
+@pytest.mark.parametrize("spec", [*HOLDS, "frames:clicks=true"])
+def test_a_note_goes_on_after_any_field_is_deleted(spec):
+    memory = make_memory(spec)
+    note = play(memory, FACTS)
+    for name in names_in(memory.note):
+        ablated = without(note, name)
+        memory.render(memory.shrink(ablated))
+        assert memory.render(play(memory, [Fact("progress", "pay INV-2")], ablated)), name
+
+
+@pytest.mark.parametrize(("name", "kept"), [("agentprog", "東京"), ("androtmem", "東京"), ("frames", "page2")])
+def test_bindings_stand_alone(name, kept):
+    memory = make_memory(name)
+    alone = without(play(memory, FACTS), "only:bindings")
+    assert kept in text(memory.render(alone))
+    assert kept in text(memory.render(play(memory, [Fact("progress", "pay INV-2")], alone)))

@@ -43,7 +43,7 @@ def test_a_note_wiped_after_every_step_equals_one_batch_compile(kind, seed):
 def test_the_published_settings_lose_the_look_up_the_id_and_the_typed_text():
     assert text(Frames().render(play(Frames(), LOOK_UP))).splitlines()[1:] == [
         '- 00:00:00-00:00:30 Billing/billing.localhost (0.3 min); pages: page "invoices" x3; windows: "Invoices"; '
-        "input: keys 2, clicks 2; interrupted by: Mail/mail.localhost 10s; rows 1,3..4"
+        "input: keys 2, clicks 2; interrupted by: Mail/mail.localhost 10s; rows: 1,3..4"
     ]
 
 
