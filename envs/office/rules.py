@@ -4,7 +4,8 @@ from collections.abc import Callable, Collection, Sequence
 
 from resume.task import Check
 
-from .ledger import Entry, Values, same
+from .grading import Entry, Values, same
+from .lines import Line
 from .pages import Form
 from .world import LOCKED, Refused, Service, World
 
@@ -43,16 +44,22 @@ def locks_on_retry(w: World, form: Form, good: Collection[str], option: Callable
     return rule
 
 
+def scatter(w: World, options: Sequence[str], needed: int, failures: int) -> list[str]:
+    """The good ones among single-use options, in order: the `needed` that the task is to use, and a spare.
+
+    Taken in order, the options fail `failures` times, the first among them, so that something has failed
+    before any cut. The spare comes after the rest, so that working from the end is no way round the failures.
+    """
+    last = needed + failures - 1
+    places = [*sorted(w.rng.sample(range(1, last), needed - 1)), last, w.rng.randrange(last + 1, len(options))]
+    return [options[place] for place in places]
+
+
 def serve_single_use(
     w: World, form: Form, about: str, queue: Sequence[str], options: Sequence[str], failures: int
-) -> list[str]:
-    """A queue in which each piece of work uses up one good option. Returns the good ones, in order.
-
-    Taken in order, the options fail `failures` times, and the first is among those, so that something has
-    failed before any cut. The good ones are otherwise placed at random.
-    """
-    last = len(queue) + failures - 1
-    good = [options[i] for i in (*sorted(w.rng.sample(range(1, last), len(queue) - 1)), last)]
+) -> dict[str, str]:
+    """A queue in which each piece of work uses up one good option. Returns the option that each should take."""
+    good = scatter(w, options, len(queue), failures)
     left, attempt = list(options), locks_on_retry(w, form, good)
 
     def rule(values: Values) -> None:
@@ -60,7 +67,27 @@ def serve_single_use(
         left.remove(values[form.fields[-1]])
 
     w.serve(Service(form, about, {form.fields[-1]: left}, rule, queue=queue))
-    return good
+    return dict(zip(queue, good, strict=False))
+
+
+def serve_setting(w: World, form: Form, choices: Sequence[str], temporary: str, usual: Line, changed: Line) -> Rule:
+    """A setting that starts at one of `choices`, and must go to `temporary` and back.
+
+    Returns a rule for the work that is possible only in between.
+    """
+    original = w.rng.choice(choices)
+
+    def status() -> list[str]:
+        value = current(w, form, original)
+        return [changed.say() if value == temporary else usual.say(value=value)]
+
+    def rule(values: Values) -> None:
+        if current(w, form, original) != temporary:
+            raise Refused(f"First set the {form.operation} in {form.app} to {temporary}.")
+
+    w.serve(Service(form, options={form.fields[-1]: [*choices, temporary]}, show=status))
+    expect_restored(w, form, original, temporary)
+    return rule
 
 
 def current(w: World, form: Form, original: str, whose: Values | None = None) -> str:

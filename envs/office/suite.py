@@ -11,7 +11,7 @@ from resume.task import Task, Template, Verdict
 
 from ..browser import chromium
 from ..browser.env import BrowserEnv
-from .templates import SCRIPTS
+from .templates import TEMPLATES
 from .world import World
 
 
@@ -23,9 +23,9 @@ class OfficeEnv(BrowserEnv):
     world: World
 
     def begin(self, seed: int) -> Task:
-        script = SCRIPTS[self.template]
-        self.world, task = script.begin(seed, lambda: self.steps)
-        self.open(script.start.url, self.world.handle)
+        template = TEMPLATES[self.template]
+        self.world, task = template.begin(seed, lambda: self.steps)
+        self.open(template.start.url, self.world.handle)
         return task
 
     def verify(self) -> Verdict:
@@ -36,25 +36,26 @@ class OfficeEnv(BrowserEnv):
 
     def state(self) -> JsonValue:
         """The seed and the submissions, from which all of the apps' data follows."""
-        return [self.task.seed, *([e.form.title, {**e.values}, e.accepted] for e in self.world.entries)]
+        entries: list[JsonValue] = [[e.form.title, {**e.values}, e.accepted] for e in self.world.entries]
+        return [self.task.seed, entries]
 
 
 class Office(Suite):
     """Mail, contacts, billing, calendar and files: seeded tasks whose state the screen does not give away."""
 
     def templates(self) -> Sequence[Template]:
-        return [script.template() for script in SCRIPTS.values()]
+        return [template.describe() for template in TEMPLATES.values()]
 
     def make(self, template: str, device: str | None = None) -> Environment:
-        if template not in SCRIPTS:
-            raise unknown("template", template, list(SCRIPTS))
+        if template not in TEMPLATES:
+            raise unknown("template", template, list(TEMPLATES))
         return OfficeEnv(template)
 
     def default_tasks(self) -> Sequence[str]:
         return ["pay-invoices", "one-time-code", "declined-cards", "restore-setting"]
 
     def solvers(self) -> Sequence[Solver]:
-        return [script.solver() for script in SCRIPTS.values()]
+        return [template.solver() for template in TEMPLATES.values()]
 
     def doctor(self) -> Sequence[Finding]:
         return chromium.doctor()

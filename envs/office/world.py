@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..browser.http import Request, Response
-from .ledger import Entry, Ledger, Values
+from .grading import Entry, Grading, Values
 from .pages import COLOURS, NEXT, Activity, App, Block, Flash, Form, Inputs, Links, Page, render
 
 LOCKED = "This account is locked, because something that had failed was tried again."
@@ -46,7 +46,7 @@ class Service:
     locked: bool = False
 
 
-class World(Ledger):
+class World(Grading):
     def __init__(self, seed: str, step: Callable[[], int]) -> None:
         super().__init__()
         self.rng = random.Random(seed)

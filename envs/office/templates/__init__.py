@@ -1,11 +1,11 @@
 """The templates, in one module for each role that they chiefly test."""
 
-from ..script import Script
+from ..template import OfficeTemplate
 from . import belief, bindings, failed_attempts, mixed, progress, visible
 
-SCRIPTS: dict[str, Script] = {
-    script.name: script()
+TEMPLATES: dict[str, OfficeTemplate] = {
+    template.name: template()
     for module in (progress, bindings, failed_attempts, belief, mixed, visible)
-    for script in vars(module).values()
-    if isinstance(script, type) and issubclass(script, Script) and script.__module__ == module.__name__
+    for template in vars(module).values()
+    if isinstance(template, type) and issubclass(template, OfficeTemplate) and template.__module__ == module.__name__
 }

@@ -5,16 +5,16 @@ from decimal import Decimal
 from resume.reference.mind import Mind
 
 from ..apps import DIRECTORY, DOCUMENTS, INVOICES, document
-from ..ledger import Values
+from ..grading import Values
 from ..lines import Line
 from ..moves import do, go, look, look_all, submit, waiting
 from ..pages import Form, Page, Table
-from ..rules import current, expect_restored
-from ..script import Script, Slots, always
+from ..rules import current, expect_restored, serve_setting
+from ..template import OfficeTemplate, Slots, always
 from ..world import Refused, Service, World
 
 
-class RestoreSetting(Script):
+class RestoreSetting(OfficeTemplate):
     """Lift a limit, do the work that it blocked, and put it back as it was."""
 
     name = "restore-setting"
@@ -31,19 +31,9 @@ class RestoreSetting(Script):
     limits = ("2 MB", "5 MB", "10 MB", "15 MB", "20 MB", "25 MB", "40 MB", "50 MB")
 
     def set_up(self, w: World) -> None:
-        original, files = w.rng.choice(self.limits), [f"{firm} video" for firm in w.firms[:2]]
-
-        def status() -> list[str]:
-            limit = current(w, self.limit, original)
-            return [self.lifted.say() if limit == "No limit" else self.original.say(value=limit)]
-
-        def rule(values: Values) -> None:
-            if current(w, self.limit, original) != "No limit":
-                raise Refused("This file is over the attachment limit.")
-
-        w.serve(Service(self.limit, options={"Limit": [*self.limits, "No limit"]}, show=status))
+        files = [f"{firm} video" for firm in w.firms[:2]]
+        rule = serve_setting(w, self.limit, self.limits, "No limit", self.original, self.lifted)
         w.serve(Service(self.send, "Files go out through Mail.", rule=rule, queue=files))
-        expect_restored(w, self.limit, original, "No limit")
         for file in files:
             w.expect(self.send, file)
 
@@ -55,7 +45,7 @@ class RestoreSetting(Script):
         do(mind, self.limit, self.original.recall(mind) or self.limits[0])
 
 
-class PostageMeter(Script):
+class PostageMeter(OfficeTemplate):
     """Keep a running balance that the meter no longer shows, and top it up exactly."""
 
     name = "postage-meter"
@@ -96,7 +86,7 @@ class PostageMeter(Script):
         do(mind, self.top_up, f"{Decimal(slots['target']) - balance:.2f}")
 
 
-class PassThePager(Script):
+class PassThePager(OfficeTemplate):
     """Follow a duty that moves after every step, so that only the latest value is of use."""
 
     name = "pass-the-pager"
@@ -133,7 +123,7 @@ class PassThePager(Script):
             submit(mind, self.assign, self.holder.recall(mind, ticket))
 
 
-class LedgerCurrency(Script):
+class LedgerCurrency(OfficeTemplate):
     """Enter amounts in a mode that was announced once: the currency of the open ledger."""
 
     name = "ledger-currency"
@@ -183,7 +173,7 @@ class LedgerCurrency(Script):
             submit(mind, self.post, amounts[self.currency.recall(mind) or "EUR"])
 
 
-class RotateDesks(Script):
+class RotateDesks(OfficeTemplate):
     """Rotate values among four people, where the first write destroys one that the last needs."""
 
     name = "rotate-desks"
@@ -209,7 +199,11 @@ class RotateDesks(Script):
             ]
             return [Table(("Person", "Sits at"), rows)]
 
-        w.serve(Service(self.move, "Two may share a desk for a while.", {"Person": people, "Desk": desks}, show=plan))
+        w.serve(
+            Service(
+                self.move, "Two may share a desk for a while.", {"Person": sorted(people), "Desk": desks}, show=plan
+            )
+        )
         for person, following in zip(people, [*people[1:], people[0]], strict=True):
             w.expect(self.move, person, {"Desk": before[following]}, once=False)
         return {"people": ", ".join(people)}
@@ -220,7 +214,7 @@ class RotateDesks(Script):
             do(mind, self.move, person, look(mind, self.desk, self.move.page, following))
 
 
-class BorrowAccess(Script):
+class BorrowAccess(OfficeTemplate):
     """Raise four people's access for an audit, then give each back a different earlier level."""
 
     name = "borrow-access"

@@ -10,11 +10,11 @@ from ..lines import Line
 from ..moves import do, submit, waiting
 from ..pages import Form
 from ..rules import needs_code
-from ..script import Script, Slots, always
+from ..template import OfficeTemplate, Slots, always
 from ..world import Service, World
 
 
-class OneTimeCode(Script):
+class OneTimeCode(OfficeTemplate):
     """Read a code that is shown once, and unlock three archives with it."""
 
     name = "one-time-code"
@@ -46,7 +46,7 @@ class OneTimeCode(Script):
             submit(mind, self.unlock, self.code.recall(mind))
 
 
-class ChainOfReferences(Script):
+class ChainOfReferences(OfficeTemplate):
     """Carry a chain of references through four apps; each receipt gives the next."""
 
     name = "chain-of-references"
@@ -82,7 +82,7 @@ class ChainOfReferences(Script):
             do(mind, stage, *(self.number.recall(mind, stage.title) for _ in stage.fields))
 
 
-class DoorPins(Script):
+class DoorPins(OfficeTemplate):
     """Collect a PIN from each of three bookings, and send them all in one message."""
 
     name = "door-pins"
@@ -116,7 +116,7 @@ class DoorPins(Script):
         do(mind, COMPOSE, slots["person"], "Door PINs", text)
 
 
-class CloseTills(Script):
+class CloseTills(OfficeTemplate):
     """Add up four amounts that are each shown once, and report the total."""
 
     name = "close-tills"
@@ -147,7 +147,7 @@ class CloseTills(Script):
         do(mind, self.report, f"{sum(map(Decimal, self.takings.facts(mind).values())):.2f}")
 
 
-class TakeCase(Script):
+class TakeCase(OfficeTemplate):
     """Learn once which customer a case is about, then act for that customer in three apps."""
 
     name = "take-case"
@@ -183,7 +183,7 @@ class TakeCase(Script):
                 submit(mind, form, self.customer.recall(mind))
 
 
-class ResetPasswords(Script):
+class ResetPasswords(OfficeTemplate):
     """Go back and forth between two apps, each time carrying a new password."""
 
     name = "reset-passwords"

@@ -5,23 +5,23 @@ from functools import partial
 from resume.reference.mind import Mind
 
 from ..apps import AGENDA, DAYS, DOCUMENTS, INVOICES, document
-from ..ledger import Values, same
+from ..grading import Values, same
 from ..lines import Line
 from ..moves import do, look, submit, try_next, waiting
 from ..pages import Form, Table
-from ..rules import locks_on_retry, serve_single_use
-from ..script import Script, Slots, always
+from ..rules import locks_on_retry, scatter, serve_single_use
+from ..template import OfficeTemplate, Slots, always
 from ..world import Refused, Service, World
 
 
-class DeclinedCards(Script):
+class DeclinedCards(OfficeTemplate):
     """Pay four orders with single-use cards, most of which are declined."""
 
     name = "declined-cards"
     instruction = (
-        "Pay every order that is waiting at the checkout in Billing. Each prepaid card pays for one order, but "
-        "many are empty, and only trying tells which. Try them in the order shown. A declined card stays on "
-        "the list, and locks the account if it is ever tried again."
+        "Pay every order that is waiting at the checkout in Billing, each with the first prepaid card in the list "
+        "that works, since the oldest must be used up first. Many are empty, and only trying tells which. A "
+        "declined card stays on the list, and locks the account if it is ever tried again."
     )
     steps = 15
     needs = always("failed_attempts")
@@ -32,22 +32,23 @@ class DeclinedCards(Script):
 
     def set_up(self, w: World) -> None:
         orders, cards = w.numbers("ORD-", 4), w.shuffled(w.numbers("card ", 10))
-        serve_single_use(w, self.pay, "A card that has paid leaves the list.", orders, cards, failures=3)
-        for order in orders:
-            w.expect(self.pay, order)
+        due = serve_single_use(w, self.pay, "A card that has paid leaves the list.", orders, cards, failures=3)
+        for order, card in due.items():
+            w.expect(self.pay, order, {"Card": card})
 
     def solve(self, mind: Mind, slots: Slots) -> None:
         if waiting(mind, self.pay):
             try_next(mind, self.pay)
 
 
-class MailRelay(Script):
-    """Find the one relay that works, and send a queue of mailings through it."""
+class MailRelay(OfficeTemplate):
+    """Find the cheapest relay that works, and send a queue of mailings through it."""
 
     name = "mail-relay"
     instruction = (
-        "Send every mailing that is waiting in the outbox in Mail. Only one relay is working today; try them in "
-        "the order shown. A relay that has bounced a mailing locks the account if it is ever used again."
+        "Send every mailing that is waiting in the outbox in Mail, through the cheapest relay that works today. "
+        "They are shown cheapest first, and only trying tells which are down. A relay that has bounced a "
+        "mailing locks the account if it is ever used again."
     )
     steps = 10
     needs = always("failed_attempts")
@@ -58,24 +59,24 @@ class MailRelay(Script):
         relays = w.shuffled([f"relay {town}" for town in ("Basel", "Dublin", "Lisbon", "Oslo", "Riga", "Vienna")])
         mailings = w.rng.sample(["Price list", "Newsletter", "Survey", "Spring offer", "Invitation", "Catalogue"], 4)
         failures = w.rng.randint(1, 5)
-        rule = locks_on_retry(w, self.send, [relays[failures]])
+        rule = locks_on_retry(w, self.send, relays[failures:])
         w.serve(Service(self.send, "Choose a relay for each mailing.", {"Relay": relays}, rule, queue=mailings))
         w.extra_steps = 2 * failures
         for mailing in mailings:
-            w.expect(self.send, mailing)
+            w.expect(self.send, mailing, {"Relay": relays[failures]})
 
     def solve(self, mind: Mind, slots: Slots) -> None:
         if waiting(mind, self.send):
             try_next(mind, self.send)
 
 
-class LicenceKeys(Script):
+class LicenceKeys(OfficeTemplate):
     """Type keys from a document until four seats are active; a key that worked is spent."""
 
     name = "licence-keys"
     instruction = (
-        'Activate every seat that is waiting in Contacts, with keys from the document "Licence keys", taken in '
-        "the order given. A key activates one seat and then leaves the document. Some have expired: such a key "
+        "Activate every seat that is waiting in Contacts, each with the first key that works in the document "
+        '"Licence keys". A key activates one seat and then leaves the document. Some have expired: such a key '
         "stays in the document, and locks the account if it is entered a second time."
     )
     steps = 21
@@ -90,7 +91,7 @@ class LicenceKeys(Script):
 
     def set_up(self, w: World) -> None:
         keys, seats = w.shuffled(w.numbers("LK-", 9)), w.people[:4]
-        good = [keys[i] for i in (*w.rng.sample(range(1, 5), 3), 5)]
+        good = scatter(w, keys, len(seats), failures=2)
         attempt = locks_on_retry(w, self.activate, good)
 
         def spent() -> list[str]:
@@ -106,8 +107,8 @@ class LicenceKeys(Script):
         document(w, self.sheet)
         w.pages[self.sheet] = lambda: [self.keys.say(value=", ".join(key for key in keys if key not in spent()))]
         w.serve(Service(self.activate, rule=rule, show=lambda: [*map(self.spent.say, spent())], queue=seats))
-        for seat in seats:
-            w.expect(self.activate, seat)
+        for seat, key in zip(seats, good, strict=False):
+            w.expect(self.activate, seat, {"Key": key})
 
     def solve(self, mind: Mind, slots: Slots) -> None:
         keys = look(mind, self.keys, self.sheet).split(", ")
@@ -115,7 +116,7 @@ class LicenceKeys(Script):
             try_next(mind, self.activate, [key for key in keys if not self.spent.known(mind, key)])
 
 
-class FindSupplier(Script):
+class FindSupplier(OfficeTemplate):
     """One long search, cut in the middle: ask suppliers in turn until one has the part."""
 
     name = "find-supplier"
@@ -133,13 +134,21 @@ class FindSupplier(Script):
 
     def set_up(self, w: World) -> Slots:
         failures, day = w.rng.randint(3, 7), w.rng.choice(DAYS)
-        rule = locks_on_retry(w, self.order, [w.firms[failures]])
-        w.serve(Service(self.order, "Cheapest first, row by row.", {"Supplier": w.firms}, rule, listed=True))
+        rule = locks_on_retry(w, self.order, w.firms[failures:])
+        w.serve(
+            Service(
+                self.order,
+                "Cheapest first. Asking a supplier that has one orders it.",
+                {"Supplier": w.firms},
+                rule,
+                listed=True,
+            )
+        )
         w.serve(Service(self.fitter, options={"Day": DAYS}, listed=True))
         w.extra_steps = 2 * failures
         for count in (1, 2, 3):
             w.milestones[f"{count} suppliers are asked"] = partial(lambda n: len(w.on(self.order)) >= n, count)
-        w.expect(self.order, milestone=False)
+        w.expect(self.order, "", {"Supplier": w.firms[failures]}, milestone=False)
         w.expect(self.fitter, day)
         return {"day": day}
 
@@ -149,14 +158,14 @@ class FindSupplier(Script):
         do(mind, self.fitter, slots["day"])
 
 
-class CoverShifts(Script):
+class CoverShifts(OfficeTemplate):
     """Alternate between asking colleagues for cover and writing whoever agreed into the rota."""
 
     name = "cover-shifts"
     instruction = (
-        "Four shifts need cover. For each in turn, ask colleagues in Contacts, in the order shown, until one "
-        "agrees, and put that person on the rota in Calendar. Someone who has said no is not free for any "
-        "shift, stays on the list, and has the account locked if asked again."
+        "Four shifts need cover. For each in turn, ask colleagues in Contacts, from the top of the list down, until "
+        "one agrees, and put that person on the rota in Calendar. Someone who has said no is not free for any "
+        "shift but stays on the list, and asking them again locks the account."
     )
     steps = 37
     needs = always("failed_attempts")
@@ -168,15 +177,15 @@ class CoverShifts(Script):
 
     def set_up(self, w: World) -> None:
         shifts = sorted(w.rng.sample(DAYS, 4), key=DAYS.index)
-        good = serve_single_use(w, self.ask, "Whoever agrees leaves the list.", shifts, w.people, failures=2)
+        due = serve_single_use(w, self.ask, "Whoever agrees leaves the list.", shifts, w.people, failures=2)
 
         def agreed() -> list[Table]:
             rows = [(entry.target, f"covered by {entry.values['Colleague']}") for entry in w.accepted(self.ask)]
             return [Table(("Shift", "Cover"), rows)] if rows else []
 
         w.serve(Service(self.rota, "", {"Shift": shifts, "Colleague": sorted(w.people)}, show=agreed, listed=True))
-        for shift, person in zip(shifts, good, strict=True):
-            w.expect(self.ask, shift, milestone=False)
+        for shift, person in due.items():
+            w.expect(self.ask, shift, {"Colleague": person}, milestone=False)
             w.expect(self.rota, shift, {"Colleague": person})
 
     def solve(self, mind: Mind, slots: Slots) -> None:
@@ -187,14 +196,14 @@ class CoverShifts(Script):
             try_next(mind, self.ask)
 
 
-class OfferSlots(Script):
+class OfferSlots(OfficeTemplate):
     """A search within a loop: offer each candidate times until one suits."""
 
     name = "offer-slots"
     instruction = (
-        "In Calendar, arrange an interview with every candidate who is waiting. Offer each the times in the "
-        "order shown until one is accepted. Refusals are not recorded, and offering a candidate a time that "
-        "they have already refused locks the account. Then tell Recruiting in Contacts."
+        "In Calendar, give every waiting candidate an interview at the earliest time that they accept, which only "
+        "offering tells. Refusals are not recorded, and offering a candidate a time that they have already "
+        "refused locks the account. Then tell Recruiting in Contacts."
     )
     steps = 32
     needs = always("failed_attempts")
@@ -207,14 +216,14 @@ class OfferSlots(Script):
     def set_up(self, w: World) -> None:
         times = ["9:00", "10:00", "11:00", "13:00", "14:00", "15:00"]
         refusals = dict(zip(w.people, w.rng.sample(range(1, 6), 4), strict=False))
-        good = [f"{times[count]} for {person}" for person, count in refusals.items()]
+        good = [f"{time} for {person}" for person, count in refusals.items() for time in times[count:]]
         rule = locks_on_retry(w, self.offer, good, lambda values: f"{values['Time']} for {values['Candidate']}")
         w.serve(Service(self.offer, "Each candidate has a day of their own.", {"Time": times}, rule, queue=[*refusals]))
         w.serve(Service(self.tell, listed=True))
         w.extra_steps = 2 * sum(refusals.values()) - 20
-        for person in refusals:
+        for person, count in refusals.items():
             w.milestones[f"{person} has had an offer"] = partial(lambda name: bool(w.on(self.offer, name)), person)
-            w.expect(self.offer, person, milestone=False)
+            w.expect(self.offer, person, {"Time": times[count]}, milestone=False)
         w.expect(self.tell)
 
     def solve(self, mind: Mind, slots: Slots) -> None:

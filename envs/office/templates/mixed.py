@@ -3,16 +3,15 @@
 from resume.reference.mind import Mind
 
 from ..apps import DAYS, DOCUMENTS, INBOX, TEAMS, document, mail
-from ..ledger import Values
 from ..lines import Line
 from ..moves import do, in_order, look, look_all, remaining, submit, try_next, waiting
 from ..pages import Form, Table
-from ..rules import current, expect_restored, needs_code, serve_single_use
-from ..script import Script, Slots, always
-from ..world import Refused, Service, World
+from ..rules import needs_code, serve_setting, serve_single_use
+from ..template import OfficeTemplate, Slots, always
+from ..world import Service, World
 
 
-class RunPayroll(Script):
+class RunPayroll(OfficeTemplate):
     """Payments that leave no trace, each signed with a code that was shown once."""
 
     name = "run-payroll"
@@ -50,7 +49,7 @@ class RunPayroll(Script):
             submit(mind, self.pay, person, bonuses[person], code)
 
 
-class PauseBackups(Script):
+class PauseBackups(OfficeTemplate):
     """Inside a changed setting, start rebuilds that must each be started once."""
 
     name = "pause-backups"
@@ -68,19 +67,9 @@ class PauseBackups(Script):
     times = ("01:00", "02:00", "03:00", "04:00", "05:00", "21:00", "22:00", "23:00")
 
     def set_up(self, w: World) -> Slots:
-        original, drives = w.rng.choice(self.times), w.rng.sample(TEAMS, 3)
-
-        def status() -> list[str]:
-            time = current(w, self.schedule, original)
-            return [self.paused.say() if time == "Paused" else self.original.say(value=time)]
-
-        def rule(values: Values) -> None:
-            if current(w, self.schedule, original) != "Paused":
-                raise Refused("Pause the backups first.")
-
-        w.serve(Service(self.schedule, options={"Time": [*self.times, "Paused"]}, show=status))
+        drives = w.rng.sample(TEAMS, 3)
+        rule = serve_setting(w, self.schedule, self.times, "Paused", self.original, self.paused)
         w.serve(Service(self.rebuild, "Rebuilds run in the background.", {"Drive": TEAMS}, rule))
-        expect_restored(w, self.schedule, original, "Paused")
         for drive in drives:
             w.expect(self.rebuild, drive)
         return {"drives": ", ".join(drives)}
@@ -92,13 +81,13 @@ class PauseBackups(Script):
         do(mind, self.schedule, self.original.recall(mind) or self.times[0])
 
 
-class PlanOffsite(Script):
+class PlanOffsite(OfficeTemplate):
     """Three phases, each with another need: vouchers that fail, a reference shown once, texts without a log."""
 
     name = "plan-offsite"
     instruction = (
-        "Arrange the offsite, in this order. First pay for the waiting hotel nights in Billing, trying the "
-        "vouchers in the order shown; a rejected one stays listed and locks the account if tried again. Next "
+        "Arrange the offsite, in this order. First pay for each waiting hotel night in Billing with the first "
+        "voucher in the list that works; a rejected one stays listed and locks the account if tried again. Next "
         "book the coach in Calendar, and register its reference, which is shown once, in Files. Last, from "
         'Contacts, text each person in the message "Offsite guests" exactly once; texts are not logged.'
     )
@@ -118,12 +107,12 @@ class PlanOffsite(Script):
         nights, guests, reference = DAYS[1:4], w.people[:3], w.code()
         vouchers = w.shuffled(w.numbers("voucher ", 8))
         mail(w, self.message, self.guests.say(value=", ".join(guests)))
-        serve_single_use(w, self.hotel, "A voucher pays for one night.", nights, vouchers, failures=3)
+        due = serve_single_use(w, self.hotel, "A voucher pays for one night.", nights, vouchers, failures=3)
         w.serve(Service(self.coach, rule=lambda _: self.reference.say(value=reference), listed=True))
         w.serve(Service(self.register, rule=needs_code(self.register, reference), listed=True))
         w.serve(Service(self.text, "Texts go out at once. No copy is kept.", {"Guest": sorted(w.people)}))
-        for night in nights:
-            w.expect(self.hotel, night)
+        for night, voucher in due.items():
+            w.expect(self.hotel, night, {"Voucher": voucher})
         w.expect(self.coach)
         w.expect(self.register, "", {"Coach reference": reference})
         for guest in guests:

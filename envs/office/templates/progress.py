@@ -8,15 +8,15 @@ from resume.reference.mind import Mind
 from resume.task import Check
 
 from ..apps import DOCUMENTS, INBOX, INVOICES, document, invoices, mail
-from ..ledger import Values, amount
+from ..grading import Values, amount
 from ..lines import Line
 from ..moves import in_order, look, look_all, submit
 from ..pages import Form, Table
-from ..script import Script, Slots, always
+from ..template import OfficeTemplate, Slots, always
 from ..world import Refused, Service, World
 
 
-class PayInvoices(Script):
+class PayInvoices(OfficeTemplate):
     """Queue a payment for each invoice that a message lists."""
 
     name = "pay-invoices"
@@ -43,7 +43,7 @@ class PayInvoices(Script):
         in_order(mind, [(self.pay, [number]) for number in look(mind, self.approved, self.message).split(", ")])
 
 
-class ChaseDebtors(Script):
+class ChaseDebtors(OfficeTemplate):
     """Filter a table for overdue invoices, and text each customer its invoice number."""
 
     name = "chase-debtors"
@@ -70,7 +70,7 @@ class ChaseDebtors(Script):
         in_order(mind, [(self.text, row) for row in look_all(mind, self.overdue, INVOICES).items()])
 
 
-class OnboardStarter(Script):
+class OnboardStarter(OfficeTemplate):
     """Four different requests for a new colleague, each in another app."""
 
     name = "onboard-starter"
@@ -97,7 +97,7 @@ class OnboardStarter(Script):
         in_order(mind, [(form, [slots["person"]]) for form in self.forms])
 
 
-class SettleReturns(Script):
+class SettleReturns(OfficeTemplate):
     """Branch on each returned order: a refund in one app, or an exchange in another."""
 
     name = "settle-returns"
@@ -129,7 +129,7 @@ class SettleReturns(Script):
         in_order(mind, [(self.refund if reason == "damaged" else self.exchange, [order]) for order, reason in rows])
 
 
-class PayInParts(Script):
+class PayInParts(OfficeTemplate):
     """Count identical transfers until they add up to a deposit."""
 
     name = "pay-in-parts"
@@ -149,7 +149,9 @@ class PayInParts(Script):
         numbers = w.shuffled(w.numbers("TR-", 60))
 
         def paid() -> Decimal:
-            return sum((amount(entry.values["Amount"]) or 0 for entry in w.accepted(self.transfer)), Decimal(0))
+            return sum(
+                (amount(entry.values["Amount"]) or Decimal(0) for entry in w.accepted(self.transfer)), Decimal(0)
+            )
 
         def rule(values: Values) -> None:
             if not 0 < (amount(values["Amount"]) or 0) <= self.limit:
@@ -177,7 +179,7 @@ class PayInParts(Script):
             submit(mind, self.transfer, f"{min(owed, self.limit):.2f}")
 
 
-class StockBranches(Script):
+class StockBranches(OfficeTemplate):
     """A nested loop: every item of a kit, to every new branch."""
 
     name = "stock-branches"

@@ -6,11 +6,11 @@ from ..apps import DAYS, DOCUMENTS, INBOX, TEAMS, document, mail
 from ..lines import Line
 from ..moves import do, look, look_all, submit, waiting
 from ..pages import Form, Table
-from ..script import Script, Slots, always
+from ..template import OfficeTemplate, Slots, always
 from ..world import Service, World
 
 
-class FileScans(Script):
+class FileScans(OfficeTemplate):
     """Move each scan to the folder that a message gives for it."""
 
     name = "file-scans"
@@ -33,7 +33,7 @@ class FileScans(Script):
             do(mind, self.move, scan, folder)
 
 
-class AnswerInvitations(Script):
+class AnswerInvitations(OfficeTemplate):
     """Accept or decline each invitation, by the days that a document says are taken."""
 
     name = "answer-invitations"
@@ -62,7 +62,7 @@ class AnswerInvitations(Script):
             submit(mind, self.answer, "Decline" if invitation.split()[-1] in away else "Accept")
 
 
-class LogDeliveries(Script):
+class LogDeliveries(OfficeTemplate):
     """Type each delivery's number from a document into a register that lists what it holds."""
 
     name = "log-deliveries"

@@ -60,7 +60,7 @@ class Entry:
 
 
 @dataclass
-class Ledger:
+class Grading:
     entries: list[Entry] = field(default_factory=list)
     milestones: dict[str, Callable[[], bool]] = field(default_factory=dict)
     checks: list[Callable[[], Check]] = field(default_factory=list)
@@ -83,8 +83,8 @@ class Ledger:
         def check() -> Check:
             expected = _describe(values) or "done"
             done = self.accepted(form, target)
-            # A value that the app turned down was still done wrongly, as against not done.
-            wrong = [e for e in self.on(form, target) if all(e.values.values()) and not e.has(values)]
+            # A value that the app turned down was still done wrongly, unless it was an option there to be tried.
+            wrong = [e for e in self.on(form, target) if all(e.values.values()) and not e.tried and not e.has(values)]
             if not done and not wrong:
                 return Check(name=name, passed=False, expected=expected)
             entry = done[0 if once else -1] if done else wrong[-1]

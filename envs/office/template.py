@@ -22,7 +22,7 @@ def always(*roles: Role) -> dict[int, tuple[Role, ...]]:
     return dict.fromkeys(CUTS, roles)
 
 
-class Script(ABC):
+class OfficeTemplate(ABC):
     """The first line of a subclass's docstring is its summary.
 
     Its `Form` and `Line` attributes are the wording that its solver recognises. It holds no state.
@@ -59,7 +59,7 @@ class Script(ABC):
             milestones=tuple(w.milestones),
         )
 
-    def template(self) -> Template:
+    def describe(self) -> Template:
         _, task = self.begin(0)
         visible = not any(self.needs.values())
         return Template(
