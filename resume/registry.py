@@ -23,6 +23,7 @@ from resume.backbone import Backbone
 from resume.environment import Suite
 from resume.errors import UsageError, unknown
 from resume.memory import Memory
+from resume.schemas import is_model
 
 T = TypeVar("T")
 _IMPORTING = threading.RLock()
@@ -95,6 +96,7 @@ SUITES: Registry[Suite] = Registry(
     {
         "office": "resume.envs.office.suite:Office",
         "miniwob": "resume.envs.miniwob.suite:MiniWob",
+        "android": "resume.envs.android.suite:Android",
     },
 )
 BACKBONES: Registry[Backbone] = Registry(
@@ -113,7 +115,12 @@ def make_memory(spec: str) -> Memory[Any]:
     cls, rest, options = MEMORIES.resolve(spec)
     if rest:
         raise UsageError(f"In '{spec}', '{rest}' is not an option. Options are written key=value.")
-    return _construct(cls, spec, options, {})
+    memory = _construct(cls, spec, options, {})
+    if not is_model(getattr(memory, "note", None)):
+        raise UsageError(f"{spec} must name its note's pydantic model in the class attribute `note`.")
+    if required := [name for name, field in memory.note.model_fields.items() if field.is_required()]:
+        raise UsageError(f"In {spec}, give {', '.join(required)} a default: it is what an empty or ablated note holds.")
+    return memory
 
 
 def make_suite(spec: str, options: Mapping[str, Any] | None = None) -> Suite:

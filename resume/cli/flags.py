@@ -45,6 +45,11 @@ _STUDY: Flags = {
 _ENVIRONMENT: Flags = {
     "Environment": [
         ("task_file", "FILE", "Your own tasks, as YAML."),
+        ("android_python", "PATH", "The interpreter that has AndroidWorld."),
+        ("adb", "PATH", "The adb program, if not on PATH or in the Android SDK's usual place."),
+        ("emulators", "PORTS", "Running emulators, each as CONSOLE_PORT:GRPC_PORT. Default: 5554:8554."),
+        ("call_timeout", "SECONDS", "The limit on one call to an emulator. Default: 120."),
+        ("start_timeout", "SECONDS", "The limit on connecting to an emulator or setting a task up. Default: 300."),
     ],
 }
 _SCREENSHOTS = typer.Option(help="With --observation elements, take none.", rich_help_panel="Running")

@@ -1,0 +1,1 @@
+"""AndroidWorld, run in the user's own interpreter behind a bridge."""
