@@ -46,7 +46,7 @@ class Registry(Generic[T]):
 
     def resolve(self, spec: str) -> tuple[type[T], str, dict[str, str]]:
         """The class that a spec names, the words after its name, and its options."""
-        name, words, options = split(spec)
+        name, words, options = split(spelled(spec))
         path = self.bundled.get(name) or self.paths().get(name)
         if path is None and "." not in name and "/" not in name:
             raise unknown(self.kind, name, self.names())
@@ -154,6 +154,13 @@ def split(spec: str) -> tuple[str, list[str], dict[str, str]]:
     head, *tail = re.split(r":(?=\w+=)", spec.strip())
     name, *words = re.split(r":(?![\\/])", head)
     return name, words, dict(option.split("=", 1) for option in tail)
+
+
+def spelled(spec: str) -> str:
+    """The spec with a bundled name spelled as in the tables: `AgentProg` is `agentprog`, and `last_n` is `last-n`."""
+    name, colon, rest = spec.strip().partition(":")
+    plain = name.lower().replace("_", "-")
+    return plain + colon + rest if any(plain in each.bundled for each in (MEMORIES, SUITES, BACKBONES)) else spec
 
 
 def is_reference(spec: str) -> bool:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
+from resume import registry
 from resume.records import Fork, Progress
 from resume.screen import Frozen
 from resume.view import Observation
@@ -18,13 +19,17 @@ NOTE_BUDGET = 4000
 def _listed(value: Any) -> Any:
     """`a,b`, `[a, b]` and a lone value all mean a list."""
     items = value if isinstance(value, list | tuple) else [value]
-    split = (item.split(",") if isinstance(item, str) else [item] for item in items)
+    split = (re.split("[,;]", item) if isinstance(item, str) else [item] for item in items)
     return [item.strip() if isinstance(item, str) else item for item in itertools.chain(*split) if item != ""]
 
 
 def _whole(value: Any) -> Any:
     """`4,000` is one number, not two."""
-    return re.sub(r"(?<=\d),(?=000\b)", "", value) if isinstance(value, str) else value
+    if isinstance(value, list | tuple):
+        return [_whole(item) for item in value]
+    if isinstance(value, str) and re.fullmatch(r"\d+\.000", value):
+        raise ValueError("it could mean a thousand times as much; write it without the point")
+    return re.sub(r"(?<=\d)[,'\s](?=000\b)", "", value) if isinstance(value, str) else value
 
 
 def _percent(value: Any) -> int:
@@ -45,7 +50,8 @@ def _no_secret(value: str) -> str:
 Many = Annotated[tuple[T, ...], BeforeValidator(_listed), AfterValidator(lambda items: tuple(dict.fromkeys(items)))]
 Word = Annotated[T, BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)]
 Cut = Annotated[int, BeforeValidator(_percent)]
-Spec = Annotated[str, Field(min_length=1), AfterValidator(_no_secret)]
+Url = Annotated[str, Field(min_length=1), AfterValidator(_no_secret)]
+Spec = Annotated[Url, AfterValidator(registry.spelled)]
 
 
 class Condition(Frozen):
@@ -92,7 +98,7 @@ class Study(Frozen):
     backbone: Many[Spec] = Field(("reference",), min_length=1)
     scribe: Spec | None = None
     successor: Many[Spec] = ()
-    base_url: Spec | None = None
+    base_url: Url | None = None
     observation: Word[Observation] = "both"
     screenshots: bool = True
     context: Word[Context] = "history"

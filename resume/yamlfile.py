@@ -1,6 +1,7 @@
 """Reading a YAML file that a person typed. Every value stays text until a model validates it."""
 
 import itertools
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,8 @@ MAX_VALUES = 50_000
 
 def read_mapping(path: Path) -> dict[str, Any]:
     """The file's keys and values. YAML's guesses are not made: `no`, `010` and `1:30` are text."""
-    text = read_text(path, MAX_BYTES)
+    # A tab or a no-break space after a key looks like the space that YAML wants there.
+    text = re.sub(r"(?m)^([\w -]+:| *-)[\t\xa0]+", r"\1 ", read_text(path, MAX_BYTES))
     try:
         _check_depth(text, path)
         root = yaml.compose(text, yaml.SafeLoader)

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from resume.cli.ablate import ablate
+from resume.cli.check import check
 from resume.cli.doctor import doctor
 from resume.cli.episodes import episodes
 from resume.cli.leaderboard import leaderboard
@@ -25,6 +26,7 @@ app.command()(ablate)
 app.command()(leaderboard)
 app.command()(episodes)
 app.command("list")(list_)
+app.command()(check)
 app.command()(doctor)
 
 

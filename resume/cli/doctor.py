@@ -38,14 +38,18 @@ def doctor(
             findings.append(Finding(backbone, True, "ready, as far as can be told without a call"))
         except UsageError as error:
             findings.append(Finding(backbone, False, str(error)))
-    print_findings(findings, "missing")
+    passed = print_findings(findings, "missing")
     for key, spec in () if backbone else _KEYS.items():
         typer.echo(f"{'ok':8}{key}: set" if os.environ.get(key) else f"{'-':8}{key}: not set; only {spec} needs it")
-    if not all(finding.ok for finding in findings):
+    if not passed:
         raise typer.Exit(2)
 
 
-def print_findings(findings: Iterable["Finding"], bad: str) -> None:
+def print_findings(findings: Iterable["Finding"], bad: str) -> bool:
+    """Print each as it comes, and say whether all were ok."""
+    passed = True
     for finding in findings:
+        passed &= finding.ok
         mark = typer.style(f"{'ok' if finding.ok else bad:8}", fg="green" if finding.ok else "red")
         typer.echo(f"{mark}{finding.subject}: {finding.detail}")
+    return passed

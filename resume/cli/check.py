@@ -1,0 +1,35 @@
+"""`resume check`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from resume.cli.doctor import print_findings
+from resume.cli.flags import with_environment_flags
+from resume.errors import unknown
+
+
+@with_environment_flags
+def check(
+    kind: Annotated[str, typer.Argument(metavar="memory|env")],
+    name: Annotated[str, typer.Argument(help="A name, ./file.py or a dotted path.")],
+    tasks: Annotated[str | None, typer.Option(metavar="GLOBS", help="The environment's templates to try.")] = None,
+    **options: Any,
+) -> None:
+    """Check that a note format or an environment keeps the rules, and say what to fix. It calls no model."""
+    if kind == "memory":
+        from resume.conformance.memory import check_memory
+
+        passed = print_findings(check_memory(name), "FAILED")
+        raise typer.Exit(0 if passed else 1)
+    if kind != "env":
+        raise unknown("kind of plug-in", kind, ["memory", "env"])
+
+    from resume import preflight, registry, studyfile
+    from resume.conformance.env import check_env
+
+    study = studyfile.build({"env": name, "tasks": tasks, **options})
+    suite = registry.make_suite(name, study.options)
+    if not print_findings(suite.doctor(), "missing"):
+        raise typer.Exit(2)
+    raise typer.Exit(0 if print_findings(check_env(suite, preflight.select(suite, study)), "FAILED") else 1)

@@ -1,0 +1,62 @@
+"""The leak test: nothing from before the cut may reach a request after it, but through the note or the screen."""
+
+import re
+import tempfile
+from typing import NamedTuple
+
+from resume import running, studyfile
+from resume.conformance.probe import markers_in
+from resume.errors import Broken
+from resume.store import Run
+from resume.trace import IMAGE, Call, Trace
+
+
+class Leaks(NamedTuple):
+    planted: int
+    """Markers and screenshots from before the cut that the note and the current screen do not hold."""
+    found: int
+    """How many of them a later request held all the same."""
+
+
+def find_leaks(memory: str) -> Leaks:
+    """Run real episodes, forked and wiped in place. The blank arm finds a leak even where the note holds everything."""
+    planted = found = 0
+    for fork in ("replay", "rerun"):
+        with tempfile.TemporaryDirectory() as folder:
+            keys = {"memory": [memory], "cuts": 50, "arms": "wipe,blank", "fork": fork, "workers": 1, "out": folder}
+            probe = {"env": "resume.conformance.probe:Probe", "backbone": "resume.conformance.probe:Planter"}
+            result = running.run_study(studyfile.build(keys | probe), "probe")
+            if result.errors or result.stopped:
+                raise Broken(result.stopped or result.errors[0].error)
+            for episode in result.episodes:
+                if episode.arm != "control" and episode.trace:
+                    secret, seen = _compare(result.run, episode.trace)
+                    planted, found = planted + len(secret), found + len(secret & seen)
+    return Leaks(planted, found)
+
+
+def _compare(run: Run, name: str) -> tuple[set[str], set[str]]:
+    trace = run.whole_trace(name)
+    assert trace.begin
+    wipe, moments = trace.wipes[0], trace.moments()
+    before, after = trace.steps[: wipe.after_step], trace.steps[wipe.after_step :]
+    earlier = [trace.calls[key] for keys in (trace.begin.calls, *(step.calls for step in before)) for key in keys]
+    planted = _marks(
+        *(trace.texts[moment.screen] for moment in moments[: wipe.after_step + 1]),
+        *(step.error or "" for step in before),
+        *(call.completion.text for call in earlier),
+    )
+    allowed = _marks(trace.texts[wipe.note], trace.texts[moments[wipe.after_step].screen])
+    seen = _marks(*(text for step in after for key in step.calls for text in _request(trace, trace.calls[key])))
+    return planted - allowed, seen
+
+
+def _request(trace: Trace, call: Call) -> list[str]:
+    names = (call.system, call.reply_schema, *call.parts)
+    return [name if name.startswith(IMAGE) else trace.texts[name] for name in names]
+
+
+def _marks(*texts: str) -> set[str]:
+    """Markers, and the content hashes of pictures."""
+    text = "\n".join(texts)
+    return markers_in(text) | set(re.findall(r"[0-9a-f]{64}", text))

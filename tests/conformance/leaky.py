@@ -1,0 +1,103 @@
+"""Formats that break a rule on purpose."""
+
+import os
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from resume import Memory, Tag
+
+THOUGHTS = []
+SCRATCH = Path(tempfile.gettempdir(), f"resume-leaky-{os.getpid()}.txt")
+
+
+class Note(BaseModel):
+    last: str = ""
+
+
+class Honest(Memory[Note]):
+    note = Note
+
+    def update(self, note, step, scribe):
+        self.keep(step)
+        return Note(last=step.thought)
+
+    def keep(self, step):
+        pass
+
+
+class ClassAttribute(Honest):
+    seen = []
+
+    def keep(self, step):
+        self.seen.append(step.thought)
+
+    def render(self, note):
+        return self.seen[-20:]
+
+
+class ModuleGlobal(Honest):
+    def keep(self, step):
+        THOUGHTS.append(step.thought)
+
+    def render(self, note):
+        return THOUGHTS[-20:]
+
+
+class TemporaryFile(Honest):
+    def keep(self, step):
+        with SCRATCH.open("a") as file:
+            file.write(step.thought)
+
+    def render(self, note):
+        return [SCRATCH.read_text()[-3000:] if SCRATCH.exists() else ""]
+
+
+class OldScreenshot(Honest):
+    pictures = []
+
+    def keep(self, step):
+        self.pictures.append(step.before.screenshot)
+
+    def render(self, note):
+        return self.pictures[-20:]
+
+
+class InstanceAttribute(Honest):
+    def keep(self, step):
+        self.previous = step.thought
+
+
+class NeverShrinks(Memory[Note]):
+    note = Note
+
+    def update(self, note, step, scribe):
+        return Note(last=note.last + step.thought)
+
+    def shrink(self, note):
+        return note
+
+
+class HiddenNote(BaseModel):
+    last: str = Field("", exclude=True)
+
+
+class LostInJson(Memory[HiddenNote]):
+    note = HiddenNote
+
+    def update(self, note, step, scribe):
+        return HiddenNote(last=step.thought)
+
+
+class OddNote(BaseModel):
+    done: list[Annotated[str, Tag("progress")]] = []
+    values: dict[str, str] = {}
+
+
+class Odd(Memory[OddNote]):
+    note = OddNote
+
+    def update(self, note, step, scribe):
+        return scribe.ask("Keep notes.", step.parts(), OddNote)
