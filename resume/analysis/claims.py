@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from resume.analysis.intervals import Floats, Sample, critical, difference, ratio_difference
+from resume.analysis.intervals import Estimate, Floats, Sample, critical, difference, ratio_difference
 
 Flags = NDArray[np.bool_]
 
@@ -42,20 +42,27 @@ class Gaps(NamedTuple):
         similar = (self.success_low > -SIMILAR) & (self.success_high < SIMILAR)
         return similar & ((self.ratio_low > GAP) | (self.ratio_high < -GAP))
 
+    @property
+    def unlike(self) -> Flags:
+        return (self.success_low > SIMILAR) | (self.success_high < -SIMILAR)
+
     def decide(self) -> Decision:
-        unlike = (self.success_low > SIMILAR) | (self.success_high < -SIMILAR)
         close = (self.ratio_low > -GAP) & (self.ratio_high < GAP)
         # When no two formats have similar success, the study does not bear on the claim.
-        return Decision(np.asarray(self.witnesses.any(0)), np.asarray((unlike | close).all(0) & ~unlike.all(0)))
+        refuted = (self.unlike | close).all(0) & ~self.unlike.all(0)
+        return Decision(np.asarray(self.witnesses.any(0)), np.asarray(refuted))
 
 
 class Correlation(NamedTuple):
     rho: Floats
     low: Floats
     high: Floats
+    ranked: Flags
+    """Some two formats are shown to differ in success. Otherwise that ranking may be noise, and since success is
+    the ratio's denominator, noise alone makes ρ negative."""
 
     def decide(self) -> Decision:
-        return Decision(self.high < DISAGREE, self.low >= DISAGREE)
+        return Decision(self.ranked & (self.high < DISAGREE), self.ranked & (self.low >= DISAGREE))
 
 
 def gaps(formats: Sequence[Sample], alpha: float) -> Gaps:
@@ -63,10 +70,7 @@ def gaps(formats: Sequence[Sample], alpha: float) -> Gaps:
     couples = list(combinations(formats, 2))
     # Each bound is used one-sidedly. A refutation can err through either of two bounds, hence at least two shares.
     level = 2 * alpha / max(len(couples), 2)
-    bounds = [
-        (*difference(replace(a, treated=a.base, base=b.base)).interval(level), *ratio_difference(a, b).interval(level))
-        for a, b in couples
-    ]
+    bounds = [(*_success_gap(a, b).interval(level), *ratio_difference(a, b).interval(level)) for a, b in couples]
     return Gaps(*np.array(bounds).swapaxes(0, 1))
 
 
@@ -82,7 +86,9 @@ def correlation(formats: Sequence[Sample], alpha: float, resamples: int = RESAMP
     # A resample in which ρ is undefined counts against whichever verdict is at stake.
     low = np.quantile(np.nan_to_num(resampled, nan=-1.0), tail, axis=-1, method="lower")
     high = np.quantile(np.nan_to_num(resampled, nan=1.0), 1 - tail, axis=-1, method="higher")
-    return Correlation(_spearman(wipes.sum(-1), controls.sum(-1)), low, high)
+    p_values = [_success_gap(a, b).p_value() for a, b in combinations(formats, 2)]
+    ranked = np.min(p_values, axis=0) <= alpha / len(p_values)
+    return Correlation(_spearman(wipes.sum(-1), controls.sum(-1)), low, high, ranked)
 
 
 class Contrasts(NamedTuple):
@@ -119,6 +125,10 @@ def contrasts(modes: Sequence[Sequence[Sample]], alpha: float) -> Contrasts:
         exceeds.append(np.any([e.interval(2 * alpha / len(modes))[0] > 0 for e in excesses], axis=0))
         within.append(np.all([e.interval(2 * alpha / len(couples))[1] < SIMILAR for e in excesses], axis=0))
     return Contrasts(np.array(exceeds), np.array(within))
+
+
+def _success_gap(first: Sample, second: Sample) -> Estimate:
+    return difference(replace(first, treated=first.base, base=second.base))
 
 
 def _spearman(wipes: Floats, controls: Floats) -> Floats:

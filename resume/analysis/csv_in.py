@@ -120,7 +120,7 @@ def _columns(path: Path, header: list[str]) -> dict[str, int]:
 
 
 def _is_comment(record: list[str]) -> bool:
-    return record[0].startswith("#") and sum(map(bool, record)) < len(NAMES)
+    return record[0].startswith(("#", "```")) and sum(map(bool, record)) < len(NAMES)
 
 
 def _repeats(record: list[str], header: list[str]) -> bool:

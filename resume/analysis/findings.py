@@ -9,6 +9,8 @@ from resume.analysis.verdicts import Verdict, verdicts
 from resume.records import Episode
 
 ALLOWED = (0, 1, 2, 5, 10, 20)
+ACROSS = 4
+"""Modes run down a table and fields across, as many as fit in 80 columns."""
 
 
 def finding_tables(episodes: Sequence[Episode]) -> list[Table]:
@@ -20,7 +22,7 @@ def ablation_tables(episodes: Sequence[Episode]) -> list[Table]:
     return [*effect_tables(effects(episodes)), *fingerprint_tables(fingerprints(episodes))]
 
 
-def row_name(result: Ablated) -> str:
+def _row_name(result: Ablated) -> str:
     return result.field + (" (placebo)" if result.arm == "placebo" else "")
 
 
@@ -32,7 +34,7 @@ def effect_tables(results: Iterable[Effect]) -> list[Table]:
             own = [e for e in members if e.memory == memory]
             rows = [
                 [
-                    row_name(e),
+                    _row_name(e),
                     "all" if e.cut == "all" else f"{e.cut}%",
                     number(e.wipe_sr),
                     number(e.ablated_sr),
@@ -52,24 +54,22 @@ def effect_tables(results: Iterable[Effect]) -> list[Table]:
 
 
 def fingerprint_tables(matrix: Iterable[Excess]) -> list[Table]:
-    """One for each format, over all cuts, in points. Each interval is on the line below its excess."""
+    """One for each format and arm, over all cuts, in points. Each interval is on the line below its excess."""
     tables = []
     for group, members in by_group(cell for cell in matrix if cell.cut == "all").items():
-        for memory in dict.fromkeys(cell.memory for cell in members):
-            fields: dict[str, list[Excess]] = {}
-            for cell in members:
-                if cell.memory == memory:
-                    fields.setdefault(row_name(cell), []).append(cell)
-            notes = ["Points by which each primary cause of failure exceeds the unablated wipe's, with 95% intervals."]
+        subjects: dict[str, dict[str, list[Excess]]] = {}
+        for cell in members:
+            subject = f"{'Placebo fingerprints' if cell.arm == 'placebo' else 'Fingerprints'} of {cell.memory}"
+            subjects.setdefault(subject, {}).setdefault(cell.field, []).append(cell)
+        for subject, fields in sorted(subjects.items()):
+            notes = ["Points by which a primary cause of failure exceeds the unablated wipe's [95%]."]
             notes += _gaps(fields) + _errors(cells[0] for cells in fields.values())
-            # Modes run down and fields across, four at a time, which is what fits in 80 columns.
             names = [name for name, cells in fields.items() if any(cell.excess is not None for cell in cells)]
-            for start in range(0, max(len(names), 1), 4):
-                part = names[start : start + 4]
+            parts = [names[start : start + ACROSS] for start in range(0, len(names), ACROSS)] or [[]]
+            for part in parts:
                 rows = [[mode, *(_points(fields[name][i]) for name in part)] for i, mode in enumerate(MODES) if part]
-                header = ["Failure mode", *(name.replace(" (", "\n(") for name in part)]
-                title = f"Fingerprints of {memory}: {describe(group)}"
-                tables.append(Table(title, header, rows, notes if start + 4 >= len(names) else [], caveats(group)))
+                title, said = f"{subject}: {describe(group)}", notes if part is parts[-1] else []
+                tables.append(Table(title, ["Failure mode", *part], rows, said, caveats(group)))
     return tables
 
 
@@ -115,5 +115,5 @@ def _gaps(fields: dict[str, list[Excess]]) -> list[str]:
 
 
 def _errors(results: Iterable[Ablated]) -> list[str]:
-    counts = ", ".join(f"{row_name(result)} {result.errors}" for result in results if result.errors)
+    counts = ", ".join(f"{_row_name(result)} {result.errors}" for result in results if result.errors)
     return [f"Error episodes, left out with their pairs: {counts}."] if counts else []

@@ -4,6 +4,9 @@ Every estimate has two variances, and the wider interval wins. One is between te
 other is between tasks, as if `UNSEEN` more of them had gone the other way: it keeps a width when every outcome
 is equal, and when a few templates agree by luck. With one template it is the only one.
 
+Rates are skewed between templates, and a study that happens to miss the odd one underestimates both the mean
+and the spread. So reported intervals, and the test behind ranks, allow for one more template that is off by `ODD`.
+
 The last axis of every array is tasks. Leading axes are separate studies, so a simulation runs this same code.
 """
 
@@ -18,6 +21,7 @@ Floats = NDArray[np.float64]
 
 ALPHA = 0.05
 UNSEEN = 3.0
+ODD = 0.4
 FEW_TEMPLATES = 5
 """Below this many, the variance between templates is barely known."""
 
@@ -73,20 +77,29 @@ def critical(freedom: int, alpha: float) -> tuple[float, float]:
     return float(special.stdtrit(freedom, 1 - alpha / 2)), float(special.ndtri(1 - alpha / 2))
 
 
+def odd_error(templates: int) -> float:
+    """What the odd template adds to a mean's error. It is assumed, not estimated, so t's widening is taken off."""
+    t, z = critical(max(templates - 1, 1), ALPHA)
+    return ODD / templates * z / t if templates > 1 else 0.0
+
+
 def difference(sample: Sample) -> Estimate:
     """The treated rate minus the base rate."""
-    total = sample.pairs.sum()
-    value, influence = _linearised(sample.treated - sample.base, sample.pairs)
-    return _estimate(sample, value, influence, np.asarray(sample.unseen / total**2))
+    parts = _quotient(sample, sample.treated - sample.base, sample.pairs)
+    return _estimate(sample, *parts, np.asarray(sample.unseen / sample.pairs.sum() ** 2))
+
+
+def difference_interval(sample: Sample, alpha: float = ALPHA) -> tuple[Floats, Floats]:
+    low, high = _with_odd(sample, difference(sample)).interval(alpha)
+    return np.maximum(low, -1.0), np.minimum(high, 1.0)
 
 
 def ratio_difference(first: Sample, second: Sample) -> Estimate:
     """The first ratio minus the second, on the same tasks. NaN where either base never succeeds."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        one, one_influence = _linearised(first.treated, first.base)
-        other, other_influence = _linearised(second.treated, second.base)
+        one, other = (_quotient(sample, sample.treated, sample.base) for sample in (first, second))
         unseen = first.unseen / (first.base.sum(-1) * second.base.sum(-1))
-        return _estimate(first, one - other, one_influence - other_influence, unseen)
+        return _with_odd(first, _estimate(first, one[0] - other[0], one[1] - other[1], one[2] - other[2], unseen))
 
 
 def ratio_interval(sample: Sample, alpha: float = ALPHA) -> tuple[Floats, Floats]:
@@ -98,7 +111,8 @@ def ratio_interval(sample: Sample, alpha: float = ALPHA) -> tuple[Floats, Floats
     y, x = sample.treated.sum(-1), sample.base.sum(-1)
     dy, dx = _centred(sample.treated, sample.pairs), _centred(sample.base, sample.pairs)
     t, z = critical(sample.freedom, alpha)
-    between = _fieller(y, x, t, sample.clustered(dy, dy), sample.clustered(dy, dx), sample.clustered(dx, dx))
+    yy = sample.clustered(dy, dy) + (odd_error(len(sample.starts)) * x) ** 2
+    between = _fieller(y, x, t, yy, sample.clustered(dy, dx), sample.clustered(dx, dx))
     within = _fieller(y, x, z, _products(dy, dy) + sample.unseen, _products(dy, dx), _products(dx, dx))
     y_low, y_high = rate_interval(sample, sample.treated, alpha)
     x_low, x_high = rate_interval(sample, sample.base, alpha)
@@ -110,10 +124,10 @@ def ratio_interval(sample: Sample, alpha: float = ALPHA) -> tuple[Floats, Floats
 
 def rate_interval(sample: Sample, values: Floats, alpha: float = ALPHA) -> tuple[Floats, Floats]:
     """Wilson's interval for one side's rate, at the number of independent tasks that the sample is worth."""
-    rate, influence = _linearised(values, sample.pairs)
+    rate, _, shifts = _quotient(sample, values, sample.pairs)
     t, z = critical(sample.freedom, alpha)
     with np.errstate(divide="ignore", invalid="ignore"):
-        worth = rate * (1 - rate) * z**2 / (t**2 * sample.clustered(influence, influence))
+        worth = rate * (1 - rate) * z**2 / (t**2 * _jackknife(shifts))
     pull = z**2 / np.fmin(worth, len(sample.pairs))
     half = np.sqrt(pull * rate * (1 - rate) + pull**2 / 4)
     low, high = (rate + pull / 2 - half) / (1 + pull), (rate + pull / 2 + half) / (1 + pull)
@@ -128,16 +142,33 @@ def holm(p_values: Floats, alpha: float = ALPHA) -> NDArray[np.bool_]:
     return np.take_along_axis(rejected, np.argsort(order, axis=-1), -1)
 
 
-def _estimate(sample: Sample, value: Floats, influence: Floats, unseen: Floats) -> Estimate:
-    between, within = sample.clustered(influence, influence), _products(influence, influence) + unseen
-    return Estimate(value, np.sqrt(between), np.sqrt(within), sample.freedom)
+def _estimate(sample: Sample, value: Floats, influence: Floats, shifts: Floats, unseen: Floats) -> Estimate:
+    within = _products(influence, influence) + unseen
+    return Estimate(value, np.sqrt(_jackknife(shifts)), np.sqrt(within), sample.freedom)
 
 
-def _linearised(top: Floats, bottom: Floats) -> tuple[Floats, Floats]:
-    """A ratio of sums, and each task's part in its error."""
+def _with_odd(sample: Sample, found: Estimate) -> Estimate:
+    return found._replace(template_error=np.hypot(found.template_error, odd_error(len(sample.starts))))
+
+
+def _quotient(sample: Sample, top: Floats, bottom: Floats) -> tuple[Floats, Floats, Floats]:
+    """A ratio of sums, each task's part in its error, and how far it moves when each template is left out."""
     total = bottom.sum(-1, keepdims=True)
     value = top.sum(-1, keepdims=True) / total
-    return value[..., 0], (top - value * bottom) / total
+    residual = top - value * bottom
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return value[..., 0], residual / total, sample.by_template(residual) / (total - sample.by_template(bottom))
+
+
+def _jackknife(shifts: Floats) -> Floats:
+    """Unlike the usual clustered variance, it stays honest when a few templates hold most of the successes.
+
+    It is infinite when one of several holds them all.
+    """
+    count = shifts.shape[-1]
+    if count == 1:
+        return np.zeros(shifts.shape[:-1])
+    return np.asarray(np.where(np.isnan(shifts), np.inf, shifts**2).sum(-1) * (count - 1) / count)
 
 
 def _centred(values: Floats, pairs: Floats) -> Floats:

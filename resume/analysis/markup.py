@@ -48,7 +48,8 @@ def write_latex(tables: Iterable[Table], file: TextIO) -> None:
             lines += ["", rf"\paragraph{{{_latex(table.title)}}} {words}"]
             continue
         header, *rows = (" & ".join(row) + r" \\" for row in _cells(table, _latex, _latex_number))
-        lines += ["", r"\begin{table}", r"\centering\small", rf"\caption{{{_latex(table.title)}. {words}}}"]
+        caption = f"{_latex(table.title)}. {words}".rstrip()
+        lines += ["", r"\begin{table}", r"\centering\small", rf"\caption{{{caption}}}"]
         lines += [rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}", r"\toprule", header, r"\midrule", *rows]
         lines += [r"\bottomrule", r"\end{tabular}", r"\end{table}"]
     file.write("\n".join(lines) + "\n")

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from resume.analysis.intervals import Sample, difference
+from resume.analysis.intervals import Sample, difference, difference_interval
 from resume.errors import UsageError
 from resume.records import Arm, Episode, Progress
 from resume.registry import is_reference
@@ -163,9 +163,9 @@ def paired_difference(pairs: Pairs, measure: Measure = succeeded) -> tuple[float
     """Treated minus base, and the ends of its 95% interval."""
     if not pairs:
         return None, None, None
-    estimate = difference(sample(pairs, measure))
-    low, high = estimate.interval()
-    return float(estimate.value), max(float(low), -1.0), min(float(high), 1.0)
+    found = sample(pairs, measure)
+    low, high = difference_interval(found)
+    return float(difference(found).value), float(low), float(high)
 
 
 def mean(values: Iterable[float | None]) -> float | None:

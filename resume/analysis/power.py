@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from resume.analysis.intervals import ALPHA, UNSEEN, critical
+from resume.analysis.intervals import ALPHA, UNSEEN, critical, odd_error
 from resume.errors import UsageError
 
 POWER = 0.8
@@ -51,7 +51,8 @@ def power(design: Design, tasks: int, difference: float) -> float:
     t, z = critical(freedom, ALPHA / math.comb(design.formats, 2))
     # The error between templates is itself estimated, so average over what the estimate may come to.
     luck = np.sqrt(special.chdtri(freedom, (np.arange(200) + 0.5) / 200) / freedom) * (templates > 1)
-    return float(special.ndtr((difference - np.maximum(t * error * luck, z * within)) / error).mean())
+    between = np.hypot(error * luck, odd_error(templates))
+    return float(special.ndtr((difference - np.maximum(t * between, z * within)) / error).mean())
 
 
 def detectable_difference(design: Design, tasks: int, wanted: float = POWER) -> float | None:

@@ -13,6 +13,8 @@ from resume.analysis.leaderboard import Row
 from resume.analysis.tables import Table, leaderboard_tables, printable, trailing_caveats
 from resume.records import Episode
 
+PLAIN = str.maketrans({"–": "-", "−": "-", "÷": "/", "±": "+/-", "ρ": "rho"})
+
 
 def print_leaderboard(rows: Iterable[Row], console: Console) -> None:
     tables = leaderboard_tables(rows)
@@ -40,7 +42,7 @@ def print_tables(tables: Sequence[Table], console: Console) -> None:
 
 
 def _say(console: Console, text: str, style: str) -> None:
-    for line in Text(printable(text), style).wrap(console, console.width):
+    for line in Text(_showable(text, console), style).wrap(console, console.width):
         line.rstrip()
         console.print(line)
 
@@ -48,13 +50,20 @@ def _say(console: Console, text: str, style: str) -> None:
 def _grid(table: Table, console: Console) -> rich_table.Table:
     grid = rich_table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
     for index, name in enumerate(table.header):
-        grid.add_column(_lines(name), justify="right" if index else "left", no_wrap=True)
+        grid.add_column(_lines(name, console), justify="right" if index else "left", no_wrap=True)
     for name, *numbers in table.rows:
-        grid.add_row(Text(printable(name)), *map(_lines, numbers))
+        grid.add_row(Text(_showable(name, console)), *(_lines(cell, console) for cell in numbers))
     # At its natural width, even past the console's: a long line is better than half a name or number.
     grid.width = console.measure(grid, options=console.options.update_width(sys.maxsize)).maximum
     return grid
 
 
-def _lines(cell: str) -> Text:
-    return Text("\n".join(map(printable, cell.split("\n"))))
+def _lines(cell: str, console: Console) -> Text:
+    return Text("\n".join(_showable(line, console) for line in cell.split("\n")))
+
+
+def _showable(text: str, console: Console) -> str:
+    """A pipe on Windows, or an ASCII locale, cannot take every character."""
+    if not console.encoding.startswith("utf"):
+        text = text.translate(PLAIN)
+    return printable(text).encode(console.encoding, "backslashreplace").decode(console.encoding)

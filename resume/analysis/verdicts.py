@@ -76,29 +76,32 @@ def _about_formats(formats: Mapping[str, Arms], note_only: bool) -> Iterator[Fin
 
 def _gap(samples: Mapping[str, Sample]) -> Finding:
     gaps = claims.gaps(list(samples.values()), SHARE)
+    if gaps.unlike.all():
+        return {"evidence": "No two formats have similar success."}
     verdict = _word(gaps.decide())
-    unlike = (gaps.success_low > claims.SIMILAR) | (gaps.success_high < -claims.SIMILAR)
-    widest = np.nan_to_num(np.abs(gaps.ratio_low + gaps.ratio_high))
-    best = int(np.lexsort((widest, ~unlike, gaps.witnesses))[-1])
+    with np.errstate(invalid="ignore"):
+        widest = np.nan_to_num(np.abs(gaps.ratio_low + gaps.ratio_high))
+    best = int(np.lexsort((widest, ~gaps.unlike, gaps.witnesses))[-1])
     one, other = list(combinations(samples, 2))[best]
     success_low, success_high, ratio_low, ratio_high = (100 * float(bound[best]) for bound in gaps)
+    ratio = f"{ratio_low:+z.0f} to {ratio_high:+z.0f}" if np.isfinite(ratio_low) else "any amount"
     evidence = (
         f"The strongest case is {one} minus {other}: {success_low:+z.0f} to {success_high:+z.0f} points of success "
-        f"and {ratio_low:+z.0f} to {ratio_high:+z.0f} of resumability, on {len(samples[one].pairs):,} tasks."
+        f"and {ratio} of resumability, on {len(samples[one].pairs):,} tasks."
     )
-    if unlike.all():
-        return {"evidence": "No two formats have similar success."}
     if verdict == "undecided" and success_high - success_low > 200 * claims.SIMILAR:
-        evidence += " Showing similar success usually takes 1,000 tasks or more."
+        evidence += " Showing similar success usually takes well over 1,000 tasks."
     return {"verdict": verdict, "evidence": evidence}
 
 
 def _ranking(samples: Mapping[str, Sample]) -> Finding:
     found = claims.correlation(list(samples.values()), SHARE)
-    rho, low, high = map(float, found)
+    rho, low, high = map(float, found[:3])
     if np.isnan(rho):
         return {"verdict": "undecided", "evidence": "ρ is undefined: the formats all tie in one of the rankings."}
     evidence = f"ρ = {rho:z.2f} over {len(samples)} formats ({1 - SHARE:.1%} interval {low:z.2f} to {high:z.2f})."
+    if not found.ranked:
+        evidence += " No two formats are shown to differ in success, so that ranking may be noise."
     return {"verdict": _word(found.decide()), "evidence": evidence, "rho": rho, "rho_low": low, "rho_high": high}
 
 

@@ -1,0 +1,179 @@
+"""Checks the intervals, ranks, verdicts and power against simulated studies whose truth is known.
+
+    python benchmarks/statistics_simulation.py [STUDIES]
+
+Each study draws new templates. They differ in difficulty, which all formats share, and in how well each format
+resumes on them. A task's own luck is shared between formats half of the time. The package's own functions do
+all of the judging.
+"""
+
+import sys
+from itertools import combinations, product
+
+import numpy as np
+
+from resume.analysis import claims
+from resume.analysis.intervals import Sample, difference_interval, holm, ratio_difference, ratio_interval
+from resume.analysis.power import Design, detectable_difference
+from resume.analysis.verdicts import SHARE
+
+DIFFICULTY = 4
+"""Beta concentration of control success between templates: at a mean of 0.6, a standard deviation of 0.22."""
+RESUMING = 6
+CARRYOVER = 0.5
+BATCH = 250
+
+
+def around(rng, mean, concentration, shape):
+    return np.ones(shape) if mean == 1 else rng.beta(mean * concentration, (1 - mean) * concentration, shape)
+
+
+def as_sample(treated, base, cuts=1):
+    """From arrays of studies × templates × seeds."""
+    studies, templates, seeds = base.shape
+    flat = (array.reshape(studies, -1).astype(float) for array in (treated, base * cuts))
+    return Sample(*flat, np.full(templates * seeds, float(cuts)), np.arange(templates) * seeds)
+
+
+def wipes(rng, control, chance, ratio, cuts=1):
+    """Successes over `cuts` wipes of each task, whose mean is `ratio` × `chance`."""
+    return rng.binomial(cuts, ratio * (CARRYOVER * control + (1 - CARRYOVER) * chance))
+
+
+def formats(rng, studies, templates, seeds, controls, ratios, cuts=1):
+    """One sample for each format, with these true control success rates and resumabilities."""
+    shape = (studies, templates, seeds)
+    best = max(controls)
+    difficulty, luck = around(rng, best, DIFFICULTY, (studies, templates, 1)), rng.random(shape)
+    samples = []
+    for rate, ratio in zip(controls, ratios, strict=True):
+        chance = difficulty * rate / best
+        control = np.where(rng.random(shape) < 0.5, luck, rng.random(shape)) < chance
+        resuming = around(rng, ratio, RESUMING, (studies, templates, 1))
+        samples.append(as_sample(wipes(rng, control, chance, resuming, cuts), control, cuts))
+    return samples
+
+
+def coverage(rng, studies, templates, seeds, control, ratio, cuts=1):
+    """Coverage and median width for the ratio, and coverage for the paired difference."""
+    (sample,) = formats(rng, studies, templates, seeds, [control], [ratio], cuts)
+    defined = sample.base.sum(-1) > 0
+    low, high = (bound[defined] for bound in ratio_interval(sample))
+    least, most = difference_interval(sample)
+    change = control * (ratio - 1)
+    return (
+        np.mean((low <= ratio) & (ratio <= high)),
+        np.median(high - low),
+        np.mean((least <= change) & (change <= most)),
+    )
+
+
+def separated(samples):
+    """The share of studies in which any two formats get different ranks."""
+    p_values = np.stack([ratio_difference(a, b).p_value() for a, b in combinations(samples, 2)], axis=-1)
+    return holm(p_values).any(-1).mean()
+
+
+def gap_verdicts(rng, studies, templates, seeds, controls, ratios):
+    return np.array(claims.gaps(formats(rng, studies, templates, seeds, controls, ratios, 3), SHARE).decide())
+
+
+def ranking_verdicts(rng, studies, templates, seeds, controls, ratios):
+    return np.array(claims.correlation(formats(rng, studies, templates, seeds, controls, ratios, 3), SHARE).decide())
+
+
+def fingerprint_verdicts(rng, studies, templates, seeds, control, profiles):
+    """`profiles[f][m]` is the share of the wipe's successes that removing field f turns into failure mode m."""
+    shape, count = (studies, templates, seeds), len(profiles[0])
+    chance = around(rng, control, DIFFICULTY, (studies, templates, 1))
+
+    def causes(profile):
+        # On each template a field matters more or less than on average.
+        harm = chance * rng.uniform(0.5, 1.5, chance.shape)
+        rates = harm[..., None] * profile + (1 - chance[..., None]) / count
+        edges, draw = np.cumsum(rates, axis=-1), rng.random((*shape, 1))
+        return (draw < edges) & (draw >= edges - rates)
+
+    wipe, *fields = map(causes, np.array([[0.0] * count, *profiles]))
+    modes = [[as_sample(field[..., mode], wipe[..., mode]) for field in fields] for mode in range(count)]
+    return np.array(claims.contrasts(modes, SHARE).decide())
+
+
+def scenarios(control):
+    """Name, whether the claim is true, and how to simulate it. Most lie on the edge of the claim, where errors peak."""
+    same, rising = [control] * 5, list(np.linspace(0.6 * control, control, 5))
+    close, ratios = list(np.linspace(control - 0.04, control, 5)), [0.5, 0.6, 0.7, 0.8, 0.9]
+    own = (0.5 * np.eye(4, 7)).tolist()
+    return [
+        ("Gap: identical formats", False, gap_verdicts, (same, [0.8] * 5)),
+        ("Gap: exactly 20 points", False, gap_verdicts, (same, [0.9, 0.9, 0.7, 0.7, 0.7])),
+        ("Gap: 50 points, but success 5 apart", False, gap_verdicts, ([control, control - 0.05], [0.9, 0.4])),
+        ("Gap: 21 points", True, gap_verdicts, ([control] * 2, [0.9, 0.69])),
+        ("Gap: 50 points", True, gap_verdicts, ([control] * 2, [0.9, 0.4])),
+        ("Ranking: identical formats", False, ranking_verdicts, (same, [0.8] * 5)),
+        ("Ranking: ρ = 1, success within 4 points", False, ranking_verdicts, (close, ratios)),
+        ("Ranking: ρ = 0.5", False, ranking_verdicts, (rising, [0.7, 0.6, 0.5, 0.9, 0.8])),
+        ("Ranking: ρ = 0.4", True, ranking_verdicts, (rising, [0.8, 0.5, 0.7, 0.6, 0.9])),
+        ("Ranking: ρ = −1", True, ranking_verdicts, (rising, ratios[::-1])),
+        ("Fingerprints: two the same", False, fingerprint_verdicts, (control, [own[0], *own[:3]])),
+        ("Fingerprints: one a fainter copy", False, fingerprint_verdicts, (control, [np.divide(own[0], 2), *own[:3]])),
+        ("Fingerprints: all different", True, fingerprint_verdicts, (control, own)),
+    ]
+
+
+def verdict_rates(rng, studies, templates, seeds, true, simulate, truth):
+    """The shares of studies with the wrong verdict and with the right one."""
+    sizes = [min(BATCH, studies - done) for done in range(0, studies, BATCH)]
+    supported, refuted = np.hstack([simulate(rng, size, templates, seeds, *truth) for size in sizes]).mean(-1)
+    return (refuted, supported) if true else (supported, refuted)
+
+
+def detected(rng, studies, design, seeds, gap):
+    """The simulated power, under the assumptions of `design`."""
+    shape = (studies, design.templates, seeds)
+    lean = design.spread / 2 * rng.normal(size=(studies, design.templates, 1))
+    samples = []
+    for ratio in (design.resumability + lean, design.resumability - gap - lean):
+        control = rng.random(shape) < design.control
+        samples.append(as_sample(wipes(rng, control, design.control, ratio.clip(0, 1)), control))
+    found = ratio_difference(*samples)
+    return np.mean((found.value > 0) & (found.p_value() <= 0.05 / (design.formats * (design.formats - 1) / 2)))
+
+
+def main(studies):
+    rng = np.random.default_rng(0)
+    controls = (0.3, 0.6, 0.9)
+    print("| Templates × seeds | Control | Lowest coverage | Median width | Difference: lowest coverage | Separated |")
+    print("|--|--:|--:|--:|--:|--:|")
+    for (templates, seeds), control in product([(10, 5), (24, 2), (24, 10), (10, 50), (4, 12), (2, 25)], controls):
+        cases = list(product((0.1, 0.5, 0.8, 1), (1, 3)))
+        found = np.array([coverage(rng, studies, templates, seeds, control, *case) for case in cases])
+        apart = max(
+            separated(formats(rng, studies, templates, seeds, [control] * count, [0.7] * count, cuts))
+            for count, cuts in product((2, 5), (1, 3))
+        )
+        width = found[cases.index((0.8, 1)), 1]
+        cells = f"{found[:, 0].min():.1%} | {width:.2f} | {found[:, 2].min():.1%} | {apart:.1%}"
+        print(f"| {templates} × {seeds} | {control} | {cells} |", flush=True)
+
+    print("\n| Truth | Claim | Wrong verdicts, at worst | Right: 10 × 5 | 24 × 10 | 24 × 50 |\n|--|--|--:|--:|--:|--:|")
+    designs = [(10, 5), (24, 10), (24, 50), (24, 2)]
+    for index, (name, true, *_) in enumerate(scenarios(0.6)):
+        rates = {
+            (design, control): verdict_rates(rng, studies, *design, *scenarios(control)[index][1:])
+            for design, control in product(designs, controls)
+        }
+        right = " | ".join(f"{rates[design, 0.6][1]:.0%}" for design in designs[:3])
+        print(
+            f"| {name} | {str(true).lower()} | {max(wrong for wrong, _ in rates.values()):.1%} | {right} |", flush=True
+        )
+
+    print("\n| Templates × seeds | Formats | Detectable difference | Simulated power |\n|--|--:|--:|--:|")
+    for (templates, seeds), count in product([(10, 5), (24, 2), (24, 10), (24, 40)], (2, 5)):
+        design = Design(templates, count)
+        gap = detectable_difference(design, templates * seeds)
+        print(f"| {templates} × {seeds} | {count} | {gap:.2f} | {detected(rng, studies, design, seeds, gap):.0%} |")
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 2000)

@@ -1,0 +1,39 @@
+"""Made-up episodes for testing the analysis."""
+
+from itertools import product
+
+from resume.records import Episode
+
+
+def episode(arm="control", cut=None, success=True, **more):
+    names = {"env": "web", "backbone": "model", "memory": "notes", "template": "t0", "seed": 0}
+    return Episode(**names | more, arm=arm, cut=cut, success=success)
+
+
+def study(wipe, control=lambda template, seed: True, templates=10, seeds=5, cuts=(50,), **more):
+    """`wipe` and `control` give the outcome of a task from its template's number and its seed."""
+    episodes = []
+    for template, seed in product(range(templates), range(seeds)):
+        task = {"template": f"t{template}", "seed": seed, **more}
+        episodes.append(episode(success=control(template, seed), **task))
+        episodes += [episode("wipe", cut, wipe(template, seed), **task) for cut in cuts]
+    return episodes
+
+
+def always(template, seed):
+    return True
+
+
+def never(template, seed):
+    return False
+
+
+def ablated(episodes, field, mode, arm="ablate", **more):
+    """A twin of each wipe, which fails with `mode(template, seed)` unless that is None."""
+    twins = []
+    for e in episodes:
+        if e.arm == "wipe":
+            cause = mode(int(e.template[1:]), e.seed)
+            changes = {"arm": arm, "field": field, "success": cause is None, "failure_mode": cause, "removed_chars": 40}
+            twins.append(e.model_copy(update=changes | more))
+    return twins
