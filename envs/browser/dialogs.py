@@ -1,6 +1,8 @@
 """The browser's own dialogs, which lie outside the page and outside its screenshots, as screens."""
 
+import base64
 import io
+import mimetypes
 import textwrap
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
@@ -8,7 +10,7 @@ from dataclasses import dataclass
 import PIL.Image
 import PIL.ImageDraw
 import PIL.ImageFont
-from playwright.async_api import Dialog, FileChooser
+from playwright.async_api import CDPSession, Dialog
 
 from resume.actions import Action
 from resume.screen import Element, Image, Screen, Size
@@ -18,6 +20,13 @@ from .tab import Refused
 CANCEL = "Cancel"
 _MAX_MESSAGE = 2000
 _FONT, _LINE, _ROW, _MARGIN = 16, 22, 40, 20
+_ATTACH = """function (name, type, base64) {
+  const transfer = new DataTransfer();
+  const file = new File([Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0))], name, { type });
+  for (const each of [...(this.multiple ? this.files : []), file]) transfer.items.add(each);
+  this.files = transfer.files;
+  for (const kind of ["input", "change"]) this.dispatchEvent(new Event(kind, { bubbles: true }));
+}"""
 
 
 @dataclass
@@ -65,12 +74,15 @@ def script_question(dialog: Dialog) -> Question:
     return Question(dialog.message[:_MAX_MESSAGE], buttons, reply, text)
 
 
-def file_question(chooser: FileChooser, files: Mapping[str, bytes]) -> Question:
+def file_question(cdp: CDPSession, field_id: int, files: Mapping[str, bytes]) -> Question:
     """Offers the task's files and no others: the agent never names a path on this machine."""
 
     async def reply(button: str, text: str) -> None:
         if button in files:
-            await chooser.set_files({"name": button, "mimeType": "", "buffer": files[button]})
+            field = (await cdp.send("DOM.resolveNode", {"backendNodeId": field_id}))["object"]["objectId"]
+            values = button, mimetypes.guess_type(button)[0] or "", base64.b64encode(files[button]).decode()
+            call = {"functionDeclaration": _ATTACH, "objectId": field, "arguments": [{"value": v} for v in values]}
+            await cdp.send("Runtime.callFunctionOn", call)
 
     return Question("Choose a file." if files else "There are no files to choose from.", (*files, CANCEL), reply)
 
@@ -92,7 +104,7 @@ def draw(elements: tuple[Element, ...], size: Size) -> Image:
             pen.text(control.centre, control.name, "black", font, "mm")
         else:
             pen.rectangle((x, y, x + width, y + height), outline="gray")
-            pen.text((x + 8, control.centre[1]), textwrap.shorten(control.value, width // 9), "black", font, "lm")
+            pen.text((x + 8, control.centre[1]), " ".join(control.value.split())[: width // 9], "black", font, "lm")
     png = io.BytesIO()
     picture.save(png, "PNG")
     return Image(png=png.getvalue())

@@ -8,7 +8,6 @@ from resume.actions import Action, quote
 
 from .tab import Document, Point, Refused, Snapshot, Tab
 
-MAX_TEXT = 20_000
 _KEYSTROKES = 200
 """Longer text is inserted in one piece."""
 _DRAG_STEPS = 5
@@ -27,8 +26,6 @@ Target = tuple[Document, int | Point]
 
 async def perform(tab: Tab, snapshot: Snapshot, action: Action) -> None:
     """Raises `Refused` when the action cannot be done."""
-    if len(action.text) > MAX_TEXT:
-        raise Refused(f"the text is longer than {MAX_TEXT} characters")
     if action.type == "wait":
         await tab.call(tab.top, "idle")
         return
@@ -114,6 +111,7 @@ async def _fill(tab: Tab, target: Target, text: str) -> None:
 
 
 async def _type_at_cursor(tab: Tab, text: str) -> None:
+    await tab.call(tab.top, "needCursor")
     keyboard = tab.page.keyboard
     await (keyboard.type(text) if len(text) <= _KEYSTROKES else keyboard.insert_text(text))
 
@@ -135,7 +133,7 @@ async def _scroll(tab: Tab, target: Target | None, direction: str) -> None:
 
 def _chord(text: str) -> str:
     """Playwright's name for a combination. Checked whole, since a bad last key would leave the others held down."""
-    keys = []
+    keys: list[str] = []
     for word in re.split(r"(?<=[^+])\+", text.replace(" ", "") or "Space"):
         key = (
             word

@@ -3,6 +3,7 @@
 import contextlib
 import email.policy
 import http.client
+import re
 import socket
 import socketserver
 import threading
@@ -18,7 +19,7 @@ from .http import Handler, Request, Response
 LOOPBACK = "127.0.0.1"
 _FORWARD_LIMIT = 60.0
 _HOP_BY_HOP = {"connection", "proxy-connection", "keep-alive", "transfer-encoding", "content-length", "upgrade"}
-_STATIC = ("text/css", "text/javascript", "application/javascript", "font/")
+_STATIC = ("text/css", "text/javascript", "application/javascript", "font/", "image/")
 _REFUSED = Response(b"<title>Blocked</title><p>This address is outside the task. Go back.", 403)
 
 
@@ -39,7 +40,7 @@ class Proxy(socketserver.ThreadingTCPServer):
         threading.Thread(target=self._accept, name="proxy", daemon=True).start()
 
     def serves(self, url: SplitResult) -> bool:
-        handled = self.handler is not None and url.netloc == url.hostname and url.netloc.endswith(".localhost")
+        handled = self.handler is not None and re.fullmatch(r"([a-z\d-]+\.)+localhost", url.netloc) is not None
         return url.scheme == "http" and (handled or url.netloc in self.forward)
 
     def check(self) -> None:
@@ -126,9 +127,10 @@ def _parts(response: Response) -> tuple[int, Iterable[tuple[str, str]], bytes]:
     # Pages are never stored, so that going back cannot show again what an app shows only once.
     cache = "max-age=86400" if response.content_type.startswith(_STATIC) else "no-store"
     headers = {"Content-Type": response.content_type, "Cache-Control": cache, **response.headers}
+    # What cannot be sent fails here, where it counts as the app's failure, and not halfway through the reply.
     for text in headers.values():
-        text.encode("latin-1")  # fails here, where it counts as the app's failure, and not halfway through a reply
-    return response.status, headers.items(), response.body
+        text.encode("latin-1")
+    return response.status, headers.items(), bytes(response.body)
 
 
 def _read_form(content_type: str, body: bytes) -> tuple[dict[str, str], dict[str, bytes]]:

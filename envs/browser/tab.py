@@ -15,7 +15,7 @@ from playwright.async_api import CDPSession, Error, Frame, Page
 from resume.screen import Box, Element, Image
 
 MAX_ELEMENTS = 500
-LOAD_PATIENCE = 10.0
+LOAD_PATIENCE = 25.0
 """Seconds to wait for a page that has arrived but is still loading images or frames."""
 _MAX_FRAME_DEPTH = 4
 _MAX_REDIRECTS = 20

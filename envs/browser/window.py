@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import re
 from collections.abc import Callable, Coroutine, Mapping
 from datetime import datetime
 from typing import Any, TypeVar
@@ -17,6 +18,7 @@ from . import chromium, dialogs, inputs
 from .tab import LOAD_PATIENCE, Refused, Snapshot, Tab, page_script
 
 T = TypeVar("T")
+MAX_TEXT = 20_000
 
 
 class Window:
@@ -54,6 +56,7 @@ class Window:
         )
         await context.add_init_script(page_script(int(clock.timestamp() * 1000) if clock else None))
         context.on("dialog", self._on_dialog)
+        context.on("download", lambda download: self._new_downloads.append(download))
         tab = await self._attach(await context.new_page())
         context.on("page", lambda page: self._new_pages.put_nowait(page))
         self._snapshot.url = url
@@ -73,6 +76,10 @@ class Window:
 
     async def act(self, action: Action, screen: Screen) -> str | None:
         try:
+            if len(action.text) > MAX_TEXT:
+                return f"the text is longer than {MAX_TEXT} characters"
+            if re.search("[\ud800-\udfff]", action.text):
+                return "the text is not valid Unicode"
             if screen.elements and screen.elements[0].role == "dialog":
                 await self._answer(action, screen)
             elif self._questions:
@@ -96,10 +103,12 @@ class Window:
     async def _attach(self, page: Page) -> Tab:
         tab = Tab(page, await page.context.new_cdp_session(page), self.scale)
         tab.cdp.on("Page.windowOpen", self._on_window_open)
-        page.on("filechooser", lambda chooser: self._ask(dialogs.file_question(chooser, self.files)))
-        page.on("download", lambda download: self._new_downloads.append(download))
+        tab.cdp.on("Page.fileChooserOpened", lambda event: self._on_file_chooser(tab, event))
+        page.on("close", self._on_close)
         page.on("crash", self._on_crash)
-        await tab.cdp.send("Page.enable")
+        await asyncio.gather(
+            tab.cdp.send("Page.enable"), tab.cdp.send("Page.setInterceptFileChooserDialog", {"enabled": True})
+        )
         if self.scale != 1:  # a screenshot obeys only the scale that its own session has set
             metrics = {"width": self.viewport[0], "height": self.viewport[1], "deviceScaleFactor": self.scale}
             await tab.cdp.send("Emulation.setDeviceMetricsOverride", {**metrics, "mobile": False})
@@ -108,6 +117,15 @@ class Window:
 
     def _on_window_open(self, event: object) -> None:
         self._pages_expected += 1
+
+    def _on_file_chooser(self, tab: Tab, event: dict[str, Any]) -> None:
+        if "backendNodeId" in event:
+            self._ask(dialogs.file_question(tab.cdp, event["backendNodeId"], self.files))
+
+    def _on_close(self, page: Page) -> None:
+        """A call to a tab that closes is never answered."""
+        if self._held_up:
+            self._held_up.cancel()
 
     def _on_crash(self, page: Page) -> None:
         self._crashed = True
@@ -140,7 +158,7 @@ class Window:
         if not task.done():
             return None
         self._held_up = None
-        return task.result()
+        return None if task.cancelled() else task.result()
 
     async def _answer(self, action: Action, screen: Screen) -> None:
         button = self._questions[0].button_for(action, screen)
@@ -213,11 +231,16 @@ class Window:
 
     async def _take_new_pages(self) -> None:
         while self._pages_expected > 0 or not self._new_pages.empty():
-            self._pages_expected = max(0, self._pages_expected - 1)
             with contextlib.suppress(TimeoutError, Error):  # it may have closed itself already
-                page = await asyncio.wait_for(self._new_pages.get(), LOAD_PATIENCE)
-                await self._attach(page)
-                await page.wait_for_load_state(timeout=LOAD_PATIENCE * 1000)
+                try:
+                    page = await asyncio.wait_for(self._new_pages.get(), LOAD_PATIENCE)
+                finally:
+                    self._pages_expected = max(0, self._pages_expected - 1)
+                if page.url:
+                    await self._attach(page)
+                    await page.wait_for_load_state(timeout=LOAD_PATIENCE * 1000)
+                else:  # it was opened for a download, and will never show anything
+                    await page.close()
 
     async def _see(self, screenshot: bool) -> Screen:
         tab = await self._read()

@@ -16,8 +16,7 @@ _BY_LENGTH = {
     4: """choose-date-easy click-checkboxes click-collapsible-2 click-collapsible-2-nodelay click-menu click-menu-2
         click-scroll-list click-tab-2-hard drag-cube email-inbox email-inbox-nl-turk email-inbox-noscroll
         email-inbox-star-reply enter-password form-sequence-2 form-sequence-3 login-user phone-book read-table-2
-        scroll-text-2 sign-agreement social-media-some use-autocomplete use-autocomplete-nodelay
-        button-delay chase-circle hover-shape moving-items simon-says stock-market terminal""",
+        scroll-text-2 sign-agreement social-media-some use-autocomplete use-autocomplete-nodelay""",
     5: """choose-date-medium click-checkboxes-soft click-checkboxes-transfer drag-shapes drag-sort-numbers
         email-inbox-forward email-inbox-forward-nl email-inbox-forward-nl-turk email-inbox-reply form-sequence
         generate-number login-user-popup multi-layouts multi-orderings odd-or-even order-food search-engine
@@ -30,3 +29,14 @@ _BY_LENGTH = {
     15: "number-checkboxes",
 }
 LENGTHS = dict(sorted((name, length) for length, names in _BY_LENGTH.items() for name in names.split()))
+
+LEFT_OUT = {
+    "button-delay": "it scores the seconds between two clicks",
+    "chase-circle": "the circle moves with the clock",
+    "hover-shape": "it scores the seconds that the mouse rests, and ends by the clock",
+    "moving-items": "the circles move with the clock",
+    "simon-says": "it shows the sequence by the clock, between screens",
+    "stock-market": "the price changes with the clock",
+    "terminal": "its cursor is text that blinks with the clock",
+}
+"""Tasks whose state or score depends on time, so that replaying the actions does not restore them."""

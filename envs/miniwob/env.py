@@ -11,7 +11,7 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from resume.environment import digest_of
-from resume.errors import UsageError
+from resume.errors import Broken, UsageError
 from resume.task import Check, Task, Verdict
 
 from ..browser.env import BrowserEnv
@@ -48,6 +48,8 @@ class MiniWobEnv(BrowserEnv):
         self.reward: float | None = None
         self.submitted_at: int | None = None
         self.open(f"http://{HOST}{self._path}", self._serve, clock=CLOCK)
+        if self.evaluate("document.readyState") != "complete":
+            raise Broken(f"The page of {self.template} did not finish loading.")
         instruction = self.evaluate(_INSTRUCTION)
         solution = SOLUTIONS.get(self.template)
         length = solution.length(instruction, seed, self.evaluate) if solution else LENGTHS[self.template]

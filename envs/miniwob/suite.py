@@ -8,7 +8,7 @@ from resume.reference.mind import Solver
 from resume.task import Template
 
 from ..browser import chromium
-from .catalogue import LENGTHS
+from .catalogue import LEFT_OUT, LENGTHS
 from .env import MiniWobEnv, pages
 from .solvers import MULTI_STEP, SOLUTIONS
 
@@ -23,6 +23,8 @@ class MiniWob(Suite):
         ]
 
     def make(self, template: str, device: str | None = None) -> Environment:
+        if template in LEFT_OUT:
+            raise UsageError(f"The MiniWoB++ task '{template}' cannot be replayed: {LEFT_OUT[template]}.")
         if template not in LENGTHS:
             raise unknown("MiniWoB++ task", template, LENGTHS)
         return MiniWobEnv(template)

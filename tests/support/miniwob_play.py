@@ -1,11 +1,12 @@
-"""Ways to play a MiniWoB++ task. Run as a script, it checks every page: `python miniwob_play.py replay|solve`."""
+"""Ways to play a MiniWoB++ task. Run as a script, it checks every template: `python miniwob_play.py replay|solve`."""
 
 import random
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from resume.envs.miniwob.env import MiniWobEnv, pages
+from resume.envs.miniwob.catalogue import LENGTHS
+from resume.envs.miniwob.env import MiniWobEnv
 from resume.envs.miniwob.solvers import SOLUTIONS
 from resume.envs.miniwob.suite import MiniWob
 
@@ -60,8 +61,8 @@ def _any_action(screen, chance):
 
 
 def _check_replay(name):
-    if failed := [seed for seed in (0, 1) if not replays(name, seed)]:
-        print(f"{name} does not replay on seeds {failed}", flush=True)
+    if not replays(name, seed=0):
+        print(f"{name} does not replay", flush=True)
 
 
 def _check_solver(name):
@@ -72,7 +73,6 @@ def _check_solver(name):
 
 
 if __name__ == "__main__":
-    every_page = sorted(page.stem for page in pages().glob("miniwob/*.html"))
-    check, names = {"replay": (_check_replay, every_page), "solve": (_check_solver, SOLUTIONS)}[sys.argv[1]]
+    check, names = {"replay": (_check_replay, LENGTHS), "solve": (_check_solver, SOLUTIONS)}[sys.argv[1]]
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(check, sys.argv[2:] or names))

@@ -78,6 +78,11 @@ function fieldAt(target) {
   return isDisabled(field) ? refuse("the target is disabled") : field;
 }
 
+function needCursor() {
+  const { activeElement, body } = document;
+  if (activeElement === body && !body?.isContentEditable) refuse("no field has the cursor; give a target, or use press for keys");
+}
+
 function announce(field) {
   for (const type of ["input", "change"]) field.dispatchEvent(new Event(type, { bubbles: true, composed: true }));
 }
@@ -216,8 +221,10 @@ function scroll(target, direction) {
   return moved;
 }
 
-const calls = { snapshot, idle, aim, outward, inward, prepare, choose, scroll };
-const stringify = JSON.stringify;
+const calls = { snapshot, idle, aim, outward, inward, prepare, needCursor, choose, scroll };
+// The replacer undoes the `toJSON` that some old libraries give to arrays.
+const nativeStringify = JSON.stringify;
+const stringify = (value) => nativeStringify(value, [].toJSON && function (key) { return this[key]; });
 Object.defineProperty(window, "__resume", {
   value: {
     node: (index) => listed[index]?.node,

@@ -33,9 +33,10 @@ const shadowOf = (node) => node.shadowRoot ?? shadows.get(node);
 const parentOf = (node) => node.assignedSlot ?? node.parentElement ?? node.parentNode?.host;
 const shorten = (text) => (text.length > MAX_TEXT ? `${text.slice(0, MAX_TEXT)}…` : text).toWellFormed();
 const tidy = (text) => shorten((text ?? "").replace(/\s+/g, " ").trim());
-const isField = (node) => node.matches("input, textarea, select");
+const isField = (node) => ["INPUT", "TEXTAREA", "SELECT"].includes(node.tagName);
 
 function childrenOf(node) {
+  if (node instanceof HTMLFormElement) return Reflect.get(Node.prototype, "childNodes", node);
   if (node.tagName === "DETAILS" && !node.open) return node.querySelectorAll(":scope > summary");
   const assigned = node.tagName === "SLOT" ? node.assignedNodes() : [];
   return assigned.length ? assigned : (shadowOf(node) ?? node).childNodes;
@@ -62,8 +63,8 @@ const isLegible = (style) => style.fontSize !== "0px";
 function wordsOf(node) {
   if (node.nodeType === Node.TEXT_NODE) return isLegible(getComputedStyle(parentOf(node))) ? node.data : "";
   if (node.nodeType !== Node.ELEMENT_NODE || isField(node)) return "";
-  const { display, visibility } = getComputedStyle(node);
-  if (display === "none" || visibility !== "visible") return "";
+  const { display, visibility, opacity } = getComputedStyle(node);
+  if (display === "none" || visibility !== "visible" || opacity === "0") return "";
   const words = node.tagName === "IMG" ? node.alt : [...childrenOf(node)].map(wordsOf).join("");
   return display === "inline" && node.tagName !== "BR" ? words : ` ${words} `;
 }

@@ -1,6 +1,7 @@
 // The element list of one frame, in document order.
 
 const FRAME = "frame"; // Stands in for the elements of a child frame, which reads its own.
+const FAR_LEFT = -5000; // Text is pushed out past here to hide it.
 const LEAVES = new Set(["INPUT", "TEXTAREA", "SELECT", "CANVAS", "VIDEO", "AUDIO", "OBJECT", "NOSCRIPT"]);
 
 let listed = []; // The items of the last snapshot, which actions name by index.
@@ -109,6 +110,8 @@ function collect() {
     if (display === "none" || (display !== "contents" && !node.checkVisibility())) return;
     if (node.tagName === "BR") return read(node, " ", outer, false);
     if (style.opacity === "0" && !isField(node)) return;
+    if (node.tagName === "IMG" && !node.complete && node.loading !== "lazy") expectPicture(node.currentSrc || node.src);
+    for (const value of [style.content, style.backgroundImage]) expectPicture(value.match(/^url\("(http[^"]*)"/)?.[1]);
 
     const clip = position === "fixed" ? viewport() : position === "absolute" ? outer.positionedClip : outer.clip;
     const context = { ...outer, clip, visible: style.visibility === "visible", pointer: style.cursor === "pointer" };
@@ -123,7 +126,8 @@ function collect() {
     if (position !== "static") context.positionedClip = context.clip;
     if (node.tagName === "LABEL") context.label = node;
 
-    if (context.visible) {
+    // A form's fields shadow its properties by name, so it is asked nothing.
+    if (context.visible && !(node instanceof HTMLFormElement)) {
       const role = controlRole(node);
       if (role) return visitControl(node, role, context, inline);
       if (node.matches("iframe, frame")) return flush(), items.push({ role: FRAME, node, clip: context.clip });
@@ -153,13 +157,18 @@ function collect() {
 
 async function snapshot(limit) {
   await settle();
+  let items = collect();
+  if (isBusy()) {
+    await settle();
+    items = collect();
+  }
   const view = viewport();
-  let items = collect().filter((item) => {
+  items = items.filter((item) => {
     item.rect = (item.shape ?? item.node).getBoundingClientRect();
     item.shown = overlap(item.rect, item.clip);
     const { top, bottom } = item.rect;
     item.distance = hasArea(item.shown) ? 0 : 1 + Math.max(0, top - view.bottom, -bottom);
-    return hasArea(item.rect);
+    return hasArea(item.rect) && item.rect.right > FAR_LEFT - scrollX;
   });
   const total = items.length;
   if (total > limit) {

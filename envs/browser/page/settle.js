@@ -68,6 +68,17 @@ XMLHttpRequest.prototype.send = function (...args) {
   if (this.readyState !== XMLHttpRequest.DONE) begin(key, REQUEST_PATIENCE);
 };
 
+// An icon has no size, and so is no element, until its picture has arrived.
+const pictures = new Set();
+function expectPicture(url) {
+  if (!url || pictures.has(url)) return;
+  pictures.add(url);
+  const picture = Object.assign(new Image(), { src: url });
+  if (picture.complete) return;
+  picture.onload = picture.onerror = () => end(picture);
+  begin(picture, REQUEST_PATIENCE);
+}
+
 // One turn of the event loop, without a timer's minimum delay.
 const turn = () => scheduler.postTask(() => {});
 
@@ -90,7 +101,10 @@ function finishAnimations() {
   return finished;
 }
 
+const isBusy = () => [...jobs.values()].some(Boolean);
+
 async function settle() {
+  if (matchMedia("(scripting: none)").matches) return; // A sandboxed frame runs no callback, ours included.
   const start = now();
   for (;;) {
     await turn();
