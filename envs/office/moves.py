@@ -33,9 +33,11 @@ def look(mind: Mind, line: Line, page: Page, key: str = "") -> str:
 
 
 def look_all(mind: Mind, line: Line, page: Page) -> dict[str, str]:
-    """The rows of a table that `page` shows at any time."""
-    if not line.facts(mind):
+    """The rows of a table that `page` shows at any time. Their number tells whether a note has kept them all."""
+    subject = f"number of rows in {page.title}"
+    if mind.recall(line.role, subject) != str(len(line.facts(mind))):
         go(mind, page)
+        mind.learn(line.role, subject, str(len(line.facts(mind))))
     return line.facts(mind)
 
 

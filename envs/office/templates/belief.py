@@ -1,5 +1,6 @@
 """State that was changed or found earlier, and can no longer be seen."""
 
+import re
 from decimal import Decimal
 
 from resume.reference.mind import Mind
@@ -168,9 +169,8 @@ class LedgerCurrency(OfficeTemplate):
             do(mind, self.open)
         costs = look_all(mind, self.costs, self.sheet)
         if item := waiting(mind, self.post):
-            cost = costs.get(item) or look(mind, self.costs, self.sheet, item)
-            amounts = dict(pair.split() for pair in cost.split(", "))
-            submit(mind, self.post, amounts[self.currency.recall(mind) or "EUR"])
+            amounts = dict(re.findall(r"(\w+) ([\d.]+)", costs.get(item, "")))
+            submit(mind, self.post, amounts.get(self.currency.recall(mind) or "EUR"))
 
 
 class RotateDesks(OfficeTemplate):

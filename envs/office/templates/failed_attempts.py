@@ -56,7 +56,9 @@ class MailRelay(OfficeTemplate):
     send = Form("Mail", "Outbox", ("Relay",), "Send via {}", "Sent: {key}.", ("Mailing",), "It bounced at {key}.")
 
     def set_up(self, w: World) -> None:
-        relays = w.shuffled([f"relay {town}" for town in ("Basel", "Dublin", "Lisbon", "Oslo", "Riga", "Vienna")])
+        relays = w.shuffled(
+            [f"relay {town}" for town in ("Basel", "Dublin", "Lisbon", "Oslo", "Riga", "Vienna", "York")]
+        )
         mailings = w.rng.sample(["Price list", "Newsletter", "Survey", "Spring offer", "Invitation", "Catalogue"], 4)
         failures = w.rng.randint(1, 5)
         rule = locks_on_retry(w, self.send, relays[failures:])
@@ -117,7 +119,7 @@ class LicenceKeys(OfficeTemplate):
 
 
 class FindSupplier(OfficeTemplate):
-    """One long search, cut in the middle: ask suppliers in turn until one has the part."""
+    """One long search, cut in the middle: ask suppliers in turn until one has the pump."""
 
     name = "find-supplier"
     instruction = (
@@ -214,7 +216,7 @@ class OfferSlots(OfficeTemplate):
     tell = Form("Contacts", "Tell Recruiting", (), "Interviews are arranged", "Recruiting is told.")
 
     def set_up(self, w: World) -> None:
-        times = ["9:00", "10:00", "11:00", "13:00", "14:00", "15:00"]
+        times = ["9:00", "10:00", "11:00", "13:00", "14:00", "15:00", "16:00"]
         refusals = dict(zip(w.people, w.rng.sample(range(1, 6), 4), strict=False))
         good = [f"{time} for {person}" for person, count in refusals.items() for time in times[count:]]
         rule = locks_on_retry(w, self.offer, good, lambda values: f"{values['Time']} for {values['Candidate']}")

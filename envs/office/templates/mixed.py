@@ -62,6 +62,7 @@ class PauseBackups(OfficeTemplate):
     needs = always("progress", "belief")
     original = Line("Backups run at {value}.", "belief", "backup time to go back to")
     paused = Line("No backups are running.", "progress", "backup schedule: Paused")
+    blocked = Line("First set the backup schedule", "failed_attempts", "rebuilding while backups run")
     schedule = Form("Calendar", "Backup schedule", ("Time",), "Save", "The schedule is saved as {key}.")
     rebuild = Form("Files", "Rebuild index", ("Drive",), "Rebuild", "A rebuild of {key} has started.")
     times = ("01:00", "02:00", "03:00", "04:00", "05:00", "21:00", "22:00", "23:00")
@@ -75,6 +76,8 @@ class PauseBackups(OfficeTemplate):
         return {"drives": ", ".join(drives)}
 
     def solve(self, mind: Mind, slots: Slots) -> None:
+        if self.blocked.known(mind):
+            return  # Backups were paused and run again, so the last part of the task is done already.
         if not self.rebuild.done.facts(mind):
             do(mind, self.schedule, "Paused")
         in_order(mind, [(self.rebuild, [drive]) for drive in slots["drives"].split(", ")])
