@@ -106,7 +106,7 @@ def test_a_covered_target_is_not_clicked_through(site):
 
 def test_alert_confirm_and_prompt_are_seen_and_answered(site):
     env = site("""<script>alert("Welcome")</script><p id=out>-</p>
-        <button onclick="out.textContent = [confirm('Sure?'), prompt('Who?', 'Ada'), confirm('Again?')]">Ask</button>""")
+        <button onclick="out.textContent = [confirm('Sure?'), prompt('Who?', 'Ada'), confirm('More?')]">Ask</button>""")
     assert env.names == ["Welcome", "OK"]
     env.do("press", text="Enter")
     env.screenshots = True

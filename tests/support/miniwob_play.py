@@ -61,8 +61,7 @@ def _any_action(screen, chance):
 
 
 def _check_replay(name):
-    if not replays(name, seed=0):
-        print(f"{name} does not replay", flush=True)
+    print(f"{name}: {'replays' if replays(name, seed=0) else 'DIFFERS'}", flush=True)
 
 
 def _check_solver(name):
