@@ -27,6 +27,8 @@ from resume.schemas import is_model
 
 T = TypeVar("T")
 _IMPORTING = threading.RLock()
+SENT: dict[Path, tuple[Path, bytes]] = {}
+"""On a remote worker, the files that specs name: where the driver has each, and what it holds."""
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,7 @@ SUITES: Registry[Suite] = Registry(
     "resume.envs",
     {
         "office": "resume.envs.office.suite:Office",
+        "desktop": "resume.envs.desktop.suite:Desktop",
         "miniwob": "resume.envs.miniwob.suite:MiniWob",
         "android": "resume.envs.android.suite:Android",
     },
@@ -204,9 +207,9 @@ def _import(source: str, kind: str) -> tuple[ModuleType, str]:
 
 
 def _import_file(path: Path, kind: str) -> ModuleType:
-    if not path.is_file():
+    if path not in SENT and not path.is_file():
         raise UsageError(f"The {kind} file {path} does not exist.")
-    source = path.read_bytes()
+    path, source = SENT.get(path) or (path, path.read_bytes())
     # Named by content, so that a file edited in a notebook is read afresh.
     name = f"resume_plugin_{path.stem}_{hashlib.sha256(source).hexdigest()[:12]}"
     with _IMPORTING:

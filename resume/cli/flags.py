@@ -45,6 +45,7 @@ _STUDY: Flags = {
 _ENVIRONMENT: Flags = {
     "Environment": [
         ("task_file", "FILE", "Your own tasks, as YAML."),
+        ("display", ":N", "Let the agent control this running X desktop, in place of a private one."),
         ("android_python", "PATH", "The interpreter that has AndroidWorld."),
         ("adb", "PATH", "The adb program, if not on PATH or in the Android SDK's usual place."),
         ("emulators", "PORTS", "Running emulators, each as CONSOLE_PORT:GRPC_PORT. Default: 5554:8554."),
