@@ -12,6 +12,8 @@ from resume.cli.doctor import doctor
 from resume.cli.episodes import episodes
 from resume.cli.leaderboard import leaderboard
 from resume.cli.listing import list_
+from resume.cli.report import report
+from resume.cli.plan import plan
 from resume.cli.run import run
 from resume.errors import Halt, UsageError
 
@@ -23,8 +25,10 @@ app = typer.Typer(
 )
 app.command()(run)
 app.command()(ablate)
+app.command()(plan)
 app.command()(leaderboard)
 app.command()(episodes)
+app.command()(report)
 app.command("list")(list_)
 app.command()(check)
 app.command()(doctor)

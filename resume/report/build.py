@@ -1,0 +1,108 @@
+"""Puts the report together in RUN/report."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from resume.analysis.pairs import Group
+from resume.analysis.tables import by_group, describe
+from resume.analysis.verdicts import Verdict, verdicts
+from resume.errors import UsageError
+from resume.records import Episode
+from resume.report import conditions, figures, tables
+from resume.report.data import remove_others, write_changed, write_data
+from resume.report.figures import Chart
+from resume.report.grid import Grid, link
+from resume.report.results import Results, all_caveats, analyse
+from resume.store import Run
+
+HERE = Path(__file__).parent
+FOLDERS = ("", "figures", "data", "data/tasks", "data/traces")
+
+
+@dataclass(frozen=True)
+class Block:
+    """Tables, then figures."""
+
+    heading: str
+    grids: list[Grid]
+    charts: list[Chart] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: list[Block]
+    about: list[str] = field(default_factory=list)
+    verdicts: list[Verdict] = field(default_factory=list)
+    group: Group | None = None
+
+
+def write_report(run: str | Path | Run) -> Path:
+    """Write or update the report, and return its first page. It is safe while the run is going on."""
+    run = run if isinstance(run, Run) else Run.open(run)
+    episodes = run.episodes()
+    if not episodes:
+        raise UsageError(f"No episode has finished in {run.path} yet. Continue the study with `resume run`.")
+    folder = run.path / "report"
+    for path in (folder / name for name in FOLDERS):
+        # Stale files are deleted, so a link in someone else's run must not point that at another folder.
+        if path.is_symlink() or path.is_file():
+            raise UsageError(f"{path} is a link or a file, where the report needs a folder of its own. Move it away.")
+
+    results = analyse(episodes)
+    charts = figures.charts(results)
+    saved = [path.name for chart in charts for path in figures.save(chart, folder / "figures")]
+    remove_others(folder / "figures", saved)
+    write_data(run, episodes, folder / "data")
+    for asset in (HERE / "static").iterdir():
+        write_changed(folder / asset.name, asset.read_bytes())
+
+    pages = Environment(
+        loader=FileSystemLoader(HERE / "templates"), autoescape=True, undefined=StrictUndefined,
+        trim_blocks=True, lstrip_blocks=True,
+    )  # fmt: skip
+    context = {
+        "name": run.path.resolve().name,
+        "manifest": run.manifest,
+        "counts": _counts(episodes),
+        "errors": sum(episode.status == "error" for episode in episodes),
+        "caveats": all_caveats(each.group for each in results),
+        "sections": _sections(results, charts, by_group(verdicts(episodes))),
+        "link": link,
+    }
+    for page in ("episode.html", "episodes.html", "index.html"):
+        html = pages.get_template(f"{page}.jinja").render(context)
+        write_changed(folder / page, html.encode(errors="replace"))
+    return folder / "index.html"
+
+
+def _counts(episodes: Sequence[Episode]) -> dict[str, int]:
+    return {
+        "format": len({episode.memory for episode in episodes}),
+        "template": len({episode.template for episode in episodes}),
+        "task": len({(episode.template, episode.seed) for episode in episodes}),
+        "episode": len(episodes),
+    }
+
+
+def _sections(results: Sequence[Results], charts: Sequence[Chart], said: dict[Group, list[Verdict]]) -> list[Section]:
+    grids = [tables.handover_grid(*key, rows) for key, rows in conditions.handovers(results).items()]
+    grids += map(tables.sweep_grid, conditions.sweeps(results))
+    curves = [chart for chart in charts if chart.kind in conditions.AXES]
+    sections = [Section("Across conditions", [Block("", grids, curves)])] if grids else []
+    for each in results:
+        own = [chart for chart in charts if chart.group == each.group and chart.kind not in conditions.AXES]
+        ranking, *details = tables.leaderboard_grids(each)
+        ablations = [*tables.fingerprint_grids(each), *tables.effect_grids(each)]
+        blocks = [
+            Block("", [ranking, *tables.variant_grids(each)], [chart for chart in own if not chart.subject]),
+            Block("In detail", [*details, *tables.allowance_grids(each)]),
+            Block("Ablations", ablations, [chart for chart in own if chart.subject]),
+        ]
+        filled = [block for block in blocks if block.grids]
+        about = conditions.explain(each.group)
+        sections.append(Section(describe(each.group), filled, about, said[each.group], each.group))
+    return sections

@@ -1,0 +1,84 @@
+"""Lines up the groups that differ in one setting, and says what each setting means."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from resume.analysis.leaderboard import Row
+from resume.analysis.pairs import Group
+from resume.report.results import Results
+from resume.study import Condition
+
+AXES = {
+    "note_budget": "Note budget (characters)",
+    "relay": "Number of wipes",
+    "overflow": "History size at a wipe (characters)",
+    "scribe": "Scribe",
+}
+MEANINGS = {
+    "successor": "{} takes over at the cut.",
+    "scribe": "{} writes the note.",
+    "note_budget": "A note may hold {} characters of written text, in the control too.",
+    "relay": "Each episode is wiped up to {} times, evenly spaced from the cut on.",
+    "overflow": "Wiped by size: whenever the working history passes {} characters, and not at a share of progress.",
+    "context": "No arm has a working history: each step sees only the note and the screen.",
+}
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """Each format's row over all cuts, at each value of one setting."""
+
+    setting: str
+    rest: Group
+    """What the rows have in common."""
+    values: list[str]
+    rows: dict[str, dict[str, Row]]
+    """By format, then by value."""
+
+    @property
+    def groups(self) -> list[Group]:
+        return [row.group for rows in self.rows.values() for row in rows.values()]
+
+    @property
+    def numeric(self) -> bool:
+        return all(value.isdecimal() and int(value) for value in self.values)
+
+
+def explain(group: Group) -> list[str]:
+    return [MEANINGS[key].format(value) for key, value in group.settings.items() if key in MEANINGS]
+
+
+def sweeps(results: Iterable[Results]) -> Iterator[Sweep]:
+    """One for each setting that takes several values while all else stays the same."""
+    rows = [row for each in results for row in each.pooled if row.pairs]
+    for setting in AXES:
+        lined: dict[Group, dict[str, dict[str, Row]]] = {}
+        for row in rows:
+            if value := _value(row.group, setting):
+                lined.setdefault(_without(row.group, setting), {}).setdefault(row.memory, {})[value] = row
+        for rest, formats in lined.items():
+            values = {value for by_value in formats.values() for value in by_value}
+            if len(values) > 1:
+                ordered = sorted(values, key=lambda value: (int(value) if value.isdecimal() else 0, value))
+                yield Sweep(setting, rest, ordered, dict(sorted(formats.items())))
+
+
+def handovers(results: Iterable[Results]) -> dict[tuple[Group, str], dict[tuple[str, str], Row]]:
+    """For each format that was handed to another backbone, its rows by writer and reader."""
+    lined: dict[tuple[Group, str], dict[tuple[str, str], Row]] = {}
+    for each in results:
+        rest = _without(each.group, "successor")._replace(backbone="")
+        for row in each.pooled:
+            reader = each.group.settings.get("successor", row.backbone)
+            lined.setdefault((rest, row.memory), {})[row.backbone, reader] = row
+    return {key: rows for key, rows in lined.items() if any("successor" in r.group.settings for r in rows.values())}
+
+
+def _value(group: Group, setting: str) -> str:
+    """A condition leaves out what is at its default."""
+    default = group.backbone if setting == "scribe" else Condition.model_fields[setting].default
+    return group.settings.get(setting, str(default or ""))
+
+
+def _without(group: Group, setting: str) -> Group:
+    return group._replace(condition=" ".join(f"{k}={v}" for k, v in group.settings.items() if k != setting))

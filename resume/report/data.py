@@ -1,0 +1,90 @@
+"""The data that the pages load on demand.
+
+A page opened from a file may not fetch, but it may load a script. So each file is one call whose argument is
+gzipped JSON in base64, which also means that no text from a page or a model is ever parsed as code.
+
+episodes.js      one short row for each episode
+tasks/ID.js      the records of one format's control and arms on one task
+traces/NAME.js   one trace; its pictures stay where the run keeps them
+"""
+
+import base64
+import gzip
+import hashlib
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_json
+
+from resume import jsonl
+from resume.errors import UsageError
+from resume.records import Episode
+from resume.store import Run
+
+LAYOUT = 1
+"""Changes with the shape of a trace's file, so that those of an older report are written again."""
+COLUMNS = (
+    "task", "backbone", "condition", "memory", "template", "seed", "arm", "cut", "field", "outcome", "control",
+    "reached", "mode", "steps",
+)  # fmt: skip
+
+
+def write_data(run: Run, episodes: Sequence[Episode], folder: Path) -> None:
+    outcomes = {episode.key: _outcome(episode) for episode in episodes if episode.arm == "control"}
+    tasks: dict[str, list[Episode]] = {}
+    rows = []
+    for e in episodes:
+        control = e.key.control
+        task = hashlib.sha256(to_json(control)).hexdigest()[:16]
+        tasks.setdefault(task, []).append(e)
+        reached = {None: None, True: "yes", False: "no"}[e.reached]
+        identity = task, e.backbone, e.condition, e.memory, e.template, e.seed, e.arm, e.cut, e.field
+        rows.append([*identity, _outcome(e), outcomes.get(control), reached, e.failure_mode, e.steps])
+
+    # Names come from the folder and not from the records, so that none can lead out of it.
+    wanted = {episode.trace for episode in episodes}
+    traces = [path for path in (run.path / "traces").glob("*.jsonl") if path.stem in wanted]
+    for path in traces:
+        _write_trace(run, path, folder / "traces" / f"{path.stem}.js")
+    for task, members in tasks.items():
+        write_changed(folder / "tasks" / f"{task}.js", _script(members))
+    write_changed(folder / "episodes.js", _script({"columns": COLUMNS, "rows": rows}))
+    remove_others(folder / "traces", (f"{path.stem}.js" for path in traces))
+    remove_others(folder / "tasks", (f"{task}.js" for task in tasks))
+
+
+def write_changed(path: Path, content: bytes) -> None:
+    if not path.is_file() or path.read_bytes() != content:
+        jsonl.replace(path, content)
+
+
+def remove_others(folder: Path, kept: Iterable[str]) -> None:
+    """What an earlier report left, and this one has no use for, must not pass for current."""
+    for name in {path.name for path in folder.glob("*") if path.suffix in (".js", ".svg", ".pdf")} - set(kept):
+        (folder / name).unlink(missing_ok=True)
+
+
+def _outcome(episode: Episode) -> str:
+    return "error" if episode.status == "error" else "success" if episode.success else "failure"
+
+
+def _write_trace(run: Run, source: Path, target: Path) -> None:
+    # Taken before reading: a trace that grows meanwhile is then written again next time.
+    status = source.stat()
+    stamp = f"// {LAYOUT} {status.st_size} {status.st_mtime_ns}\n".encode()
+    if target.is_file():
+        with target.open("rb") as file:
+            if file.readline() == stamp:
+                return
+    content: dict[str, Any]
+    try:
+        trace = run.trace(source.stem)
+        content = {name: getattr(trace, name) for name in ("begin", "steps", "wipes", "end", "paid", "texts")}
+    except UsageError as damage:
+        content = {"problem": str(damage)}
+    jsonl.replace(target, stamp + _script(content))
+
+
+def _script(content: object) -> bytes:
+    return b'loaded("%b");\n' % base64.b64encode(gzip.compress(to_json(content), compresslevel=3, mtime=0))

@@ -1,0 +1,159 @@
+"""Which figures a study has, and saving each as SVG and PDF. The same episodes give the same bytes."""
+
+import io
+import re
+import textwrap
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import matplotlib.style
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+
+from resume import jsonl
+from resume.analysis.pairs import Group
+from resume.analysis.tables import caveats, describe, printable
+from resume.records import Episode
+from resume.report import conditions, plots
+from resume.report.results import (
+    Results,
+    all_caveats,
+    analyse,
+    control_success,
+    field_name,
+    headline,
+    headline_name,
+    known,
+)
+
+STYLE = {
+    "font.size": 8.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "#e8e8e8",
+    "lines.linewidth": 1.2,
+    "lines.markersize": 5,
+    "text.parse_math": False,  # a name may hold dollar signs
+    "svg.fonttype": "none",
+    "svg.hashsalt": "resume",
+    "pdf.fonttype": 42,  # many venues refuse Type 3 fonts
+}
+UNDATED: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+BARS = "Bars are 95% intervals."
+
+
+@dataclass(frozen=True)
+class Chart:
+    kind: str
+    title: str
+    group: Group
+    notes: list[str]
+    draw: Callable[[Axes], None]
+    size: tuple[float, float] = (3.6, 2.4)
+    """Of the axes, in inches."""
+    subject: str = ""
+    """The format, in a figure of one format alone."""
+    name: str = ""
+    """Of its files, without the suffix."""
+
+
+def write_figures(episodes: Iterable[Episode], folder: str | Path) -> list[Path]:
+    """Save every figure that these episodes allow, as SVG and PDF, and return the files."""
+    return [path for chart in charts(analyse(list(episodes))) for path in save(chart, Path(folder))]
+
+
+def charts(results: Sequence[Results]) -> list[Chart]:
+    style = plots.styles(memory for each in results for memory in each.formats)
+    found = [chart for each in results for chart in (*_of_formats(each, style), *_of_fields(each))]
+    found += [chart for sweep in conditions.sweeps(results) for chart in _of_sweep(sweep, style)]
+    named: dict[str, Chart] = {}
+    for chart in found:
+        words = [chart.kind, chart.subject, Path(chart.group.env).name, chart.group.backbone, chart.group.condition]
+        stem = "_".join(filter(None, (re.sub(r"[^a-z0-9]+", "-", word.lower()).strip("-") for word in words)))[:120]
+        name = f"{stem}_{len(named)}" if stem in named else stem
+        named[name] = replace(chart, name=name)
+    return list(named.values())
+
+
+def save(chart: Chart, folder: Path) -> list[Path]:
+    paths = []
+    with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = Figure(figsize=chart.size)
+        FigureCanvasAgg(figure)
+        chart.draw(figure.add_axes((0, 0, 1, 1)))
+        drawn, (width, height) = figure.get_tightbbox(), chart.size
+        # The caveats go inside the figure, since it will travel without the page.
+        words = printable(" ".join([f"{describe(chart.group)}.", *chart.notes]))
+        footer = textwrap.fill(words, int(drawn.width * 20))
+        figure.text(drawn.x0 / width, (drawn.y0 - 0.1) / height, footer, va="top", size=6.5, color="#555555")
+        box = figure.get_tightbbox().padded(0.06)
+        for suffix, metadata in UNDATED.items():
+            out = io.BytesIO()
+            figure.savefig(out, format=suffix, bbox_inches=box, metadata={"Title": printable(chart.title), **metadata})
+            paths.append(folder / f"{chart.name}.{suffix}")
+            jsonl.replace(paths[-1], out.getvalue())
+    return paths
+
+
+def _of_formats(results: Results, style: plots.Styles) -> Iterator[Chart]:
+    group, measure = results.group, headline_name(results.group)
+    chart = partial(Chart, group=group, notes=[BARS, *caveats(group)])
+    pooled = {row.memory: found for row in results.pooled if (found := headline(row))}
+    controls = {} if pooled else {m: found for m, arms in results.formats.items() if (found := control_success(arms))}
+    for kind, label, values in (("leaderboard", measure, pooled), ("controls", "Control success", controls)):
+        if values:
+            ordered = dict(sorted(values.items(), key=lambda item: -item[1][0]))
+            draw = partial(plots.forest, found=ordered, label=label, style=style)
+            yield chart(kind, f"{label} by format", draw=draw, size=(3.6, max(1.2, 0.28 * len(values))))
+
+    by_cut = {
+        memory: {r.cut: y for r in results.rows if r.memory == memory and r.cut != "all" and (y := headline(r))}
+        for memory in pooled
+    }
+    if len({cut for points in by_cut.values() for cut in points}) > 1:
+        draw = partial(plots.curves, found=by_cut, labels=("Cut (% of progress)", measure), style=style)
+        yield chart("by-cut", f"{measure} against cut", draw=draw)
+
+    points = {
+        row.memory: (x, pooled[row.memory])
+        for row in results.pooled
+        if row.memory in pooled and (x := known(row.control_sr, row.control_low, row.control_high))
+    }
+    if points:
+        draw = partial(plots.scatter, found=points, label=measure, style=style)
+        yield chart("success", f"Control success against {measure.lower()}", draw=draw)
+
+    allowed = [point for point in results.allowances if point.cut == "all"]
+    if allowed:
+        steps = {point.memory: [p for p in allowed if p.memory == point.memory] for point in allowed}
+        draw = partial(plots.staircases, found=steps, style=style)
+        yield chart("extra-steps", "Success against extra steps allowed", notes=caveats(group), draw=draw)
+
+
+def _of_fields(results: Results) -> Iterator[Chart]:
+    notes = ["Excess of each primary cause of failure over the unablated wipe [95% interval]. Grey: not measured."]
+    for memory, fields in results.fingerprints().items():
+        if any(cell.excess is not None for cells in fields.values() for cell in cells):
+            draw = partial(plots.heat_map, fields={field_name(*key): cells for key, cells in fields.items()})
+            said = [f"Fields of {memory}.", *notes, *caveats(results.group)]
+            size = (5.6, max(1.0, 0.4 * len(fields)))
+            yield Chart("fingerprints", f"Failure fingerprints of {memory}", results.group, said, draw, size, memory)
+
+
+def _of_sweep(sweep: conditions.Sweep, style: plots.Styles) -> Iterator[Chart]:
+    if not sweep.numeric:
+        return
+    every = {m: {int(x): y for x, row in rows.items() if (y := headline(row))} for m, rows in sweep.rows.items()}
+    if found := {memory: points for memory, points in every.items() if points}:
+        labels = conditions.AXES[sweep.setting], headline_name(sweep.rest)
+        draw = partial(plots.curves, found=found, labels=labels, style=style, log=sweep.setting != "relay")
+        title = f"{labels[1]} against {labels[0].lower()}"
+        yield Chart(sweep.setting, title, sweep.rest, [BARS, *all_caveats(sweep.groups)], draw)

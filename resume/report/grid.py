@@ -1,0 +1,57 @@
+"""A table for a page, in which every cell is a link to the episodes behind it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from urllib.parse import urlencode
+
+from resume.analysis.pairs import Group
+from resume.analysis.tables import EMPTY, interval
+from resume.report.results import Interval
+
+Filter = str | int | Sequence[str]
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    link: str
+    detail: str = ""
+    """Set smaller, under the text."""
+    heat: float | None = None
+    """From −1 to 1."""
+    bar: Interval | None = None
+    """Drawn in place of the text, in shares of the bar's width."""
+    strong: bool = False
+
+
+@dataclass(frozen=True)
+class Grid:
+    title: str
+    header: list[str]
+    rows: list[list[Cell]]
+    notes: list[str] = field(default_factory=list)
+    caveats: list[str] = field(default_factory=list)
+
+
+def link(group: Group, **filters: Filter) -> str:
+    """The list of this group's episodes that match."""
+    wanted = {"backbone": group.backbone, "condition": group.condition} | filters
+    if wanted.get("cut") == "all":
+        del wanted["cut"]
+    return f"episodes.html#{urlencode(wanted, doseq=True)}"
+
+
+def estimated(found: Interval | None, target: str, reason: str = "") -> Cell:
+    if found is None:
+        return Cell(EMPTY, target, reason)
+    return Cell(f"{found[0]:z.2f}", target, interval(*found[1:]))
+
+
+def signed(found: Interval | None, target: str, reason: str = "", points: bool = False) -> Cell:
+    """A difference of rates: coloured by its size if in points, and bold if its interval leaves out zero."""
+    if found is None:
+        return Cell(EMPTY, target, reason)
+    scale, form = (100, "+z.0f") if points else (1, "+z.2f")
+    value, low, high = (scale * number for number in found)
+    heat = found[0] if points else None
+    return Cell(f"{value:{form}}", target, interval(low, high, form), heat=heat, strong=low > 0 or high < 0)

@@ -1,0 +1,120 @@
+"""Draws each kind of figure on a pair of axes."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, NullLocator
+
+from resume.analysis.ablation import MODES, Excess
+from resume.analysis.overhead import Allowance
+from resume.analysis.tables import EMPTY, interval, printable
+from resume.report.results import Interval
+
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#333333")
+"""Okabe and Ito's palette, without the yellow that vanishes on white."""
+MARKERS = "osD^vPX<>p"
+DASHES = ("-", "--", "-.", ":")
+CEILING = 2.0
+"""A ratio's interval can run very high when few controls succeed. It is drawn off the edge from here on."""
+
+Styles = Mapping[str, dict[str, Any]]
+
+
+def styles(formats: Iterable[str]) -> Styles:
+    """A format looks the same in every figure, and never differs from another by colour alone."""
+    return {
+        memory: {"color": COLOURS[n % len(COLOURS)], "marker": MARKERS[n % len(MARKERS)], "ls": DASHES[n % len(DASHES)]}
+        for n, memory in enumerate(sorted(set(formats)))
+    }
+
+
+def forest(axes: Axes, found: Mapping[str, Interval], label: str, style: Styles) -> None:
+    for place, (memory, (value, low, high)) in enumerate(found.items()):
+        axes.errorbar(value, place, xerr=_reach([(value, low, high)]), **style[memory])
+    axes.set_yticks(range(len(found)), list(map(printable, found)))
+    axes.set(xlabel=label, xlim=_span(found.values()), ylim=(len(found) - 0.5, -0.5))
+    axes.grid(False, axis="y")
+
+
+def curves(
+    axes: Axes, found: Mapping[str, Mapping[int, Interval]], labels: tuple[str, str], style: Styles, log: bool = False
+) -> None:
+    """Formats are nudged apart, so that equal values and their intervals stay visible."""
+    ticks = sorted({x for points in found.values() for x in points})
+    scale = np.log if log else np.asarray
+    room = float(np.diff(scale(ticks)).min()) if len(ticks) > 1 else 1.0
+    handles = []
+    for n, (memory, points) in enumerate(found.items()):
+        xs = sorted(points)
+        nudged = scale(xs) + (n - (len(found) - 1) / 2) * room * min(0.04, 0.4 / len(found))
+        ys = [points[x] for x in xs]
+        place = np.exp(nudged) if log else nudged
+        handles.append(axes.errorbar(place, [y[0] for y in ys], yerr=_reach(ys), **style[memory]))
+    if log:
+        axes.set_xscale("log")
+        axes.xaxis.set_minor_locator(NullLocator())
+    axes.set_xticks(ticks, [f"{x:,}" for x in ticks])
+    axes.set(xlabel=labels[0], ylabel=labels[1], ylim=_span(y for points in found.values() for y in points.values()))
+    _legend(axes, handles, found)
+
+
+def scatter(axes: Axes, found: Mapping[str, tuple[Interval, Interval]], label: str, style: Styles) -> None:
+    handles = [
+        axes.errorbar(x[0], y[0], xerr=_reach([x]), yerr=_reach([y]), **style[memory] | {"ls": "none"}, alpha=0.85)
+        for memory, (x, y) in found.items()
+    ]
+    axes.set(xlabel="Control success", ylabel=label, xlim=(-0.04, 1.04), ylim=_span(y for _, y in found.values()))
+    _legend(axes, handles, found)
+
+
+def staircases(axes: Axes, found: Mapping[str, Sequence[Allowance]], style: Styles) -> None:
+    end = max(5, *(point.extra_steps + 1 for points in found.values() for point in points))
+    handles = []
+    for memory, points in found.items():
+        xs, ys = [*(p.extra_steps for p in points), end], [*(p.success for p in points), points[-1].success]
+        handles += axes.step(xs, ys, where="post", markevery=list(range(len(points))), **style[memory])
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.set(xlabel="Extra steps allowed", ylabel="Success where the control succeeded", ylim=(-0.04, 1.04))
+    _legend(axes, handles, found)
+
+
+def heat_map(axes: Axes, fields: Mapping[str, Sequence[Excess]]) -> None:
+    excess = np.array([[np.nan if c.excess is None else 100 * c.excess for c in cells] for cells in fields.values()])
+    palette = colormaps["RdBu_r"].with_extremes(bad="#dddddd")
+    mesh = axes.pcolormesh(excess, cmap=palette, vmin=-100, vmax=100, edgecolors="white", linewidth=1.5)
+    for row, cells in enumerate(fields.values()):
+        for column, cell in enumerate(cells):
+            text, weight = EMPTY, "normal"
+            if cell.excess is not None and cell.ci_low is not None and cell.ci_high is not None:
+                text = f"{100 * cell.excess:+z.0f}\n{interval(100 * cell.ci_low, 100 * cell.ci_high, '+z.0f')}"
+                weight = "bold" if cell.ci_low > 0 or cell.ci_high < 0 else "normal"
+            colour = "white" if abs(cell.excess or 0) > 0.55 else "black"
+            axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", size=7, color=colour, weight=weight)
+    axes.set_xticks(np.arange(len(MODES)) + 0.5, ["\n".join(mode.rsplit("_", 1)).replace("_", " ") for mode in MODES])
+    axes.set_yticks(np.arange(len(fields)) + 0.5, list(map(printable, fields)))
+    axes.invert_yaxis()
+    axes.grid(False)
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    bar = axes.figure.colorbar(mesh, cax=axes.inset_axes((1.02, 0, 0.02, 1)), label="Excess (points)")
+    assert bar.solids
+    bar.solids.set(rasterized=False, edgecolor="face")
+
+
+def _reach(found: Sequence[Interval]) -> list[list[float]]:
+    return [[max(value - low, 0) for value, low, _ in found], [max(high - value, 0) for value, _, high in found]]
+
+
+def _span(found: Iterable[Interval]) -> tuple[float, float]:
+    top = max(1.0, *(max(value, min(high, CEILING)) for value, _, high in found))
+    return -0.04 * top, 1.04 * top
+
+
+def _legend(axes: Axes, handles: Sequence[Any], names: Iterable[str]) -> None:
+    legend = axes.legend(handles, ["-"] * len(handles), loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False)
+    # Set afterwards, because some versions of matplotlib drop a label that starts with an underscore.
+    for text, name in zip(legend.get_texts(), names, strict=True):
+        text.set_text(printable(name))

@@ -1,0 +1,83 @@
+"""Everything that the analysis says of each group, worked out once for both the tables and the figures."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from resume.analysis.ablation import Effect, Excess, effects, fingerprints
+from resume.analysis.intervals import rate_interval
+from resume.analysis.leaderboard import Row, leaderboard
+from resume.analysis.overhead import Allowance, allowances
+from resume.analysis.pairs import Arms, Group, Place, arrange, pair, sample
+from resume.analysis.tables import by_group, caveats
+from resume.records import Episode
+
+Interval = tuple[float, float, float]
+"""A value, and the low and high ends of its 95% interval."""
+
+
+@dataclass(frozen=True)
+class Results:
+    group: Group
+    formats: dict[str, Arms]
+    rows: list[Row]
+    allowances: list[Allowance]
+    effects: list[Effect]
+    matrix: list[Excess]
+
+    @property
+    def pooled(self) -> list[Row]:
+        """Each format over all cuts."""
+        return [row for row in self.rows if row.cut == "all"]
+
+    def fingerprints(self) -> dict[str, dict[tuple[str, str], list[Excess]]]:
+        """For each format, the modes of each arm and field, over all cuts."""
+        found: dict[str, dict[tuple[str, str], list[Excess]]] = {}
+        for cell in sorted(self.matrix, key=lambda cell: (cell.memory, cell.arm, cell.field)):
+            if cell.cut == "all":
+                found.setdefault(cell.memory, {}).setdefault((cell.arm, cell.field), []).append(cell)
+        return found
+
+
+def analyse(episodes: Sequence[Episode]) -> list[Results]:
+    rows, curves = by_group(leaderboard(episodes)), by_group(allowances(episodes))
+    worth, matrix = by_group(effects(episodes)), by_group(fingerprints(episodes))
+    return [
+        Results(group, formats, rows[group], curves.get(group, []), worth.get(group, []), matrix.get(group, []))
+        for group, formats in arrange(episodes).items()
+    ]
+
+
+def headline(row: Row) -> Interval | None:
+    """Resumability; or, where there is no history to lose and the ratio is trivial, success after a wipe."""
+    if row.group.note_only:
+        return known(row.wipe_sr, row.wipe_low, row.wipe_high)
+    return known(row.resumability, row.ci_low, row.ci_high)
+
+
+def headline_name(group: Group) -> str:
+    return "Success after a wipe" if group.note_only else "Resumability"
+
+
+def known(value: float | None, low: float | None, high: float | None) -> Interval | None:
+    return None if value is None or low is None or high is None else (value, low, high)
+
+
+def controls(arms: Arms) -> dict[Place, Episode]:
+    return {Place(template, seed, 0): episode for (template, seed), episode in arms.controls.items()}
+
+
+def control_success(arms: Arms) -> Interval | None:
+    """Over every control that ran without error, whether or not it has a wipe."""
+    if not (pairs := pair(controls(arms), controls(arms))):
+        return None
+    data = sample(pairs)
+    low, high = rate_interval(data, data.base)
+    return float(data.base.mean()), float(low), float(high)
+
+
+def all_caveats(groups: Iterable[Group]) -> list[str]:
+    return list(dict.fromkeys(caveat for group in groups for caveat in caveats(group)))
+
+
+def field_name(arm: str, field: str) -> str:
+    return f"{field} (placebo)" if arm == "placebo" else field

@@ -1,0 +1,137 @@
+// One episode beside its control, from the cut on.
+"use strict";
+
+const GIVEN = {
+  wipe: "The successor gets the note and no history",
+  blank: "The successor gets the note as it was before the first step",
+  sham: "The successor gets the note and the working history",
+  ablate: "The successor gets the ablated note",
+  placebo: "The successor gets the ablated note, padded with filler in the prompt",
+};
+
+const outcomeOf = (episode) => (episode.status === "error" ? "error" : episode.success ? "success" : "failure");
+const armName = ({ arm, field }) => [arm, field].filter(Boolean).join(" ");
+const titleOf = (episode) => armName(episode) + (episode.cut === null ? "" : `, cut ${cutName(episode.cut)}`);
+const columns = (cells) => el(cells.length > 1 ? "div.sides" : "div.single", cells);
+const range = (first, last) => Array.from({ length: Math.max(last - first + 1, 0) }, (_, n) => first + n);
+
+function stepRows(sides, first, last) {
+  const row = (number) => columns(sides.map((side) => stepView(side, number)));
+  return range(first, last).map((number) => set(row(number), { id: `step-${number}`, tabindex: -1, "data-step": "" }));
+}
+
+function otherArms(task, episodes, current) {
+  const cuts = [...new Set(episodes.map((episode) => episode.cut))];
+  const choice = (episode) => {
+    const link = anchor(episodeLink(task, episode), tag(`${armName(episode)}: ${outcomeOf(episode)}`, outcomeOf(episode)));
+    return episode === current ? set(link, { "aria-current": "page" }) : link;
+  };
+  const row = (cut) => el("p", el("b", cut === null ? "no cut" : cutName(cut)), episodes.filter((e) => e.cut === cut).map(choice));
+  return folded(`All ${plural(episodes.length, "episode")} of this format on this task`, () => el("nav.arms", cuts.map(row)));
+}
+
+function remarks(episode, control) {
+  const goal = episode.cut === 0 ? "its history grew large enough for a wipe" : `the ${episode.cut}% cut`;
+  return [
+    !control && "The run holds no control for this episode, so it counts in no rate.",
+    episode.reached === false &&
+      (episode.fork === "rerun"
+        ? `This episode ended before ${goal}, so nothing was wiped.`
+        : `The control ended before ${goal}. Nothing was wiped, and this arm keeps the control's outcome.`),
+    episode.fork === "rerun" &&
+      "This arm was rerun from the start, so its steps before the cut are its own. The sides are aligned by step number.",
+  ].filter(Boolean).map((text) => el("p.notice", text));
+}
+
+function handover(side) {
+  const { after_step: cut, note } = side.wipes[0];
+  const [held, given] = [side.texts[moment(side, cut).note], side.texts[note]];
+  const { arm, residue } = side.episode;
+  return columns([
+    el("div.card", el("h3", "The note at the cut"), noteLines(noteDifference(held, held))),
+    el("div.card.given", el("h3", GIVEN[arm]), noteLines(noteDifference(held, given)),
+      residue !== null && el("p.notes", `${Math.round(100 * residue)}% of the removed entries still appear elsewhere in it.`)),
+  ]);
+}
+
+function opening(sides) {
+  const start = (side) => !side.begin ? el("div") :
+    el("div.card", el("h3", "Before the first step"),
+      noteChange("{}", side.texts[side.begin.start.note]), callViews(side, side.begin.calls));
+  return columns(sides.map(start));
+}
+
+function timeline(sides) {
+  const side = sides.at(-1);
+  const last = Math.max(...sides.map((each) => each.steps.length)) + 1;
+  const cut = side.wipes[0]?.after_step;
+  if (cut === undefined || !moment(side, cut)) return [opening(sides), stepRows(sides, 1, last)];
+  const rerun = side.episode.fork === "rerun";
+  const early = rerun ? sides : [side];
+  const summary = `The ${plural(cut, "step")} before the cut${rerun ? "" : ", which both sides share"}`;
+  return [
+    set(folded(summary, () => [opening(early), stepRows(early, 1, cut)]), { id: "before" }),
+    el("h2.cut", `Wiped after step ${cut}`),
+    handover(side),
+    stepRows(sides, cut + 1, last),
+  ];
+}
+
+async function episodeView(query) {
+  const task = hash(query.get("task") ?? "");
+  const episodes = await load(`tasks/${task}`);
+  const episode = episodes.find((each) => ["arm", "cut", "field"].every((key) => `${each[key] ?? ""}` === (query.get(key) ?? "")));
+  if (!episode) throw new Error("This run has no such episode. Choose one under Episodes.");
+  const control = episodes.find((each) => each.arm === "control");
+  const sides = await Promise.all([...new Set([control ?? episode, episode])].map(readSide));
+  const heading = ({ episode: each }) =>
+    el("h2", each.arm === "control" ? "Control" : `Successor: ${titleOf(each)}`, " ", tag(outcomeOf(each)));
+  const about = [episode.memory, `seed ${episode.seed}`, episode.backbone, episode.condition].filter(Boolean);
+  const copied = control && episode.trace === control.trace;
+  document.title = [episode.template, titleOf(episode), ...about].join(" · ");
+  return el(
+    "div.episode",
+    el("h1", episode.template, " ", el("small", about.join(" · "))),
+    el("p.instruction", sides.find((side) => side.begin)?.begin.task.instruction),
+    otherArms(task, episodes, episode),
+    remarks(episode, control),
+    el("div.heads", columns(sides.map(heading))),
+    columns(sides.map((side) => outcomeView(side, (step) => episodeLink(task, episode, step)))),
+    timeline(copied ? sides.slice(0, 1) : sides),
+    el("p.notes", "Press j and k to move between steps. The address then leads to that step."),
+  );
+}
+
+function goTo(row) {
+  row?.focus({ preventScroll: true });
+  row?.scrollIntoView();
+}
+
+let current = {};
+
+route(
+  (query) => {
+    const address = JSON.stringify(["task", "arm", "cut", "field"].map((key) => query.get(key)));
+    if (address !== current.address) current = { address, view: episodeView(query) };
+    return current.view;
+  },
+  (query) => {
+    if (!query.has("step")) return scrollTo(0, 0);
+    const find = () => document.getElementById(`step-${query.get("step")}`);
+    const before = document.getElementById("before");
+    if (before && (!find() || before.contains(find()))) set(before, { open: "" }).unfold();
+    goTo(find());
+  },
+);
+
+addEventListener("keydown", (event) => {
+  const move = { j: 1, k: -1 }[event.key];
+  if (!move || event.ctrlKey || event.metaKey || event.altKey) return;
+  const rows = [...document.querySelectorAll("[data-step]")].filter((row) => !row.closest("details:not([open])"));
+  const row = rows[rows.indexOf(document.activeElement.closest("[data-step]")) + move];
+  if (!row) return;
+  const query = new URLSearchParams(location.hash.slice(1));
+  query.set("step", row.id.replace("step-", ""));
+  history.replaceState(null, "", `#${query}`);
+  goTo(row);
+});

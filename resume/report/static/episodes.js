@@ -1,0 +1,77 @@
+// The list of episodes. Its filters and its page are in the address, so any view can be linked to.
+"use strict";
+
+const PAGE = 50;
+const NAMES = {
+  template: "Template", seed: "Seed", backbone: "Backbone", condition: "Condition", memory: "Format", arm: "Arm",
+  cut: "Cut", field: "Field", outcome: "Outcome", control: "Control", reached: "Reached cut", mode: "Primary cause",
+};
+
+function shown(key, value) {
+  if (value === "") return key === "condition" ? "plain" : "–";
+  return key === "cut" ? cutName(value) : key === "mode" ? words(value) : value;
+}
+
+function changed(query, key, values) {
+  const next = new URLSearchParams(query);
+  next.delete("page");
+  next.delete(key);
+  for (const value of values) next.append(key, value);
+  return `#${next}`;
+}
+
+function filter(query, key, values) {
+  const current = query.getAll(key);
+  const choices = [[], ...values.map((value) => [value])];
+  let selected = choices.findIndex((choice) => JSON.stringify(choice) === JSON.stringify(current));
+  if (selected < 0) selected = choices.push(current) - 1;
+  const options = choices.map((choice) => el("option", choice.map((value) => shown(key, value)).join(" or ") || "any"));
+  const select = set(el("select", options), { id: `filter-${key}` });
+  select.selectedIndex = selected;
+  select.onchange = () => (location.hash = changed(query, key, choices[select.selectedIndex]));
+  return el(selected ? "label.active" : "label", NAMES[key], select);
+}
+
+function pager(query, page, pages) {
+  const to = (text, target) =>
+    target === page || target < 1 || target > pages
+      ? el("span", text)
+      : set(anchor(changed(query, "page", [target]), text), { id: `page-${text}` });
+  const links = [to("First", 1), to("Previous", page - 1), el("b", `Page ${page} of ${pages}`)];
+  return set(el("nav.pager", links, to("Next", page + 1), to("Last", pages)), { "aria-label": "Pages of the list" });
+}
+
+async function everything() {
+  const { columns, rows } = await load("episodes");
+  const episodes = rows.map((row) => Object.fromEntries(columns.map((key, n) => [key, String(row[n] ?? "")])));
+  const order = new Intl.Collator("en", { numeric: true }).compare;
+  const distinct = (key) => [...new Set(episodes.map((episode) => episode[key]))].sort(order);
+  return { episodes, values: Object.fromEntries(Object.keys(NAMES).map((key) => [key, distinct(key)])) };
+}
+
+const listing = everything();
+
+route(async (query) => {
+  const { episodes, values } = await listing;
+  const wanted = Object.keys(NAMES).filter((key) => query.has(key)).map((key) => [key, query.getAll(key)]);
+  const found = episodes.filter((episode) => wanted.every(([key, allowed]) => allowed.includes(episode[key])));
+  const pages = Math.ceil(found.length / PAGE);
+  const page = Math.max(1, Math.min(parseInt(query.get("page")) || 1, pages));
+
+  const telling = (key) => values[key].length > 1 || query.getAll(key).some((value) => value !== values[key][0]);
+  const keys = Object.keys(NAMES).filter((key) => telling(key) || ["template", "memory", "outcome"].includes(key));
+  const cell = (episode, key) => {
+    if (key === "template") return anchor(episodeLink(episode.task, episode), episode.template);
+    return ["outcome", "control"].includes(key) && episode[key] ? tag(episode[key]) : shown(key, episode[key]);
+  };
+  const rows = found.slice((page - 1) * PAGE, page * PAGE).map((e) => [...keys.map((key) => cell(e, key)), e.steps]);
+  return el(
+    "div",
+    el("h1", "Episodes"),
+    el("div.filters", keys.map((key) => filter(query, key, values[key]))),
+    set(el("p", `${found.length.toLocaleString("en")} of ${plural(episodes.length, "episode")}. `,
+      wanted.length > 0 && anchor("#", "Clear the filters")), { role: "status" }),
+    pages > 1 && pager(query, page, pages),
+    pages > 0 && el("div.card", table([...keys.map((key) => NAMES[key]), "Steps"], rows)),
+  );
+});

@@ -1,0 +1,87 @@
+// A note and how it changed, from its JSON alone: the format that wrote it may be long gone.
+"use strict";
+
+const LONG_TEXT = 160;
+const MOST_COMPARISONS = 4e6;
+
+function picture(sha256, alt) {
+  const src = `../screens/${hash(sha256).slice(0, 2)}/${sha256}.png`;
+  const link = set(el("a.picture", set(el("img"), { loading: "lazy", src, alt })), { href: src });
+  link.firstChild.onerror = () => link.replaceWith(el("p.notes", `The picture ${src} is missing from the run.`));
+  return link;
+}
+
+const isEmpty = (value) => value === null || value === "" || value.length === 0;
+const isPicture = (value) => /^[0-9a-f]{64}$/.test(value?.sha256) && Object.keys(value).length === 1;
+const isScreen = (value) => Array.isArray(value.elements) && "screenshot" in value && "location" in value;
+
+/** Lines of `{depth, text, image}`. Prose is split into sentences, so that a small change looks small. */
+function outline(value, label = "", depth = -1) {
+  if (isEmpty(value)) return [];
+  const line = (text, image) => ({ depth: Math.max(depth, 0), text: `${label} ${text}`.trim(), image });
+  const under = (lines) => (label && lines.length ? [line(""), ...lines] : lines);
+  if (typeof value !== "object") {
+    const parts = String(value).split(value.length > LONG_TEXT ? /\n|(?<=[.!?]) +/ : "\n");
+    return parts.length > 1 ? under(parts.flatMap((part) => outline(part, "", depth + 1))) : [line(value)];
+  }
+  if (isPicture(value)) return [line("a picture", value.sha256)];
+  if (isScreen(value)) {
+    const where = [value.app, value.title, value.location].filter(Boolean).join(" · ");
+    return [line(`the screen ${where} (${plural(value.elements.length, "element")})`, value.screenshot?.sha256)];
+  }
+  if (Array.isArray(value)) return under(value.flatMap((item) => outline(item, "-", depth + 1)));
+  const fields = Object.entries(value).filter(([, item]) => !isEmpty(item));
+  if (label === "-" && fields.every(([, item]) => typeof item !== "object")) {
+    return [line(fields.map(([name, item]) => `${name}: ${item}`).join("; "))];
+  }
+  return under(fields.flatMap(([name, item]) => outline(item, `${name}:`, depth + 1)));
+}
+
+/** The lines of both, each marked `ins`, `del` or `span`, by their longest common subsequence. */
+function compare(before, after) {
+  const marked = (line, mark) => ({ ...line, mark });
+  if (before.length * after.length > MOST_COMPARISONS) {
+    return [...before.map((line) => marked(line, "del")), ...after.map((line) => marked(line, "ins"))];
+  }
+  const [a, b] = [before, after].map((lines) => lines.map((line) => JSON.stringify(line)));
+  const common = Array.from({ length: a.length + 1 }, () => new Uint16Array(b.length + 1));
+  for (let i = a.length - 1; i >= 0; i--) {
+    for (let j = b.length - 1; j >= 0; j--) {
+      common[i][j] = a[i] === b[j] ? common[i + 1][j + 1] + 1 : Math.max(common[i + 1][j], common[i][j + 1]);
+    }
+  }
+  const lines = [];
+  for (let i = 0, j = 0; i < a.length || j < b.length; ) {
+    if (a[i] === b[j]) {
+      lines.push(marked(before[i++], "span"));
+      j++;
+    } else if (j === b.length || (i < a.length && common[i + 1][j] >= common[i][j + 1])) {
+      lines.push(marked(before[i++], "del"));
+    } else {
+      lines.push(marked(after[j++], "ins"));
+    }
+  }
+  return lines;
+}
+
+function noteLines(lines) {
+  if (!lines.length) return el("p.notes", "The note is empty.");
+  const row = ({ mark, depth, text, image }) =>
+    set(el(mark, text, image && picture(image, "A picture in the note")), { style: `--depth:${depth}` });
+  return el("div.note", lines.map(row));
+}
+
+const noteDifference = (before, after) => compare(outline(JSON.parse(before)), outline(JSON.parse(after)));
+
+/** The lines that changed, under their field's name, and the whole note on request. */
+function noteChange(before, after) {
+  const lines = noteDifference(before, after);
+  const changes = new Set();
+  let heading;
+  for (const line of lines) {
+    if (line.depth === 0) heading = line;
+    if (line.mark !== "span") changes.add(heading ?? line).add(line);
+  }
+  const whole = () => noteLines(lines.filter((line) => line.mark !== "del"));
+  return [changes.size > 0 && noteLines([...changes]), folded(changes.size ? "Whole note" : "Note unchanged", whole)];
+}

@@ -1,0 +1,89 @@
+// What both episode pages need: building elements, loading data, and the address.
+"use strict";
+
+/** Strings become text nodes. Nothing in the report turns a string into markup. */
+function el(spec, ...children) {
+  const [tag, ...classes] = spec.split(".");
+  const node = document.createElement(tag);
+  node.classList.add(...classes);
+  node.append(...children.flat(Infinity).filter((child) => child || child === 0));
+  return node;
+}
+
+function set(node, attributes) {
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  return node;
+}
+
+const anchor = (href, ...children) => set(el("a", children), { href });
+const tag = (text, kind = text) => el(`span.tag.${kind}`, text);
+const words = (name) => name.replaceAll("_", " ");
+const cutName = (cut) => (String(cut) === "0" ? "by size" : `${cut}%`);
+const plural = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+function table(header, rows) {
+  const head = el("tr", header.map((name) => set(el("th", name), { scope: "col" })));
+  const body = rows.map((row) => el("tr", row.map((cell) => el("td", cell))));
+  return el("div.scroll", el("table.list", el("thead", head), el("tbody", body)));
+}
+
+/** A disclosure whose content is built when it is first opened. */
+function folded(summary, build) {
+  const node = el("details", el("summary", summary));
+  node.unfold = () => {
+    if (node.childElementCount === 1) node.append(el("div", build()));
+  };
+  node.addEventListener("toggle", node.unfold);
+  return node;
+}
+
+/** A run may come from someone else, so a name in it must not lead to another file. */
+function hash(name) {
+  if (!/^[0-9a-f]+$/.test(name)) throw new Error(`"${name}" names nothing in this run.`);
+  return name;
+}
+
+/** Each data file is one call to this. */
+function loaded(packed) {
+  document.currentScript.packed = packed;
+}
+
+const files = new Map();
+
+function load(name) {
+  if (!files.has(name)) files.set(name, unpack(`data/${name}.js`));
+  return files.get(name);
+}
+
+async function unpack(src) {
+  const script = set(el("script"), { src });
+  await new Promise((resolve, reject) => {
+    script.onload = resolve;
+    script.onerror = () => reject(new Error(`This report has no ${src}. Check the link, or run "resume report" again.`));
+    document.head.append(script);
+  });
+  const bytes = Uint8Array.from(atob(script.packed), (character) => character.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
+function episodeLink(task, { arm, cut, field }, step) {
+  const given = Object.entries({ task, arm, cut, field, step }).filter(([, value]) => value || value === 0);
+  return `episode.html#${new URLSearchParams(given)}`;
+}
+
+/** Fills the page from the address, now and whenever that changes. */
+function route(render, after) {
+  async function show() {
+    const address = location.hash;
+    const query = new URLSearchParams(address.slice(1));
+    const content = await render(query).catch((error) => el("p.notice", error.message));
+    if (address !== location.hash) return;
+    const main = document.querySelector("main");
+    const focused = document.activeElement.id;
+    if (main.firstChild !== content) main.replaceChildren(content);
+    if (focused) document.getElementById(focused)?.focus();
+    after?.(query);
+  }
+  addEventListener("hashchange", show);
+  show();
+}

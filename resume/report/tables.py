@@ -1,0 +1,227 @@
+"""The report's tables. Their numbers come from the analysis; this adds the way to the episodes."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+
+from resume.analysis.ablation import MODES, Effect
+from resume.analysis.findings import allowance_tables
+from resume.analysis.intervals import ratio_difference
+from resume.analysis.leaderboard import Row
+from resume.analysis.pairs import Cut, Group, pair, paired_difference, sample, shared
+from resume.analysis.tables import EMPTY, Table, caveats, describe, leaderboard_tables, number
+from resume.report import conditions
+from resume.report.grid import Cell, Filter, Grid, estimated, link, signed
+from resume.report.results import (
+    Results,
+    all_caveats,
+    control_success,
+    controls,
+    field_name,
+    headline,
+    headline_name,
+    known,
+)
+
+BEHIND: dict[str, dict[str, Filter]] = {
+    "Control": {"arm": "control"},
+    "Blank": {"arm": "blank"},
+    "Sham": {"arm": "sham"},
+    "Note lift": {"arm": ("wipe", "blank")},
+    "Reached": {"arm": "wipe", "reached": "yes"},
+    "Errors": {"arm": ("control", "wipe", "blank", "sham"), "outcome": "error"},
+    "Cost ($)": {"arm": ("control", "wipe", "blank", "sham")},
+}
+"""The episodes behind a column, where they are not simply the wipes."""
+BOLD = "Bold: the 95% interval leaves out zero, with no correction for the number of cells."
+
+
+def leaderboard_grids(results: Results) -> list[Grid]:
+    """The ranking first. Where a format has nothing to pair, its controls are all that can be shown."""
+    grids = []
+    if any(arms.forks for arms in results.formats.values()):
+        ranking, *others = (_linked(table, results.group) for table in leaderboard_tables(results.rows))
+        grids = [_with_bars(ranking, results), *others]
+    return grids if all(row.pairs for row in results.pooled) else [*grids, _control_grid(results)]
+
+
+def allowance_grids(results: Results) -> list[Grid]:
+    tables = allowance_tables(results.allowances)
+    return [_linked(table, results.group, control="success", reached="yes") for table in tables]
+
+
+def _linked(table: Table, group: Group, **filters: Filter) -> Grid:
+    """For a table with one format in each row."""
+    columns = [
+        BEHIND.get(name, {"arm": "wipe"}) | ({"cut": name[:-1]} if re.fullmatch(r"\d+%", name) else {}) | filters
+        for name in table.header[1:]
+    ]
+    rows = []
+    for memory, *texts in table.rows:
+        rows.append([Cell(memory, link(group, memory=memory))])
+        for text, column in zip(texts, columns, strict=True):
+            value, *detail = re.split(r"\s(?=\[)", text)
+            rows[-1].append(Cell(value, link(group, memory=memory, **column), "".join(detail)))
+    return Grid(table.title.partition(": ")[0], table.header, rows, table.notes, table.caveats)
+
+
+def _with_bars(ranking: Grid, results: Results) -> Grid:
+    found = {row.memory: interval for row in results.pooled if (interval := headline(row))}
+    if not found:
+        return ranking
+    top = math.ceil(2 * max(1, *(value for value, _, _ in found.values()))) / 2
+    rows = []
+    for name, *cells in ranking.rows:
+        drawn = Cell("", link(results.group, memory=name.text, arm="wipe"))
+        if name.text in found:
+            value, low, high = (min(end / top, 1) for end in found[name.text])
+            drawn = replace(drawn, text=f"The wipes of {name.text}", bar=(value, low, high))
+        rows.append([name, drawn, *cells])
+    header = [ranking.header[0], f"{headline_name(results.group)}, 0 to {top:g}", *ranking.header[1:]]
+    return replace(ranking, header=header, rows=rows)
+
+
+def _control_grid(results: Results) -> Grid:
+    rows = []
+    for memory, arms in results.formats.items():
+        errors = sum(episode.status == "error" for episode in arms.controls.values())
+        target = link(results.group, memory=memory, arm="control")
+        rows.append(
+            [
+                Cell(memory, link(results.group, memory=memory)),
+                estimated(control_success(arms), target),
+                Cell(str(len(arms.controls) - errors), target),
+                Cell(str(errors), link(results.group, memory=memory, arm="control", outcome="error")),
+            ]
+        )
+    notes = ["Resumability takes a control and a wipe of the same task. Running with --arms wipe reuses the controls."]
+    return Grid("Control success", ["Format", "Success", "Tasks", "Errors"], rows, notes, caveats(results.group))
+
+
+def variant_grids(results: Results) -> list[Grid]:
+    """`agentprog+history` against `agentprog`, and the like."""
+    group, rows = results.group, []
+    for variant, arms in results.formats.items():
+        base = re.sub(r"\+[^+:]*(?=:|$)", "", variant, count=1)
+        if base == variant or base not in results.formats:
+            continue
+        plain = results.formats[base]
+        one, other = shared(arms.against_control("wipe"), plain.against_control("wipe"))
+        wipes, unwiped = (link(group, memory=(variant, base), arm=arm) for arm in ("wipe", "control"))
+        ratio = None
+        if one and math.isfinite((gap := ratio_difference(sample(one), sample(other))).value):
+            ratio = known(float(gap.value), *map(float, gap.interval()))
+        after = paired_difference(pair(*({place: wipe for place, (wipe, _) in side.items()} for side in (one, other))))
+        before = paired_difference(pair(controls(arms), controls(plain)))
+        cells = [signed(known(*after), wipes), signed(known(*before), unwiped)]
+        cells.insert(len(cells) if group.note_only else 0, signed(ratio, wipes))
+        rows.append([Cell(f"{variant} − {base}", link(group, memory=(variant, base))), *cells])
+    header = ["Success after a wipe", "Control success"]
+    header.insert(len(header) if group.note_only else 0, "Resumability")
+    notes = ["Paired differences, on the tasks that both formats ran, over all cuts.", BOLD]
+    return [Grid("What each variant adds", ["Formats", *header], rows, notes, caveats(group))] if rows else []
+
+
+def effect_grids(results: Results) -> Iterator[Grid]:
+    group = results.group
+    formats: dict[str, dict[tuple[str, str], dict[Cut, Effect]]] = {}
+    for effect in sorted(results.effects, key=lambda effect: (effect.memory, effect.arm, effect.field)):
+        formats.setdefault(effect.memory, {}).setdefault((effect.arm, effect.field), {})[effect.cut] = effect
+    for memory, fields in formats.items():
+        numbered = sorted({cut for by_cut in fields.values() for cut in by_cut if isinstance(cut, int)})
+        cuts: list[Cut] = [*numbered, "all"] if len(numbered) > 1 else ["all"]
+        rows = []
+        for (arm, field), by_cut in fields.items():
+            own: dict[str, Filter] = {"memory": memory, "arm": arm, "field": field}
+            pooled, target = by_cut["all"], link(group, **own)
+            broken = link(group, memory=memory, arm=(arm, "wipe"), field=(field, ""), outcome="error")
+            rows.append(
+                [
+                    Cell(field_name(arm, field), target),
+                    *(_effect(by_cut.get(cut), link(group, **own, cut=cut)) for cut in cuts),
+                    Cell(number(pooled.wipe_sr), link(group, memory=memory, arm="wipe")),
+                    Cell(number(pooled.ablated_sr), target),
+                    Cell(number(pooled.residue, ".0%"), target),
+                    Cell(
+                        str(pooled.errors),
+                        link(group, memory=memory, arm=(arm, "wipe"), field=(field, ""), outcome="error"),
+                    ),
+                ]
+            )
+        names = ["All cuts" if cut == "all" else f"{cut}%" for cut in cuts]
+        notes = [
+            "Success without the field − success after the unablated wipe.",
+            "Residue = the removed entries whose content is still elsewhere in the note.",
+            BOLD,
+        ]
+        header = ["Field removed", *names, "Wipe", "Ablated", "Residue", "Errors"]
+        yield Grid(f"What each field of {memory} is worth", header, rows, notes, caveats(group))
+
+
+def _effect(effect: Effect | None, target: str) -> Cell:
+    if effect is None:
+        return Cell(EMPTY, target)
+    return signed(known(effect.effect, effect.ci_low, effect.ci_high), target, effect.reason)
+
+
+def fingerprint_grids(results: Results) -> Iterator[Grid]:
+    for memory, fields in results.fingerprints().items():
+        rows, reasons = [], []
+        for (arm, field), cells in fields.items():
+            own: dict[str, Filter] = {"memory": memory, "arm": arm, "field": field}
+            rows.append([Cell(field_name(arm, field), link(results.group, **own))])
+            for cell in cells:
+                found = known(cell.excess, cell.ci_low, cell.ci_high)
+                rows[-1].append(signed(found, link(results.group, **own, mode=cell.mode), points=True))
+                if cell.reason:
+                    subject = field_name(arm, field) if all(each.reason for each in cells) else cell.mode
+                    reasons.append(f"{subject}: {cell.reason}.")
+        notes = ["Points by which each primary cause of failure exceeds the unablated wipe's, over all cuts.", BOLD]
+        header = ["Field removed", *(mode.replace("_", " ") for mode in MODES)]
+        notes += dict.fromkeys(reasons)
+        yield Grid(f"Failure fingerprints of {memory}", header, rows, notes, caveats(results.group))
+
+
+def sweep_grid(sweep: conditions.Sweep) -> Grid:
+    rows = []
+    for memory, by_value in sweep.rows.items():
+        rows.append([Cell(memory, _across(by_value.values()))])
+        for value in sweep.values:
+            cell = _headline_cell(row := by_value.get(value))
+            if row and sweep.setting == "note_budget" and row.note_chars is not None:
+                cell = replace(cell, detail=f"{cell.detail}\n{row.note_chars:,.0f} used")
+            rows[-1].append(cell)
+    title = f"{headline_name(sweep.rest)} by {conditions.AXES[sweep.setting].lower()}"
+    notes = [f"{describe(sweep.rest)}; over all cuts."]
+    return Grid(title, ["Format", *sweep.values], rows, notes, all_caveats(sweep.groups))
+
+
+def handover_grid(rest: Group, memory: str, cells: Mapping[tuple[str, str], Row]) -> Grid:
+    writers, readers = (sorted(set(side)) for side in zip(*cells, strict=True))
+    rows = [
+        [
+            Cell(writer, _across(row for row in cells.values() if row.backbone == writer)),
+            *(_headline_cell(cells.get((writer, reader))) for reader in readers),
+        ]
+        for writer in writers
+    ]
+    title = ", ".join(filter(None, [f"{headline_name(rest)} of {memory} by writer and reader", rest.condition]))
+    notes = [
+        "The writer, in each row, works up to the cut; the reader, in each column, takes over.",
+        "Each ratio is against the writer's own control, so a stronger reader can pass 1.",
+    ]
+    return Grid(title, ["Writer", *readers], rows, notes, all_caveats(row.group for row in cells.values()))
+
+
+def _headline_cell(row: Row | None) -> Cell:
+    if row is None:
+        return Cell(EMPTY, "")
+    cell = estimated(headline(row), link(row.group, memory=row.memory, arm="wipe"), row.reason)
+    return replace(cell, detail=f"{cell.detail}\nerrors: {row.errors}") if row.errors else cell
+
+
+def _across(rows: Iterable[Row]) -> str:
+    """One backbone and format, under several conditions."""
+    first, *others = rows
+    return link(first.group, memory=first.memory, condition=[row.condition for row in (first, *others)])
