@@ -11,7 +11,7 @@ from pydantic import JsonValue
 
 from resume.actions import ENDING, Action, ActionType
 from resume.reference.mind import Solver
-from resume.screen import Screen
+from resume.screen import Screen, Size
 from resume.spaces import ActionSpace, ScreenSpace
 from resume.task import Task, Template, Verdict
 
@@ -109,6 +109,8 @@ class Suite(ABC):
     accepts: ClassVar[tuple[str, ...]] = ()
     replays: bool = True
     """False where a task cannot be started over to the same state, so that arms are always rerun."""
+    typical_screen: ClassVar[tuple[Size, int]] = ((1024, 768), 1200)
+    """Its size in pixels and the characters in its element list, for `resume plan`."""
 
     def __init__(self, options: Mapping[str, Any] | None = None) -> None:
         self.options = dict(options or {})

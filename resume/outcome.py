@@ -4,6 +4,7 @@ from typing import Any
 
 from resume.budget import NoteSize
 from resume.environment import digest_of
+from resume.fingerprints import fingerprint
 from resume.handover import Handover
 from resume.job import Job
 from resume.records import Episode, Fork, Key
@@ -16,10 +17,11 @@ def trace_name(key: Key, fork: Fork | None) -> str:
 
 def summarise(job: Job, past: Trace, own: Trace, handover: Handover | None, size: NoteSize) -> Episode:
     """`past` holds the task from its start; `own` holds the calls that this episode paid for."""
-    assert past.end
+    assert past.begin and past.end
     return Episode(
         **_identity(job),
         **_spending(own),
+        **fingerprint(past.begin.start, past.steps, past.end.ending, past.end.verdict)._asdict(),
         success=past.end.ending == "done" and past.end.verdict.passed,
         score=past.end.verdict.score,
         ending=past.end.ending,

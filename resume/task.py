@@ -44,6 +44,7 @@ class Check(Frozen):
     name: str
     passed: bool
     expected: str = ""
+    """Empty where the verifier gives a bare score and cannot say what was wrong."""
     found: str | None = None
     """None when the thing was not done at all, as against done wrongly."""
     step: int | None = None

@@ -12,8 +12,8 @@ from resume.cli.doctor import doctor
 from resume.cli.episodes import episodes
 from resume.cli.leaderboard import leaderboard
 from resume.cli.listing import list_
-from resume.cli.report import report
 from resume.cli.plan import plan
+from resume.cli.report import report
 from resume.cli.run import run
 from resume.errors import Halt, UsageError
 

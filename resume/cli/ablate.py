@@ -35,9 +35,11 @@ def ablate(
     with progress_bar() as show:
         result = ablating.ablate(run, field=field, keep_only=keep_only, placebo=placebo, on_progress=show, **flags)
 
-    from resume.analysis.terminal import print_leaderboard
+    from resume.analysis.terminal import print_ablation
 
-    print_leaderboard(result.leaderboard, Console())
+    print_ablation(result.episodes, Console())
     for memory, name in result.lacking:
         typer.echo(f"{memory} has no {name}, so there was nothing to delete.")
+    typer.echo(f"The matrix as CSV: resume leaderboard {result.run.path} --fingerprints FILE", err=True)
+    typer.echo(f"The heat map and the episodes: resume report {result.run.path}", err=True)
     conclude(result)

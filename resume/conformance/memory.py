@@ -1,55 +1,40 @@
 """`resume check memory`: drive a format through a short episode, and say what to fix."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel
 
-from resume import ablation, budget, prompts, registry
+from resume import ablation, budget, registry
 from resume.backbones.schemas import strict
 from resume.conformance import state
 from resume.conformance.leaks import find_leaks
-from resume.conformance.probe import INSTRUCTION, STEPS, Planter, ProbeEnvironment
+from resume.conformance.probe import ProbeScribe, probe_notes, probe_steps
 from resume.driver import describe
 from resume.environment import Finding
 from resume.errors import Halt
 from resume.memory import Memory, Step
 from resume.roles import Tag, TagEntries, entry_tags
 from resume.schemas import is_model, item_of
-from resume.screen import Image, Part, Screen
-from resume.study import NOTE_BUDGET
+from resume.screen import Image, Screen
 from resume.task import ROLES
-from resume.view import View
 
-R = TypeVar("R", bound=BaseModel)
 SMALL_BUDGET = 500
 
 
-class _Scribe:
-    budget = NOTE_BUDGET
-
-    def __init__(self) -> None:
-        self.asked: set[type[BaseModel]] = set()
-
-    def ask(self, rules: str, parts: Sequence[Part], schema: type[R]) -> R:
-        self.asked.add(schema)
-        prompt = prompts.scribe_prompt(rules, INSTRUCTION, parts, View())
-        return schema.model_validate_json(Planter().complete(prompt, schema).text)
-
-
 def check_memory(spec: str) -> Iterator[Finding]:
-    memory, steps, scribe = registry.make_memory(spec), _steps(), _Scribe()
+    memory, steps, scribe = registry.make_memory(spec), probe_steps(), ProbeScribe()
     before = state.snapshot(memory)
     try:
         with state.files_written() as files:
-            notes = _notes(memory, steps[:-1], scribe)
+            notes = probe_notes(memory, steps[:-1], scribe)
     except Exception as error:
         yield Finding("episode", False, f"{describe(error)}. Fix that first.")
         return
     yield Finding("episode", True, f"starts, updates and renders a note over {len(notes) - 1} steps")
     kept = [*state.changed(before, state.snapshot(memory)), *(f"the file {name}" for name in dict.fromkeys(files))]
     checks: dict[str, Callable[[], tuple[bool, str]]] = {
-        "schema": lambda: _schema(memory, scribe.asked),
+        "schema": lambda: _schema(memory, [each.schema for each in scribe.asked]),
         "JSON round trip": lambda: _round_trip(memory, notes),
         "budget": lambda: _budget(memory, notes[-1]),
         "role tags": lambda: _tags(memory),
@@ -62,25 +47,6 @@ def check_memory(spec: str) -> Iterator[Finding]:
             yield Finding(subject, *check())
         except Exception as error:
             yield Finding(subject, False, describe(error))
-
-
-def _steps() -> list[Step]:
-    env, steps = ProbeEnvironment("probe"), []
-    before, _ = env.reset(seed=0)
-    for _ in range(STEPS):
-        prompt = prompts.actor_prompt("", INSTRUCTION, [], [], before, View())
-        decision = prompts.Decision.model_validate_json(Planter().complete(prompt, prompts.Decision).text)
-        after, *_, info = env.step(decision.action)
-        steps.append(Step(instruction=INSTRUCTION, before=before, after=after, error=info["error"], **dict(decision)))
-        before = after
-    return steps
-
-
-def _notes(memory: Memory[Any], steps: Sequence[Step], scribe: _Scribe) -> list[BaseModel]:
-    notes = [memory.start(INSTRUCTION, scribe)]
-    for step in steps:
-        notes.append(budget.fit(memory, memory.update(notes[-1].model_copy(deep=True), step, scribe), NOTE_BUDGET))
-    return notes
 
 
 def _models(kind: Any, seen: set[Any]) -> Iterator[type[BaseModel]]:
@@ -153,7 +119,7 @@ def _ablation(memory: Memory[Any], note: BaseModel, step: Step) -> tuple[bool, s
     for name in names:
         ablated, removed = ablation.ablate(note, name)
         try:
-            memory.render(memory.update(ablated.model_copy(deep=True), step, _Scribe()))
+            memory.render(memory.update(ablated.model_copy(deep=True), step, ProbeScribe()))
         except Exception as error:
             return (
                 False,

@@ -3,20 +3,25 @@
 import io
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 from PIL import Image as Picture
 from pydantic import BaseModel, ValidationError
 
+from resume import budget, prompts
 from resume.actions import Action
 from resume.backbone import Backbone, Completion, Prompt
 from resume.environment import Environment, Suite, digest_of
+from resume.memory import Memory, Step
 from resume.prompts import Decision
 from resume.reference import scribe
 from resume.reference.facts import Fact
-from resume.screen import Element, Image, Screen
+from resume.screen import Element, Image, Part, Screen
+from resume.study import NOTE_BUDGET
 from resume.task import ROLES, Check, Task, Template, Verdict
+from resume.view import View
 
+R = TypeVar("R", bound=BaseModel)
 STEPS = 12
 INSTRUCTION = "Read the code in Mail. For each invoice in Billing, pay it with that code. Then file the receipts."
 _APPS = ("Mail", "Mail", "Billing", "Billing", "Billing", "Files")
@@ -79,6 +84,47 @@ class Planter(Backbone):
         thought = " ".join([*map(str, facts), f"I go on with {marker(seed)}."])
         action = Action(type="type", element=0, text=marker(seed, "typed"))
         return Completion(text=Decision(thought=thought, action=action).model_dump_json())
+
+
+class Asked(NamedTuple):
+    rules: str
+    parts: Sequence[Part]
+    schema: type[BaseModel]
+
+
+class ProbeScribe:
+    """The planter as a scribe, keeping what it was asked."""
+
+    budget = NOTE_BUDGET
+
+    def __init__(self) -> None:
+        self.asked: list[Asked] = []
+
+    def ask(self, rules: str, parts: Sequence[Part], schema: type[R]) -> R:
+        self.asked.append(Asked(rules, parts, schema))
+        prompt = prompts.scribe_prompt(rules, INSTRUCTION, parts, View())
+        return schema.model_validate_json(Planter().complete(prompt, schema).text)
+
+
+def probe_steps() -> list[Step]:
+    """The planter's episode, for driving a format without the engine."""
+    env, steps = ProbeEnvironment("probe"), []
+    before, _ = env.reset(seed=0)
+    for _ in range(STEPS):
+        prompt = prompts.actor_prompt("", INSTRUCTION, [], [], before, View())
+        decision = Decision.model_validate_json(Planter().complete(prompt, Decision).text)
+        after, *_, info = env.step(decision.action)
+        steps.append(Step(instruction=INSTRUCTION, before=before, after=after, error=info["error"], **dict(decision)))
+        before = after
+    return steps
+
+
+def probe_notes(memory: Memory[Any], steps: Sequence[Step], writer: ProbeScribe) -> list[BaseModel]:
+    """The note before the first step, and after each."""
+    notes = [memory.start(INSTRUCTION, writer)]
+    for step in steps:
+        notes.append(budget.fit(memory, memory.update(notes[-1].model_copy(deep=True), step, writer), NOTE_BUDGET))
+    return notes
 
 
 def _marked(reply: BaseModel, mark: str) -> BaseModel:

@@ -104,5 +104,6 @@ def test_list(arguments, some):
 
 
 def test_help_loads_no_heavy_library():
-    code = "import sys, resume.cli; print({'scipy', 'matplotlib', 'playwright', 'anthropic', 'openai', 'ray'} & set(sys.modules))"
+    heavy = {"scipy", "matplotlib", "playwright", "anthropic", "openai", "ray"}
+    code = f"import sys, resume.cli; print({heavy} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"

@@ -36,7 +36,12 @@ def test_the_leak_test_catches_a_wipe_that_keeps_the_history(monkeypatch):
     from resume import protocol
 
     hand_over = protocol.hand_over
-    monkeypatch.setattr(protocol, "hand_over", lambda key, *rest: hand_over(key._replace(arm="sham"), *rest))
+
+    def careless(key, memory, past, images):
+        in_place = past.begin.parent is None
+        return hand_over(key._replace(arm="sham") if in_place else key, memory, past, images)
+
+    monkeypatch.setattr(protocol, "hand_over", careless)
     assert find_leaks("none").found > 0
 
 

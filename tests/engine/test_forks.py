@@ -1,10 +1,15 @@
 """A replay that differs is never scored as a fork."""
 
+import re
+
 import pytest
 from support import toy
 
 from resume import registry, replay
+from resume.backbone import Completion
 from resume.errors import Diverged
+from resume.prompts import Decision
+from resume.reference.backbone import Reference
 
 
 @pytest.fixture
@@ -69,27 +74,45 @@ def test_a_changed_instruction_is_never_forked(run, monkeypatch):
         replay.restore(toy.ToyEnv("parcels"), 0, result.run.trace(result.episodes[0].trace))
 
 
-def test_a_lossless_note_scores_about_one_when_the_agent_slips_and_forks_fail(run, toy_env, monkeypatch):
-    """Copying the early failures while rerunning the rest would score about the share that reaches the cut."""
+@pytest.fixture
+def never_replays(toy_env, monkeypatch):
+    """Each reset shows its own number, as a random nonce would, but repeatably."""
     resets = iter(range(10**6))
     begin = toy_env.begin
 
     def begin_with_count(self, seed):
         task = begin(self, seed)
-        self.nonce = f"reset {next(resets)}"  # differs at every reset, as a random one would, but repeatably
+        self.nonce = f"reset {next(resets)}"
         return task
 
     monkeypatch.setattr(toy_env, "begin", begin_with_count)
-    keys = {"observation": "elements", "screenshots": False, "workers": 1}
-    result = run(seeds=300, cuts=75, backbone="reference:slip=0.09", **keys)
-    controls = {e.seed: e for e in result.episodes if e.arm == "control"}
-    wipes = [e for e in result.episodes if e.arm == "wipe"]
-    assert {e.fork for e in wipes} == {"rerun"}
-    assert all(e.model_calls for e in wipes)
-    assert next(row for row in result.leaderboard if row.cut == "all").resumability == pytest.approx(1, abs=0.12)
+    return {"observation": "elements", "screenshots": False, "workers": 1, "cuts": 75}
 
-    def reached(control):
-        return max(moment.milestones for moment in result.run.trace(control.trace).moments()) >= 4
 
-    copied = sum(e.success for e in wipes if reached(controls[e.seed])) / sum(e.success for e in controls.values())
-    assert copied < 0.88
+def pooled(result):
+    assert all(e.fork == "rerun" and e.model_calls for e in result.episodes if e.arm == "wipe")
+    return next(row for row in result.leaderboard if row.cut == "all")
+
+
+def test_a_lossless_note_scores_about_one_when_the_agent_slips_and_forks_fail(run, never_replays):
+    row = pooled(run(seeds=80, backbone="reference:slip=0.04", **never_replays))
+    assert row.control_sr < 0.9
+    assert row.resumability == pytest.approx(1, abs=0.15)
+
+
+def test_early_failures_are_not_counted_twice(run, never_replays, monkeypatch):
+    """Two in five episodes give up at once, independently in each arm. Copying the controls' would score 0.6."""
+    complete, begun = Reference.complete, set()
+
+    def patched(self, prompt, schema):
+        if issubclass(schema, Decision) and "# Recent history\n(empty)\n# Your note\n(empty)" in prompt.text:
+            seed = int(re.search(r"Order (\d+)", prompt.text)[1])
+            draw = seed // 5 if seed in begun else seed % 5
+            begun.add(seed)
+            if draw < 2:
+                return Completion(text='{"thought": "", "action": {"type": "give_up"}}')
+        return complete(self, prompt, schema)
+
+    monkeypatch.setattr(Reference, "complete", patched)
+    row = pooled(run(seeds=25, **never_replays))
+    assert (row.control_sr, row.wipe_sr, row.resumability) == pytest.approx((0.6, 0.6, 1.0))

@@ -1,0 +1,40 @@
+import re
+
+import pytest
+from support import toy
+from support.command import command
+
+from resume import preflight, studyfile
+from resume.estimate import estimate
+
+
+def expected(**keys):
+    return estimate(preflight.resolve(studyfile.load("quick", {"env": toy.SPEC, **keys})[1]), "expected")
+
+
+@pytest.mark.parametrize("fork", ["replay", "rerun"])
+def test_episodes_and_calls_are_those_of_a_real_run(run, fork):
+    keys = {"tasks": "parcels", "seeds": 2, "memory": "checkpoint,last-n", "progress": "steps", "arms": "wipe,sham"}
+    episodes = run(fork=fork, **keys).episodes
+    for memory, planned in expected(fork=fork, **keys).items():
+        own = [e for e in episodes if e.memory == memory]
+        assert (planned.episodes, planned.calls) == (len(own), sum(e.model_calls for e in own))
+
+
+def test_dollars_follow_the_price_and_an_unknown_price_is_not_zero():
+    usage = expected(memory="tsr", backbone="openai:m:input_price=2:output_price=10")["tsr"].usage
+    assert usage.cost == pytest.approx((2 * usage.input_tokens + 10 * usage.output_tokens) / 1e6, rel=1e-3)
+    assert usage.cost > 0
+    assert expected(memory="tsr", backbone="openai:no-such-model")["tsr"].usage.cost is None
+
+
+def test_plan_needs_no_key_and_sizes_a_study(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    flags = ("plan", "standard", "--backbone", "anthropic:claude-sonnet-4-6", "--memory", "tsr,checkpoint")
+    status, out, _ = command(*flags, "--detect", 0.2)
+    assert status == 0
+    seeds = re.search(r"--seeds\s+(\d+)", out)[1]
+    assert float(re.search(r"gap\s+of\s+([\d.]+)", command(*flags, "--seeds", seeds).out)[1]) == pytest.approx(
+        0.2, abs=0.02
+    )
+    assert list(tmp_path.iterdir()) == []
