@@ -11,8 +11,10 @@ from resume.cli.check import check
 from resume.cli.doctor import doctor
 from resume.cli.episodes import episodes
 from resume.cli.leaderboard import leaderboard
+from resume.cli.ledger import ledger
 from resume.cli.listing import list_
 from resume.cli.plan import plan
+from resume.cli.record import record
 from resume.cli.report import report
 from resume.cli.run import run
 from resume.errors import Halt, UsageError
@@ -31,6 +33,8 @@ app.command()(episodes)
 app.command()(report)
 app.command("list")(list_)
 app.command()(check)
+app.command()(record)
+app.command()(ledger)
 app.command()(doctor)
 
 

@@ -1,0 +1,1 @@
+"""Real applications on a live Linux desktop."""

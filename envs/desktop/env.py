@@ -1,0 +1,115 @@
+"""An episode on a desktop, whoever wrote its task."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+from urllib.parse import unquote
+
+from resume.actions import Action, quote
+from resume.environment import Environment
+from resume.screen import Screen
+
+from . import packages, session, workbook
+from .hands import Refused
+from .processes import Group
+from .seat import Seat
+
+
+class DesktopEnv(Environment):
+    """A subclass writes `begin`, which calls `open` and `start`, and `verify`."""
+
+    actions = (
+        "click", "double_click", "right_click", "type", "press", "scroll", "drag", "open_app", "follow", "wait",
+        "done", "give_up",
+    )  # fmt: skip
+    guide = (
+        "You are using a Linux desktop. The elements are those of the window in front, and then the other windows: "
+        "click one, or use open_app, to bring it to the front. A line break in typed text presses Enter. A title "
+        "that begins with * has unsaved changes. Gnumeric lists only its name box (type a cell's name and a line "
+        "break there to go to it) and the content of the current cell (type with no target to enter a value)."
+    )
+
+    def __init__(self, template: str, display: str | None = None) -> None:
+        super().__init__(template)
+        self.display = display
+        self._programs: list[str] = []
+        self._seat: Seat | None = None
+        self._held = ExitStack()
+
+    @property
+    def seat(self) -> Seat:
+        if self._seat is None:
+            raise RuntimeError("No desktop is open: call reset() first.")
+        return self._seat
+
+    def open(self, files: Mapping[str, bytes]) -> session.Session:
+        """A new session, in place of any earlier one. A name that ends in a slash is a folder."""
+        self.close()
+        group = self._held.enter_context(closing(Group()))
+        place = session.running(group, self.display) if self.display else session.private(group)
+        self._seat = self._held.enter_context(closing(Seat(place)))
+        for name, content in files.items():
+            path = place.home / name
+            (path if name.endswith("/") else path.parent).mkdir(parents=True, exist_ok=True)
+            if not name.endswith("/"):
+                path.write_bytes(content)
+        return place
+
+    def start(self, apps: Sequence[Sequence[str]], others: Sequence[str] = ()) -> None:
+        """One after another, so that the last is in front. `open_app` can start these programs and `others`."""
+        self._programs = [*(command[0] for command in apps), *others]
+        with self.seat.watched():
+            for command in apps:
+                self.seat.launch(command)
+
+    def act(self, action: Action) -> str | None:
+        with self.seat.watched():
+            try:
+                if action.type == "open_app":
+                    self._open_app(action.text)
+                elif action.type == "follow":
+                    self._follow(action.text)
+                else:
+                    self.seat.perform(action, self.screen)
+            except Refused as refusal:
+                return str(refusal)
+        return None
+
+    def observe(self) -> Screen:
+        with self.seat.watched():
+            return self.seat.observe(self.screenshots)
+
+    def close(self) -> None:
+        self._seat = None
+        self._held.close()
+
+    def _open_app(self, name: str) -> None:
+        """The name only picks from a list. It never becomes a command."""
+        windows = {window.app.lower(): window for window in self.seat.server.windows()}
+        programs = {Path(program).name.lower(): program for program in self._programs}
+        wanted = name.strip().lower()
+        if wanted in windows:
+            self.seat.focus(windows[wanted])
+        elif wanted in programs:
+            self.seat.launch([programs[wanted]])
+        else:
+            raise Refused(f"there is no app {quote(name)}; there are: {', '.join(sorted({*windows, *programs}))}")
+
+    def _follow(self, pointer: str) -> None:
+        home = self.seat.session.home
+        name = unquote(pointer.removeprefix("file://")) if pointer.startswith("file://") else pointer
+        try:
+            path = (home / name.strip().removeprefix("~").removeprefix("/" * name.startswith("~"))).resolve()
+            present = path.is_relative_to(home) and path.exists()
+        except (OSError, ValueError):
+            present = False
+        if not present:
+            raise Refused(f"there is no file {quote(pointer)} among the task's files")
+        program = "thunar" if path.is_dir() else "gnumeric" if path.suffix == workbook.SUFFIX else "mousepad"
+        if program not in self._programs or not packages.locate(program):
+            raise Refused(f"none of the task's apps opens {quote(pointer)}")
+        for window in self.seat.server.windows():
+            if self.seat.location_of(window.title) == self.seat.plain(str(path)):
+                self.seat.focus(window)
+                return
+        self.seat.launch([program, str(path)])

@@ -1,0 +1,96 @@
+"""A bundled template in one place (instruction, set-up, checks and solver), and the environment that runs it."""
+
+import inspect
+import re
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+from pydantic import JsonValue
+
+from resume.actions import Action
+from resume.reference.mind import Mind, Solver
+from resume.task import Role, Task, Template, Verdict
+
+from ..office.lines import Line
+from . import packages
+from .env import DesktopEnv
+from .moves import dismiss
+from .world import World
+
+
+class Script(ABC):
+    name: ClassVar[str]
+    version: ClassVar[str] = "1"
+    instruction: ClassVar[str]
+    """The same for every seed. What varies is in the files."""
+    steps: ClassVar[int]
+    needs: ClassVar[tuple[Role, ...]] = ()
+    """At every cut."""
+
+    @abstractmethod
+    def set_up(self, w: World) -> None: ...
+
+    @abstractmethod
+    def solve(self, mind: Mind) -> None: ...
+
+    def world(self, seed: int) -> World:
+        self.set_up(world := World(self.name, seed))
+        return world
+
+    def template(self) -> Template:
+        world = self.world(0)
+        return Template(
+            name=self.name, version=self.version, summary=(inspect.getdoc(self) or "").partition("\n")[0],
+            reference_length=self.steps, milestones=len(world.milestones), has_solver=True,
+            needs=dict.fromkeys((25, 50, 75), self.needs) if self.needs else {},
+            tags=(*(self.needs or ["visible"]), *sorted(command[0] for command in world.apps)),
+        )  # fmt: skip
+
+    def solver(self) -> Solver:
+        def solve(mind: Mind) -> None:
+            for line in vars(type(self)).values():
+                if isinstance(line, Line):
+                    line.harvest(mind)
+            dismiss(mind)
+            self.solve(mind)
+
+        return Solver(re.escape(self.instruction), solve)
+
+
+class ScriptEnv(DesktopEnv):
+    guide = f"{DesktopEnv.guide} The apps are Mousepad (text), Gnumeric (spreadsheets), Thunar (files) and Galculator."
+    world: World
+
+    def __init__(self, script: Script) -> None:
+        super().__init__(script.name)
+        self.script = script
+
+    def begin(self, seed: int) -> Task:
+        script = self.script
+        self.world = script.world(seed)
+        self.open({name: text.encode() for name, text in self.world.files.items()})
+        self.start(self.world.apps, others=list(packages.APPLICATIONS))
+        self._take_stock()
+        return Task(
+            template=script.name, seed=seed, instruction=script.instruction, reference_length=script.steps,
+            step_budget=2 * script.steps + 10, milestones=tuple(self.world.milestones),
+        )  # fmt: skip
+
+    def act(self, action: Action) -> str | None:
+        refusal = super().act(action)
+        self._take_stock()
+        return refusal
+
+    def verify(self) -> Verdict:
+        return self.world.verdict()
+
+    def milestones_held(self) -> int:
+        return sum(holds() for holds in self.world.milestones.values())
+
+    def state(self) -> JsonValue:
+        return [{**self.world.now}, [effect.model_dump() for effect in self.world.effects]]
+
+    def _take_stock(self) -> None:
+        with self.seat.watched():
+            apps = frozenset(window.app for window in self.seat.server.windows())
+        self.world.advance(self.steps, self.seat.session.home, apps)

@@ -1,0 +1,1 @@
+"""The part of a user's task file that every environment shares."""

@@ -1,0 +1,1 @@
+"""Reading a live Linux desktop, for `resume record` and for the desktop environment."""

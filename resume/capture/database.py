@@ -1,0 +1,191 @@
+"""A capture: SQLite, in the schema that the `activity-frames` package reads."""
+
+import os
+import sqlite3
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from datetime import UTC, datetime
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from resume.errors import Halt, UsageError
+from resume.ledger.clicks import resolve_click
+from resume.ledger.model import Event, Row, Target
+from resume.screen import Element, Screen
+
+_APPLICATION_ID = 0x52534D45
+_SCHEMA = f"""
+BEGIN;
+PRAGMA application_id = {_APPLICATION_ID};
+CREATE TABLE frames(
+    id INTEGER PRIMARY KEY, timestamp TEXT NOT NULL, app_name TEXT, window_name TEXT, browser_url TEXT,
+    focused INTEGER DEFAULT 1, screen_width INTEGER, screen_height INTEGER, elements_ref_frame_id INTEGER
+);
+CREATE TABLE elements(
+    frame_id INTEGER, role TEXT, text TEXT, left_bound REAL, top_bound REAL, width_bound REAL, height_bound REAL
+);
+CREATE TABLE ui_events(
+    id INTEGER PRIMARY KEY, timestamp TEXT NOT NULL, event_type TEXT, text_content TEXT, x INTEGER, y INTEGER,
+    element_name TEXT, element_role TEXT, app_name TEXT, window_title TEXT, browser_url TEXT
+);
+CREATE INDEX frames_by_time ON frames(timestamp);
+CREATE INDEX elements_by_frame ON elements(frame_id);
+CREATE INDEX ui_events_by_time ON ui_events(timestamp);
+COMMIT;
+"""
+_KINDS: dict[str, Any] = {"key": "key", "text": "text", "click": "click", "clipboard": "copy"}
+_TYPES = {kind: name for name, kind in _KINDS.items()}
+
+
+def stamp(time: float) -> str:
+    return datetime.fromtimestamp(time, UTC).isoformat(timespec="microseconds")
+
+
+class Writer:
+    """Creates a capture that only its owner can read, or adds to one."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self.rows = self.events = 0
+        self._shown: tuple[Sequence[Element], int | None] = ((), None)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
+            self._db = sqlite3.connect(path, timeout=60)
+        except OSError as error:
+            raise UsageError(f"Cannot write to {path}: {error.strerror}.") from None
+        try:
+            if not path.stat().st_size:
+                self._db.executescript(_SCHEMA)
+            ours = self._db.execute("PRAGMA application_id").fetchone() == (_APPLICATION_ID,)
+        except sqlite3.DatabaseError:
+            ours = False
+        if not ours:
+            self._db.close()
+            raise UsageError(f"{path} exists and was not made by `resume record`. Choose another --out.")
+
+    def add_screen(self, time: float, screen: Screen) -> None:
+        """Bounds are shares of the screen. A row whose text has not changed refers to the row that holds it."""
+        width, height = screen.size
+        elements, holder = self._shown
+        same = elements == screen.elements
+        row = self._write(
+            "INSERT INTO frames VALUES (NULL, ?, ?, ?, ?, 1, ?, ?, ?)",
+            (stamp(time), screen.app, screen.title, screen.location or None, width, height, holder if same else None),
+        )
+        for element in () if same else screen.elements:
+            shares = [n / size for n, size in zip(element.box, (width, height) * 2, strict=True)]
+            text = "\n".join(filter(None, (element.name, element.value)))
+            self._write("INSERT INTO elements VALUES (?, ?, ?, ?, ?, ?, ?)", (row, element.role, text, *shares))
+        self._shown = self._shown if same else (screen.elements, row)
+        self.rows += 1
+
+    def add_event(self, event: Event, point: tuple[int, int] | None = None) -> None:
+        self._write(
+            "INSERT INTO ui_events(timestamp, event_type, text_content, x, y) VALUES (?, ?, ?, ?, ?)",
+            (stamp(event.time), _TYPES[event.kind], event.text or None, *(point or (None, None))),
+        )
+        self.events += 1
+
+    def commit(self) -> None:
+        if self._db.in_transaction:
+            self._write("COMMIT", ())
+
+    def close(self) -> None:
+        with closing(self._db):
+            self.commit()
+
+    def _write(self, statement: str, values: Sequence[object]) -> int | None:
+        try:
+            return self._db.execute(statement, values).lastrowid
+        except sqlite3.OperationalError as error:
+            raise Halt(f"Cannot write to {self._path}: {error}.") from None
+
+
+def read_capture(
+    path: Path, since: float = 0, until: float = float("inf"), clicks: bool = False
+) -> tuple[list[Row], list[Event]]:
+    """The rows and events from `since` up to `until`. With `clicks`, each click says what it hit.
+
+    It reads other recorders' files too: only `frames` and its first five columns must be there.
+    """
+    if not path.is_file():
+        raise UsageError(f"The capture {path} does not exist.")
+    try:
+        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True, timeout=60)) as db:
+            db.text_factory = lambda data: data.decode(errors="replace")
+            monitor = "device_name" if "device_name" in _columns(db, "frames") else "NULL"
+            texts = _as_text("timestamp", "app_name", "window_name", "browser_url", monitor)
+            rows = [
+                Row(number, time, *rest)
+                for number, moment, *rest in db.execute(
+                    f"SELECT CAST(id AS INTEGER), {texts} FROM frames WHERE id NOTNULL"
+                )
+                if since <= (time := seconds_of(moment)) < until
+            ]
+            return rows, [event for event in _events(db, rows, clicks) if since <= event.time < until]
+    except sqlite3.DatabaseError as error:
+        raise UsageError(f"{path} is not a capture ({error}). Make one with `resume record`.") from None
+
+
+def _events(db: sqlite3.Connection, rows: list[Row], clicks: bool) -> Iterable[Event]:
+    if not (columns := _columns(db, "ui_events")):
+        return
+    name, x, y = (column if clicks and column in columns else "NULL" for column in ("element_name", "x", "y"))
+    hit = _hit_test(db, rows) if clicks else None
+    texts = _as_text("timestamp", "event_type", "text_content", name)
+    query = f"SELECT {texts}, CAST({x} AS INTEGER), CAST({y} AS INTEGER) FROM ui_events"
+    for moment, event_type, text, label, *point in db.execute(query):
+        if kind := _KINDS.get(event_type):
+            time, target = seconds_of(moment), None
+            if kind == "click" and label.strip():
+                target = Target(label.strip(), "native")
+            elif kind == "click" and hit and None not in point:
+                target = hit(time, *point)
+            yield Event(time, kind, text, target)
+
+
+def _hit_test(db: sqlite3.Connection, rows: list[Row]) -> Callable[[float, int, int], Target | None] | None:
+    """What was at a point on the screen that was showing at a time. None if the screen's size is not recorded."""
+    if "screen_width" not in _columns(db, "frames"):
+        return None
+    ordered = sorted((row.time, row.id) for row in rows)
+
+    @lru_cache(maxsize=8)
+    def screen(row: int) -> Screen:
+        holder, *size = db.execute(
+            "SELECT COALESCE(elements_ref_frame_id, id), screen_width, screen_height FROM frames WHERE id = ?", [row]
+        ).fetchone()
+        query = "SELECT text, left_bound, top_bound, width_bound, height_bound FROM elements WHERE frame_id = ?"
+        elements = [
+            Element(role="", name=text, box=[round(share * n) for share, n in zip(shares, size * 2, strict=True)])
+            for text, *shares in db.execute(query, [holder])
+        ]
+        return Screen(size=size, elements=elements)
+
+    def hit(time: float, x: int, y: int) -> Target | None:
+        if not (index := bisect_right(ordered, (time, float("inf")))):
+            return None
+        shown = screen(ordered[index - 1][1])
+        return resolve_click(x, y, shown.elements, shown.size)
+
+    return hit
+
+
+def _columns(db: sqlite3.Connection, table: str) -> set[str]:
+    return {column[1] for column in db.execute(f"PRAGMA table_info({table})")}
+
+
+def _as_text(*columns: str) -> str:
+    return ", ".join(f"COALESCE(CAST({column} AS TEXT), '')" for column in columns)
+
+
+def seconds_of(text: str) -> float:
+    """UTC unless it says otherwise. What is not a time is before every time, and so left out."""
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        return -1
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()

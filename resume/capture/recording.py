@@ -1,0 +1,125 @@
+"""Watching a desktop without touching it: the work behind `resume record`."""
+
+import math
+import threading
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from resume.capture.bus import Bus, address_for
+from resume.capture.database import Writer
+from resume.capture.keyboard import Keyboard
+from resume.capture.listener import Listener
+from resume.capture.places import location
+from resume.capture.tree import Tree, Widget
+from resume.capture.x11 import Window, XServer, x_errors
+from resume.errors import Broken, UsageError
+from resume.ledger.model import Event
+from resume.screen import Screen
+
+_TICK = 0.1
+"""Seconds between looks at which window is in front."""
+_WHILE_BUSY, _WHILE_IDLE = 1.0, 10.0
+"""Seconds between readings of the same window, with and without input."""
+_PATIENCE = 5.0
+
+
+class Summary(NamedTuple):
+    rows: int
+    events: int
+    lost: str | None
+    """Why the recording ended by itself."""
+
+
+def record(
+    path: Path,
+    display: str,
+    stop: threading.Event,
+    *,
+    typed_text: bool = False,
+    seconds: float = math.inf,
+    cookies: Path | None = None,
+    on_start: Callable[[bool], None] = lambda readable: None,
+) -> Summary:
+    """Until `stop` is set. `on_start` learns whether the desktop has an accessibility bus to read text from."""
+    with ExitStack() as stack:
+        try:
+            server = stack.enter_context(closing(XServer(display, cookies)))
+            listener = stack.enter_context(closing(Listener(display, cookies)))
+        except Broken as failure:
+            raise UsageError(f"Cannot record: {failure}. Check --display and XAUTHORITY.") from None
+        tree = None
+        with suppress(Broken):
+            if address := address_for(server):
+                tree = Tree(stack.enter_context(closing(Bus(address, _PATIENCE))))
+        writer = stack.enter_context(closing(Writer(path)))
+        watcher, lost = _Watcher(server, tree, listener, Keyboard(tree, typed_text), writer), None
+        try:
+            with x_errors():
+                watcher.look()
+                on_start(tree is not None)
+                deadline = time.monotonic() + seconds
+                while not stop.wait(_TICK) and time.monotonic() < deadline:
+                    watcher.look()
+                watcher.look(last=True)
+        except Broken as failure:
+            lost = str(failure)
+    return Summary(writer.rows, writer.events, lost)
+
+
+class _Watcher:
+    def __init__(
+        self, server: XServer, tree: Tree | None, listener: Listener, keyboard: Keyboard, writer: Writer
+    ) -> None:
+        self._server, self._tree, self._listener, self._keyboard, self._writer = (
+            server,
+            tree,
+            listener,
+            keyboard,
+            writer,
+        )
+        self._window: Window | None = None
+        self._screen: Screen | None = None
+        self._read_at = 0.0
+        self._stirred = False
+        """Whether there has been input since the last reading."""
+
+    def look(self, last: bool = False) -> None:
+        """A row is written when the screen has changed or there was input, so that an idle desk adds nothing."""
+        now, window = time.time(), self._server.active()
+        wait = _WHILE_BUSY if self._stirred else _WHILE_IDLE
+        due = last or window != self._window or not 0 <= now - self._read_at < wait
+        widgets = self._read(window) if due and window else []
+        # Input is taken after the reading, so that whatever it holds of typed text is known to be typed.
+        heard = self._listener.take()
+        keys = [item for item in heard if item.kind in ("key", "paste")]
+        for event in self._keyboard.hear(keys, widgets, math.inf if last else now):
+            self._writer.add_event(event)
+        for item in heard:
+            if item.kind == "click" or item.kind == "copy":
+                self._writer.add_event(Event(item.time, item.kind), item.point)
+        if due:
+            screen = self._describe(window, widgets) if window else None
+            if screen and (last or self._stirred or screen != self._screen):
+                self._writer.add_screen(now, screen)
+            self._window, self._screen, self._read_at, self._stirred = window, screen, time.time(), False
+        self._stirred |= bool(heard)
+        self._writer.commit()
+
+    def _read(self, window: Window) -> list[Widget]:
+        with suppress(Broken):  # a hung application still has a title
+            return self._tree.read(window) if self._tree else []
+        return []
+
+    def _describe(self, window: Window, widgets: list[Widget]) -> Screen:
+        place = location(window.title, widgets)
+        for widget in widgets:
+            if self._keyboard.withholds(widget):
+                widget.text = ""
+        elements = [element for widget in widgets if (element := widget.element()) and element.role != "password"]
+        return Screen(
+            app=window.app, title=window.title, location=place, size=self._server.size,
+            elements=tuple(element for element in elements if element.name or element.value),
+        )  # fmt: skip

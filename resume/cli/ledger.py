@@ -1,0 +1,69 @@
+"""`resume ledger`."""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from resume.cli.record import CAPTURE
+from resume.errors import UsageError, unknown
+
+_SOURCE = typer.Argument(metavar="SOURCE", help="A capture, or a run directory.")
+_EPISODE = typer.Option(metavar="COLUMN=VALUE,…", help="Which episode of a run, as in template=shred-codes,seed=0.")
+_VALUES = typer.Option("--values", help="As frames+values: whole URLs, typed text, and no folding of short visits.")
+
+
+def ledger(
+    source: Annotated[Path, _SOURCE] = CAPTURE,
+    form: Annotated[str, typer.Option("--format", metavar="json|block", help="The block is for a prompt.")] = "json",
+    episode: Annotated[str, _EPISODE] = "",
+    steps: Annotated[int | None, typer.Option(min=1, metavar="N", help="Only an episode's first N steps.")] = None,
+    since: Annotated[str | None, typer.Option(metavar="TIME", help="A capture from this ISO time on (UTC).")] = None,
+    until: Annotated[str | None, typer.Option(metavar="TIME", help="A capture up to this ISO time (UTC).")] = None,
+    min_minutes: Annotated[float, typer.Option(metavar="N", help="Leave out shorter frames, and say so.")] = 0,
+    max_chars: Annotated[int | None, typer.Option(min=500, metavar="N", help="Drop the least until it fits.")] = None,
+    typed_text: Annotated[bool, typer.Option("--typed-text", help="Show typed text, if it was kept.")] = False,
+    values: Annotated[bool, _VALUES] = False,
+    clicks: Annotated[bool, typer.Option("--clicks", help="Infer what each click hit.")] = False,
+) -> None:
+    """Compile a capture or an episode into a ledger of activity, with the compiler of the `frames` format."""
+    from resume.capture.database import read_capture
+    from resume.capture.episodes import read_episode
+    from resume.ledger.budget import drop_least
+    from resume.ledger.compiler import compile_rows
+    from resume.ledger.model import Settings
+    from resume.ledger.output import to_block, to_json
+    from resume.store import Run
+
+    forms = {"json": to_json, "block": to_block}
+    if form not in forms:
+        raise unknown("format", form, forms)
+    if not 0 <= min_minutes < math.inf:
+        raise UsageError("--min-minutes must be a number that is 0 or more.")
+    source = source.expanduser()
+    if source.is_dir():
+        if since or until:
+            raise UsageError("--since and --until apply to a capture. For part of an episode, use --steps.")
+        rows, events = read_episode(Run.open(source), episode, steps, clicks)
+    else:
+        if episode or steps:
+            raise UsageError(f"--episode and --steps apply to a run directory, and {source} is not one.")
+        rows, events = read_capture(source, _time(since, 0), _time(until, math.inf), clicks)
+    settings = Settings(flicker=0, typed_text=True, whole_urls=True) if values else Settings(typed_text=typed_text)
+    compiled = compile_rows(rows, events, settings)
+    while len(text := forms[form](compiled, min_minutes)) > (max_chars or math.inf) and compiled.frames:
+        compiled = drop_least(compiled)
+    if not compiled.rows:
+        typer.echo("There is no activity to compile.", err=True)
+    # As bytes, so that the output is the same in every locale.
+    typer.echo(text.encode(errors="replace"))
+
+
+def _time(text: str | None, default: float) -> float:
+    from resume.capture.database import seconds_of
+
+    seconds = default if text is None else seconds_of(text)
+    if seconds < 0:
+        raise UsageError(f"{text!r} is not a time. Write it as 2026-01-31T09:30, or with an offset: +01:00.")
+    return seconds
