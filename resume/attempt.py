@@ -3,7 +3,7 @@
 import dataclasses
 import re
 import threading
-import time
+import uuid
 from collections.abc import Mapping, Sequence
 
 from resume import outcome
@@ -25,7 +25,8 @@ class Attempt:
         self.name = outcome.trace_name(job.key, job.fork)
         self._control, self._run, self._gate = control, run, gate
         self._lock = threading.Lock()
-        self._heard: float | None = time.monotonic()
+        self._silence = 0.0
+        self._held_back = False
         self._abandoned = False
 
     def carry_out(self, executor: Executor) -> Episode:
@@ -39,33 +40,40 @@ class Attempt:
             job = dataclasses.replace(job, prefix=prefix)
         return executor.run(dataclasses.replace(job, earlier=self._run.trace(self.name)), self)
 
-    def silent_for(self) -> float:
-        heard = self._heard
-        return 0.0 if heard is None else time.monotonic() - heard
+    def silent_after(self, seconds: float) -> float:
+        """Let `seconds` pass, and say for how long nothing has been heard. Waiting for the API is not hanging."""
+        self._silence = 0.0 if self._held_back else self._silence + seconds
+        return self._silence
 
     def abandon(self) -> None:
-        """A thread cannot be killed, but from now on it can neither write nor spend."""
+        """A thread cannot be killed, but from now on it can neither add to its trace nor start a call."""
         with self._lock:
             self._abandoned = True
 
     def write(self, events: Sequence[Event], images: Mapping[str, bytes]) -> None:
-        for event in events:
-            if isinstance(event, Call):
-                self._gate.charge(event.completion.usage)
+        calls = [event for event in events if isinstance(event, Call)]
+        for call in calls:
+            self._gate.charge(call.completion.usage)
         with self._lock:
+            if self._abandoned and any(call.completion.usage.tokens for call in calls):
+                # Too late for the episode, whose trace another attempt now writes, but the money is spent.
+                self._run.append(uuid.uuid4().hex, calls, {})
             self._check()
             self._run.append(self.name, events, images)
 
     def permit(self) -> None:
-        self._heard = None  # waiting for the API is not hanging
-        self._gate.permit()
+        self._held_back = True
+        try:
+            self._gate.permit()
+        finally:
+            self._held_back = False
         self._check()
 
     def slow_down(self, reason: str, retry_after: float | None) -> None:
         self._gate.slow_down(reason, retry_after)
 
     def _check(self) -> None:
-        self._heard = time.monotonic()
+        self._silence = 0.0
         if self._abandoned:
             raise Halt("This attempt was abandoned.")
 
@@ -73,12 +81,12 @@ class Attempt:
         """None if the control ended before the cut."""
         assert control.trace
         job, trace = self.job, self._run.trace(control.trace)
-        if not (
-            trace.begin and trace.end and [s.number for s in trace.steps] == list(range(1, (control.steps or 0) + 1))
-        ):
-            raise UsageError(
-                f"The trace {control.trace} in {self._run.path} is missing or incomplete. Restore it from a copy."
-            )
+        incomplete = UsageError(
+            f"The trace {control.trace} in {self._run.path} is missing or incomplete. Restore it from a copy."
+        )
+        numbers = [step.number for step in trace.steps]
+        if not (trace.begin and trace.end and numbers == list(range(1, (control.steps or 0) + 1))):
+            raise incomplete
         # The moment after the last step offers no cut, unless the episode ended for want of context.
         moments = trace.moments()[: None if trace.end.ending == "context_full" else -1]
         cut = Cuts(trace.begin.task, job.study.progress or "steps", job.key.cut or 0, job.condition).first(moments)
@@ -88,6 +96,8 @@ class Attempt:
         needed = [moments[0].note, moments[-1].note]
         if job.key.arm == "sham":
             needed = [name for moment in moments for name in (moment.screen, moment.note)]
+        if not trace.texts.keys() >= set(needed):
+            raise incomplete
         texts = {name: trace.texts[name] for name in needed}
         hashes = {sha256 for text in texts.values() for sha256 in re.findall(r'\{"sha256":"([0-9a-f]{64})"\}', text)}
         images = {sha256: self._run.screens[sha256] for sha256 in hashes}

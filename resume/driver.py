@@ -2,6 +2,7 @@
 
 import queue
 import threading
+import time
 import traceback
 from collections import Counter, deque
 from collections.abc import Callable
@@ -12,17 +13,19 @@ from resume import outcome
 from resume.attempt import Attempt
 from resume.backbone import Usage
 from resume.errors import Broken, Diverged, Halt, UsageError
-from resume.executors import Executor, workers_for
+from resume.executors import Executor, slots_for
 from resume.gate import Gate
 from resume.job import Job
 from resume.preflight import Resolved
 from resume.records import Episode, Key
 from resume.schedule import Planned, schedule
+from resume.slots import Slots
 from resume.store import Run
 
 ATTEMPTS = 4
 ERRORS_IN_A_ROW = 10
-"""After so many, something is down, and going on would only fill the run with errors."""
+"""After errors on so many tasks, something is down, and going on would only fill the run with errors."""
+TICK = 0.25
 
 
 class Status(NamedTuple):
@@ -40,23 +43,24 @@ class Driver:
     def __init__(self, resolved: Resolved, run: Run, gate: Gate, report: Callable[[Status], None]) -> None:
         self._study, self._templates = resolved.study, resolved.templates
         self._run, self._gate, self._report = run, gate, report
-        devices = resolved.suite.devices()
-        self._slots: deque[str | None] = deque(
-            [None] * workers_for(self._study) if devices is None else devices[: self._study.workers]
-        )
+        self._slots = Slots(slots_for(self._study, resolved.suite.devices()))
         # An error from an earlier command is tried again; one from this command stands.
         self._settled: set[Key] = set()
         self._controls: dict[Key, Episode] = {}
+        self._failed_before: set[Key] = set()
         for episode in run.records():
-            if episode.status == "ok" and episode.fork == run.fork_for(episode.key):
+            if episode.status == "error":
+                self._failed_before.add(episode.key)
+            elif episode.fork == run.fork_for(episode.key):
                 self._settle(episode)
+        self._retries: list[Planned] = []
         self._ready: deque[Planned] = deque()
         self._waiting: dict[Key, list[Planned]] = {}
         self._running: dict[Attempt, Planned] = {}
         self._results: queue.SimpleQueue[tuple[Attempt, Episode | BaseException]] = queue.SimpleQueue()
         self._failures: Counter[Key] = Counter()
         self._errors: set[Key] = set()
-        self._errors_in_a_row = 0
+        self._errors_in_a_row: set[tuple[str, int]] = set()
         self._total = sum(1 for _ in schedule(self._study))
         self._left = self._count_left()
 
@@ -66,10 +70,12 @@ class Driver:
 
     def drive(self, executor: Executor) -> None:
         self._upcoming = schedule(self._study)
+        self._watched_at = time.monotonic()
         try:
             while True:
-                while self._slots and not self._gate.stopped and (planned := self._next()):
-                    self._start(planned, executor)
+                for device in self._slots.available():
+                    if not self._gate.stopped and (planned := self._next(device)):
+                        self._start(planned, device, executor)
                 gate = self._gate
                 finished = self._total - self._left
                 self._report(
@@ -78,23 +84,29 @@ class Driver:
                 if not self._running:
                     return
                 self._collect()
+                self._watch(executor)
         finally:
             for attempt in self._running:
                 attempt.abandon()
 
-    def _next(self) -> Planned | None:
+    def _next(self, device: str | None) -> Planned | None:
+        for planned in self._retries:
+            if self._slots.suits(device, planned.key):
+                self._retries.remove(planned)
+                return planned
         while planned := (self._ready.popleft() if self._ready else next(self._upcoming, None)):
-            if planned.key in self._settled or planned in self._running.values():
+            if planned.key in self._settled or planned in self._retries or planned in self._running.values():
                 continue
             if planned.key == planned.control or planned.control in self._controls:
                 return planned
             self._waiting.setdefault(planned.control, []).append(planned)
         return None
 
-    def _start(self, planned: Planned, executor: Executor) -> None:
+    def _start(self, planned: Planned, device: str | None, executor: Executor) -> None:
+        self._slots.take(device)
         key = planned.key
         version = self._templates[key.template].version
-        job = Job(self._study, key, planned.condition, version, self._run.fork_for(key), device=self._slots.popleft())
+        job = Job(self._study, key, planned.condition, version, self._run.fork_for(key), device=device)
         attempt = Attempt(job, self._controls.get(planned.control), self._run, self._gate)
         self._running[attempt] = planned
 
@@ -106,13 +118,18 @@ class Driver:
 
         threading.Thread(target=work, name=f"episode-{attempt.name}", daemon=True).start()
 
-    def _collect(self) -> None:
-        limit = self._study.watchdog
-        for attempt in [attempt for attempt in self._running if attempt.silent_for() > limit]:
+    def _watch(self, executor: Executor) -> None:
+        """Only time that the driver saw pass counts, or a machine that had slept would find every episode hung."""
+        now, limit = time.monotonic(), self._study.watchdog
+        passed, self._watched_at = min(now - self._watched_at, 2 * TICK), now
+        for attempt in [attempt for attempt in self._running if attempt.silent_after(passed) > limit]:
             attempt.abandon()
+            executor.abandon(attempt)
             self._conclude(attempt, Broken(f"no step or reply for {limit:g} seconds"))
+
+    def _collect(self) -> None:
         try:
-            attempt, result = self._results.get(timeout=0.25)
+            attempt, result = self._results.get(timeout=TICK)
         except queue.Empty:
             return
         if attempt in self._running:
@@ -120,7 +137,7 @@ class Driver:
 
     def _conclude(self, attempt: Attempt, result: Episode | BaseException) -> None:
         planned, job = self._running.pop(attempt), attempt.job
-        self._slots.append(job.device)
+        self._slots.give_back(job.device)
         try:
             if isinstance(result, Halt | UsageError):
                 raise result
@@ -132,20 +149,26 @@ class Driver:
                 self._switch_to_rerun(job.key.template, str(result))
             elif isinstance(result, Episode):
                 self._record(result)
+                if result.status == "ok" and result.model_calls:  # and not inherited from its control
+                    self._slots.worked(job.device)
+                    self._errors_in_a_row.clear()
             else:
                 self._retry(planned, attempt, result)
         except (Halt, UsageError) as reason:
             self._gate.stop(str(reason))
 
     def _retry(self, planned: Planned, attempt: Attempt, error: BaseException) -> None:
-        self._failures[planned.key] += 1
-        if self._failures[planned.key] < ATTEMPTS:
-            self._ready.appendleft(planned)
+        key = planned.key
+        self._slots.failed(attempt.job.device, key)
+        self._failures[key] += 1
+        if self._failures[key] < ATTEMPTS:
+            self._retries.append(planned)
             return
         self._record(outcome.failure(attempt.job, self._run.trace(attempt.name), describe(error)))
-        self._errors_in_a_row += 1
-        if self._errors_in_a_row >= ERRORS_IN_A_ROW:
-            self._gate.stop(f"{ERRORS_IN_A_ROW} episodes in a row ended in an error. The last: {describe(error)}")
+        if key not in self._failed_before:  # those come first, and would stop every later command at its start
+            self._errors_in_a_row.add((key.template, key.seed))
+        if len(self._errors_in_a_row) >= ERRORS_IN_A_ROW:
+            self._gate.stop(f"{ERRORS_IN_A_ROW} tasks in a row ended in an error. The last: {describe(error)}")
 
     def _record(self, episode: Episode) -> None:
         self._run.add(episode)
@@ -154,8 +177,6 @@ class Driver:
         self._ready += self._waiting.pop(episode.key, [])
         if episode.status == "error":
             self._errors.add(episode.key)
-        elif episode.model_calls:
-            self._errors_in_a_row = 0
 
     def _settle(self, episode: Episode) -> None:
         self._settled.add(episode.key)
@@ -185,4 +206,4 @@ def describe(error: BaseException) -> str:
     place = "".join(
         f" ({Path(f.filename).name}, line {f.lineno})" for f in traceback.extract_tb(error.__traceback__)[-1:]
     )
-    return f"{type(error).__name__}: {str(error)[:1000]}{place}"
+    return f"{type(error).__name__}: {str(error)[:600]}{place}"

@@ -23,7 +23,8 @@ class Gate:
         self._stop = threading.Event()
         self._open_at = 0.0
         self._wait = FIRST_WAIT
-        self._busy_since: float | None = None
+        self._waited = 0.0
+        """The pauses since the last reply, added up. The clock would also count a machine's sleep."""
 
     def stop(self, reason: str) -> None:
         self.stopped = self.stopped or reason
@@ -37,8 +38,14 @@ class Gate:
         while self.paused and not self.stopped:
             # Staggered, so that the episodes do not all return in the same instant.
             self._stop.wait((self._open_at - time.monotonic()) * random.SystemRandom().uniform(1, 1.25))
-        if self._max_cost is not None and (self.spent.cost or 0) >= self._max_cost:
-            self.stop(f"The cost reached the --max-cost of ${self._max_cost:,.2f}. Raise it to go on.")
+        cost, cap = self.spent.cost, self._max_cost
+        if cap is not None and cost is None:
+            self.stop(
+                "--max-cost cannot be kept, because this run holds a reply whose cost is not known. "
+                "Leave the flag out to go on without a cap."
+            )
+        elif cap is not None and cost is not None and cost >= cap:
+            self.stop(f"The cost reached the --max-cost of ${cap:,.2f}. Raise it to go on.")
         if self.stopped:
             raise Halt(self.stopped)
 
@@ -46,15 +53,15 @@ class Gate:
         with self._lock:
             self.spent += usage
             if usage.tokens:  # a scripted call says nothing about the API
-                self._wait, self._busy_since = FIRST_WAIT, None
+                self._wait, self._waited = FIRST_WAIT, 0.0
 
     def slow_down(self, reason: str, retry_after: float | None) -> None:
         with self._lock:
             now = time.monotonic()
-            self._busy_since = self._busy_since or now
-            if now - self._busy_since > PATIENCE:
+            if self._waited > PATIENCE:
                 self.stop(f"The API has been busy for {PATIENCE / 60:.0f} minutes: {reason}")
             wait = min(self._wait if retry_after is None else max(retry_after, self._wait / 10), MAX_WAIT)
             if not self.paused:  # the calls that were in flight together count as one refusal
                 self._wait = min(2 * self._wait, 10 * MAX_WAIT)
+            self._waited += max(now + wait - max(self._open_at, now), 0)
             self._open_at = max(self._open_at, now + wait)

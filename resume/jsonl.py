@@ -1,5 +1,6 @@
 """Files that a crash or a full disk cannot corrupt: whole lines appended, or a whole file replaced."""
 
+import codecs
 import os
 import uuid
 from collections.abc import Callable, Iterator, Sequence
@@ -21,7 +22,7 @@ def read_lines(path: Path, parse: Callable[[bytes], T]) -> Iterator[T]:
             if not line.endswith(b"\n") or not line.strip():
                 continue
             try:
-                item = parse(line)
+                item = parse(line.removeprefix(codecs.BOM_UTF8))  # which an editor may have added
             except ValueError:
                 raise UsageError(
                     f"{path}, line {number}, is damaged. Restore the file from a copy, or delete that line "

@@ -52,13 +52,14 @@ def check_machine(resolved: Resolved) -> None:
     study = resolved.study
     for spec in study.backbones():
         backbone = registry.make_backbone(spec, resolved.suite, study.base_url)
-        backbone.preflight()
+        if not study.ray_address:  # a cluster's workers check their own machines
+            backbone.preflight()
         if study.max_cost is not None and backbone.price(Usage(input_tokens=1, output_tokens=1)) is None:
             raise UsageError(
                 f"--max-cost cannot be kept, because the price of {spec} is not known. Give it in dollars "
                 f"per million tokens, as in {spec}:input_price=3:output_price=15."
             )
-    for finding in resolved.suite.doctor():
+    for finding in () if study.ray_address else resolved.suite.doctor():
         if not finding.ok:
             raise UsageError(f"{finding.subject}: {finding.detail}")
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from resume import registry
 from resume.calls import Model
-from resume.errors import Broken
+from resume.errors import Broken, UsageError
 from resume.job import Job
 from resume.protocol import run_episode
 from resume.recorder import Journal
@@ -27,6 +27,18 @@ class Worker:
         finally:
             with suppress(Broken):  # the outcome is already known
                 env.close()
+
+    def abandon(self, journal: Journal) -> None:
+        """A thread cannot be stopped. The episode ends when it next turns to its journal."""
+
+    def check(self, device: str | None) -> None:
+        """Raise `UsageError` if this machine lacks a key or the browser."""
+        for spec in self._study.backbones():
+            self._model(spec).backbone.preflight()
+        # A suite's doctor looks for all of its devices, and the others may be on other machines.
+        for finding in () if device else self._suite.doctor():
+            if not finding.ok:
+                raise UsageError(f"{finding.subject}: {finding.detail}")
 
     def _model(self, spec: str) -> Model:
         with self._lock:

@@ -38,6 +38,8 @@ _STUDY: Flags = {
     "Running": [
         ("out", "DIR", "The run directory. Default: runs/NAME."),
         ("workers", "N", "Episodes at a time."),
+        ("executor", "NAME", "local (threads in this process) or ray."),
+        ("ray_address", "HOST:PORT", "An existing Ray cluster, or auto. Default: a private Ray on this machine."),
         ("max_cost", "DOLLARS", "Stop once the run has cost this much."),
         ("watchdog", "SECONDS", "Retry an episode that is silent for this long. Default: 900."),
     ],
