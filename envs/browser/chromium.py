@@ -32,7 +32,10 @@ _FEATURES_OFF = (
     "ProactivelySwapBrowsingInstance", "RenderDocument", "SpareRendererForSitePerProcess",
     # These call out, rewrite addresses, or hold back a page's first paint.
     "AutofillServerCommunication", "DialMediaRouteProvider", "HttpsUpgrades", "MediaRouter", "OptimizationHints",
-    "NetworkTimeServiceQuerying", "PaintHolding", "Translate",
+    "NetworkTimeServiceQuerying", "PaintHolding", "Translate", "AimEnabled", "HttpsFirstBalancedModeAutoEnable",
+    "LensOverlay", "PreconnectToSearch",
+    # Playwright relies on these being off.
+    "AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose", "ThirdPartyStoragePartitioning",
 )  # fmt: skip
 _FLAGS = (
     "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",

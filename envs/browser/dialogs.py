@@ -1,11 +1,13 @@
 """The browser's own dialogs, which lie outside the page and outside its screenshots, as screens."""
 
 import base64
+import importlib.metadata
 import io
 import mimetypes
 import textwrap
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 
 import PIL.Image
 import PIL.ImageDraw
@@ -19,7 +21,7 @@ from .tab import Refused
 
 CANCEL = "Cancel"
 _MAX_MESSAGE = 2000
-_FONT, _LINE, _ROW, _MARGIN = 16, 22, 40, 20
+_FONT, _LINE, _ROW, _MARGIN = 15, 22, 40, 20
 _ATTACH = """function (name, type, base64) {
   const transfer = new DataTransfer();
   const file = new File([Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0))], name, { type });
@@ -90,7 +92,7 @@ def file_question(cdp: CDPSession, field_id: int, files: Mapping[str, bytes]) ->
 def draw(elements: tuple[Element, ...], size: Size) -> Image:
     """On a plain ground, because a page that waits for an answer cannot be captured."""
     picture = PIL.Image.new("RGB", size, "#80868b")
-    pen, font = PIL.ImageDraw.Draw(picture), PIL.ImageFont.load_default(_FONT)
+    pen, font = PIL.ImageDraw.Draw(picture), _font()
     (left, top, width, _), last = elements[0].box, elements[-1].box
     pen.rounded_rectangle(
         (left - _MARGIN, top - _MARGIN, left + width + _MARGIN, last[1] + last[3] + _MARGIN), 8, "white"
@@ -108,6 +110,13 @@ def draw(elements: tuple[Element, ...], size: Size) -> Image:
     png = io.BytesIO()
     picture.save(png, "PNG")
     return Image(png=png.getvalue())
+
+
+@cache
+def _font() -> PIL.ImageFont.FreeTypeFont:
+    """Matplotlib's, because Pillow's own has no accents."""
+    path = importlib.metadata.distribution("matplotlib").locate_file("matplotlib/mpl-data/fonts/ttf/DejaVuSans.ttf")
+    return PIL.ImageFont.truetype(str(path), _FONT)
 
 
 def _wrap(message: str, width: int) -> list[str]:

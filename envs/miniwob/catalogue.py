@@ -8,13 +8,13 @@ _BY_LENGTH = {
         drag-items-grid email-inbox-delete email-inbox-important focus-text focus-text-2 grid-coordinate
         identify-shape unicode-test""",
     3: """bisect-angle choose-list circle-center click-button-sequence click-collapsible click-collapsible-nodelay
-        click-option click-pie click-pie-nodelay click-tab-2 click-tab-2-medium copy-paste copy-paste-2 drag-box
+        click-option click-pie-nodelay click-tab-2 click-tab-2-medium copy-paste copy-paste-2 drag-box
         drag-circle drag-single-shape draw-circle draw-line enter-date enter-text enter-text-2 enter-text-dynamic
         enter-time find-midpoint find-word highlight-text highlight-text-2 navigate-tree read-table resize-textarea
         right-angle scroll-text simple-algebra simple-arithmetic social-media text-transform use-colorwheel
         use-colorwheel-2 visual-addition""",
     4: """choose-date-easy click-checkboxes click-collapsible-2 click-collapsible-2-nodelay click-menu click-menu-2
-        click-scroll-list click-tab-2-hard drag-cube email-inbox email-inbox-nl-turk email-inbox-noscroll
+        click-scroll-list click-tab-2-hard email-inbox email-inbox-nl-turk email-inbox-noscroll
         email-inbox-star-reply enter-password form-sequence-2 form-sequence-3 login-user phone-book read-table-2
         scroll-text-2 sign-agreement social-media-some use-autocomplete use-autocomplete-nodelay""",
     5: """choose-date-medium click-checkboxes-soft click-checkboxes-transfer drag-shapes drag-sort-numbers
@@ -33,6 +33,8 @@ LENGTHS = dict(sorted((name, length) for length, names in _BY_LENGTH.items() for
 LEFT_OUT = {
     "button-delay": "it scores the seconds between two clicks",
     "chase-circle": "the circle moves with the clock",
+    "click-pie": "its animation outlasts a step; use click-pie-nodelay",
+    "drag-cube": "the cube keeps turning with the clock",
     "hover-shape": "it scores the seconds that the mouse rests, and ends by the clock",
     "moving-items": "the circles move with the clock",
     "simon-says": "it shows the sequence by the clock, between screens",
