@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 
 from resume.prompts import read_instruction
+from resume.reference.facts import read_facts
+from resume.task import Role
 
 _STEP = re.compile(r"^# The step\n(.*?)^# Screen after the step$", re.M | re.S)
 _CLAUSE_END = re.compile(r"(?<=[.;!?])\s+|,\s+(?:and\s+)?then\s+|\n+")
@@ -28,3 +30,8 @@ def closest(candidates: Sequence[str], text: str) -> int:
 
 def _words(text: str) -> set[str]:
     return set(re.findall(r"\w{4,}", text.lower()))
+
+
+def stated(text: str, *roles: Role) -> str:
+    """The sentences in `text` that state a fact of one of these roles."""
+    return " ".join(str(fact) for fact in read_facts(text) if fact.role in roles)

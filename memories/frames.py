@@ -75,3 +75,9 @@ class Frames(Memory[FramesNote]):
         while ledger.frames and len(to_block(ledger, self.min_minutes)) > length:
             ledger = drop_least(ledger)
         return FramesNote.of(ledger)
+
+
+class FramesWithValues(Frames):
+    """Activity Frames with short visits, whole URLs and typed text kept. No model call."""
+
+    settings = Settings(flicker=0, typed_text=True, whole_urls=True)

@@ -86,9 +86,16 @@ MEMORIES: Registry[Memory[Any]] = Registry(
         "last-n": "resume.memories.last_n:LastN",
         "tsr": "resume.memories.tsr:Tsr",
         "agentprog": "resume.memories.agentprog:AgentProg",
+        "agentprog+history": "resume.memories.agentprog.history:AgentProgWithHistory",
         "androtmem": "resume.memories.androtmem:AndroTMem",
         "frames": "resume.memories.frames:Frames",
+        "frames+values": "resume.memories.frames:FramesWithValues",
         "checkpoint": "resume.memories.checkpoint:Checkpoint",
+        "summary": "resume.memories.summary:Summary",
+        "mga": "resume.memories.mga:Mga",
+        "memgui": "resume.memories.memgui:MemGui",
+        "memento": "resume.memories.memento:Memento",
+        "pointers": "resume.memories.pointers:Pointers",
     },
 )
 SUITES: Registry[Suite] = Registry(
