@@ -16,6 +16,7 @@ from pathlib import Path
 
 from rich.console import Console
 
+from resume.analysis import csv_in
 from resume.analysis.csv_out import write_episodes, write_leaderboard
 from resume.analysis.findings import finding_tables
 from resume.analysis.leaderboard import leaderboard
@@ -50,6 +51,8 @@ def measure(seeds):
         path = Path(folder, "episodes.csv")
         with path.open("w", encoding="utf-8", newline="") as file:
             write_episodes(study(seeds), file)
+        # Reading reserves, without touching, a buffer as large as the size limit, which would hide the real peak.
+        csv_in.MOST_BYTES = path.stat().st_size
         times = []
         for _ in range(3):
             start = time.process_time()

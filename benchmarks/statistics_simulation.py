@@ -21,7 +21,7 @@ DIFFICULTY = 4
 """Beta concentration of control success between templates: at a mean of 0.6, a standard deviation of 0.22."""
 RESUMING = 6
 CARRYOVER = 0.5
-BATCH = 250
+BATCH = 50
 
 
 def around(rng, mean, concentration, shape):
@@ -140,7 +140,7 @@ def detected(rng, studies, design, seeds, gap):
     return np.mean((found.value > 0) & (found.p_value() <= 0.05 / (design.formats * (design.formats - 1) / 2)))
 
 
-def main(studies):
+def interval_table(studies):
     rng = np.random.default_rng(0)
     controls = (0.3, 0.6, 0.9)
     print("| Templates × seeds | Control | Lowest coverage | Median width | Difference: lowest coverage | Separated |")
@@ -156,23 +156,35 @@ def main(studies):
         cells = f"{found[:, 0].min():.1%} | {width:.2f} | {found[:, 2].min():.1%} | {apart:.1%}"
         print(f"| {templates} × {seeds} | {control} | {cells} |", flush=True)
 
-    print("\n| Truth | Claim | Wrong verdicts, at worst | Right: 10 × 5 | 24 × 10 | 24 × 50 |\n|--|--|--:|--:|--:|--:|")
-    designs = [(10, 5), (24, 10), (24, 50), (24, 2)]
-    for index, (name, true, *_) in enumerate(scenarios(0.6)):
-        rates = {
-            (design, control): verdict_rates(rng, studies, *design, *scenarios(control)[index][1:])
-            for design, control in product(designs, controls)
-        }
-        right = " | ".join(f"{rates[design, 0.6][1]:.0%}" for design in designs[:3])
-        print(
-            f"| {name} | {str(true).lower()} | {max(wrong for wrong, _ in rates.values()):.1%} | {right} |", flush=True
-        )
 
+def verdict_row(studies, index):
+    rng = np.random.default_rng(index)
+    shown = [(10, 5, 0.6), (24, 10, 0.6), (24, 50, 0.6)]
+    rates = [
+        verdict_rates(rng, studies, templates, seeds, *scenarios(control)[index][1:])
+        for templates, seeds, control in (*shown, *product((10, 24), [10], (0.3, 0.9)))
+    ]
+    name, true, *_ = scenarios(0.6)[index]
+    right = " | ".join(f"{right:.0%}" for _, right in rates[: len(shown)])
+    print(f"| {name} | {str(true).lower()} | {max(wrong for wrong, _ in rates):.1%} | {right} |", flush=True)
+
+
+def power_table(studies):
+    rng = np.random.default_rng(0)
     print("\n| Templates × seeds | Formats | Detectable difference | Simulated power |\n|--|--:|--:|--:|")
     for (templates, seeds), count in product([(10, 5), (24, 2), (24, 10), (24, 40)], (2, 5)):
         design = Design(templates, count)
         gap = detectable_difference(design, templates * seeds)
-        print(f"| {templates} × {seeds} | {count} | {gap:.2f} | {detected(rng, studies, design, seeds, gap):.0%} |")
+        cells = f"{gap:.2f} | {detected(rng, studies, design, seeds, gap):.0%}" if gap else "none | –"
+        print(f"| {templates} × {seeds} | {count} | {cells} |", flush=True)
+
+
+def main(studies):
+    interval_table(studies)
+    print("\n| Truth | Claim | Wrong, at worst | Right: 10 × 5 | 24 × 10 | 24 × 50 |\n|--|--|--:|--:|--:|--:|")
+    for index in range(len(scenarios(0.6))):
+        verdict_row(studies, index)
+    power_table(studies)
 
 
 if __name__ == "__main__":

@@ -80,7 +80,7 @@ def correlation(formats: Sequence[Sample], alpha: float, resamples: int = RESAMP
     controls = np.stack([f.by_template(f.base) for f in formats])
     templates = wipes.shape[-1]
     draws = np.random.default_rng(0).multinomial(templates, np.full(templates, 1 / templates), resamples).T
-    resampled = _spearman(wipes @ draws, controls @ draws)
+    resampled = _spearman(np.tensordot(wipes, draws, 1), np.tensordot(controls, draws, 1))
     # Plain percentiles are too narrow for few templates; these are widened as t widens the normal.
     tail = special.ndtr(-critical(formats[0].freedom, alpha)[0] * np.sqrt(templates / formats[0].freedom))
     # A resample in which ρ is undefined counts against whichever verdict is at stake.
@@ -135,9 +135,15 @@ def _spearman(wipes: Floats, controls: Floats) -> Floats:
     """Over the first axis; NaN where a ratio is undefined or a ranking is all ties."""
     with np.errstate(divide="ignore", invalid="ignore"):
         success, ratio = _centred_ranks(controls), _centred_ranks(wipes / controls)
-        rho = (success * ratio).sum(0) / np.sqrt((success**2).sum(0) * (ratio**2).sum(0))
+        rho = (success * ratio).sum(0) / np.sqrt((success * success).sum(0) * (ratio * ratio).sum(0))
     return np.where((controls > 0).all(0), rho, np.nan)
 
 
-def _centred_ranks(values: Floats) -> Floats:
-    return np.array([np.sign(value - values).sum(0) for value in values])
+def _centred_ranks(values: Floats) -> NDArray[np.int32]:
+    """How many others each one beats, less how many beat it."""
+    ranks = np.zeros(values.shape, np.int32)
+    for one, other in combinations(range(len(values)), 2):
+        sign = np.subtract(values[one] > values[other], values[one] < values[other], dtype=np.int8)
+        ranks[one] += sign
+        ranks[other] -= sign
+    return ranks
