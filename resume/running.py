@@ -58,7 +58,7 @@ def run(protocol: str | Path = "quick", *, on_progress: Reporter | None = None, 
 def run_study(study: Study, name: str, on_progress: Reporter | None = None) -> Result:
     resolved = preflight.resolve(study)
     manifest = Manifest.of(resolved)
-    path = Path(study.out).expanduser() if study.out else _default_path(name, manifest)
+    path = Path(study.out).expanduser() if study.out else default_path(name, manifest)
     if obstacle := Run.obstacle(path, manifest):
         raise UsageError(obstacle)
     preflight.check_machine(resolved)
@@ -73,7 +73,7 @@ def run_study(study: Study, name: str, on_progress: Reporter | None = None) -> R
     return Result(run, resolved.study, episodes, gate.spent, None if driver.complete else gate.stopped)
 
 
-def _default_path(name: str, manifest: Manifest) -> Path:
+def default_path(name: str, manifest: Manifest) -> Path:
     """The first of runs/NAME, runs/NAME-2 and so on that holds this study, or nothing."""
     paths = (Path("runs", name if n == 1 else f"{name}-{n}") for n in itertools.count(1))
     return next(path for path in paths if Run.obstacle(path, manifest) is None)

@@ -14,6 +14,7 @@ from resume.cli.leaderboard import leaderboard
 from resume.cli.ledger import ledger
 from resume.cli.listing import list_
 from resume.cli.plan import plan
+from resume.cli.play import play
 from resume.cli.record import record
 from resume.cli.report import report
 from resume.cli.run import run
@@ -28,6 +29,7 @@ app = typer.Typer(
 app.command()(run)
 app.command()(ablate)
 app.command()(plan)
+app.command()(play)
 app.command()(leaderboard)
 app.command()(episodes)
 app.command()(report)

@@ -1,0 +1,1 @@
+"""A person as the successor: the work behind `resume play`."""

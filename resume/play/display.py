@@ -1,0 +1,65 @@
+"""A successor's prompt, laid out for a person. It adds nothing to what a model would read."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from resume.actions import quote
+from resume.backbone import Prompt
+from resume.prompts import read_instruction
+from resume.screen import Element, Image, Screen
+from resume.view import read_screens
+
+_SECTIONS = {"# Recent history": "history", "# Your note": "note", "# Current screen": "screen"}
+
+
+def layout(prompt: Prompt, pictures: Path, in_full: bool) -> Iterator[str]:
+    """The lines to print. Pictures are saved in the folder `pictures`, in place of the last turn's.
+
+    Unless `in_full`, the history's screens take one line each, since the person has just seen them.
+    """
+    for old in pictures.glob("*.png"):
+        old.unlink()
+    pictures.mkdir(exist_ok=True)
+    section, saved = "", Counter[str]()
+    yield from ["", "== Task ==", *_indented(read_instruction(prompt.text))]
+    for part in prompt.parts[1:]:
+        brief = section == "history" and not in_full
+        if isinstance(part, Image):
+            saved[section] += 1
+            path = pictures / ("screen.png" if section == "screen" else f"{section}-{saved[section]}.png")
+            path.write_bytes(part.png)
+            yield from [] if brief else [f"  Picture: {path}"]
+        elif part in _SECTIONS:
+            section = _SECTIONS[part]
+            yield from ["", f"== {part.removeprefix('# ')} =="]
+        elif screen := _as_screen(part):
+            yield f"  {_place(screen)}"
+            for index, element in enumerate(() if brief else screen.elements):
+                # Only the current screen is numbered, so that no number can be taken from the wrong one.
+                yield f"  {f'[{index}]' if section == 'screen' else '-':>5} {_describe(element)}"
+        else:
+            yield from _indented(part)
+
+
+def _as_screen(part: str) -> Screen | None:
+    whole = part.startswith("<screen ") and part.endswith("\n</screen>")
+    return next(iter(read_screens(part)), None) if whole else None
+
+
+def _place(screen: Screen) -> str:
+    where = " | ".join(filter(None, [screen.app, screen.title, screen.location]))
+    return f"Screen: {where} ({screen.size[0]}x{screen.size[1]})"
+
+
+def _describe(element: Element) -> str:
+    words = [element.role, quote(element.name)]
+    words += [f"= {quote(element.value)}"] if element.value else []
+    words += [f"options: {', '.join(map(quote, element.options))}"] if element.options else []
+    words += [f"({', '.join(element.states)})"] if element.states else []
+    return " ".join(words)
+
+
+def _indented(text: str) -> list[str]:
+    """Nothing from a page or a note starts at the margin, so it cannot pass for a heading or the input prompt."""
+    return [f"  {line}" for line in text.split("\n")]

@@ -1,0 +1,136 @@
+"""One episode with a person as the successor, run by the ordinary engine and recorded in a run directory."""
+
+import re
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from resume import outcome, preflight, registry, studyfile
+from resume.attempt import Attempt
+from resume.calls import Model
+from resume.errors import Broken, Diverged, Halt, UsageError
+from resume.gate import Gate
+from resume.job import Job
+from resume.manifest import Manifest
+from resume.play.person import Person
+from resume.play.seats import Seat, unplayed
+from resume.protocol import run_episode
+from resume.recorder import Journal
+from resume.records import Arm, Episode
+from resume.running import default_path
+from resume.store import Run
+from resume.study import Study
+from resume.task import Verdict
+
+DEFAULTS = {"memory": "checkpoint", "cuts": 50, "arms": "wipe"}
+MOST_SEEDS = 10_000
+_REFUSED = {
+    "successor": "you are the successor; give your name with --name",
+    "relay": "a person cannot be wiped again",
+    "overflow": "a person cannot be wiped again",
+}
+
+
+class Played(NamedTuple):
+    run: Run
+    episode: Episode
+    control: Episode
+    verdict: Verdict
+
+
+def play(run: str | Path | None = None, *, name: str | None = None, **keys: Any) -> Played:
+    """Take over in the next unplayed episode. With `run`, its controls are reused; `keys` are study keys.
+
+    Raises `Quit` if the person leaves before the end.
+    """
+    if name is not None and not re.fullmatch(r"[\w.-]{1,40}", name):
+        raise UsageError("--name takes up to 40 letters, digits, dots, dashes and underscores.")
+    player = f"human:{name}" if name else "human"
+    resolved = preflight.resolve(_study(run, keys))
+    study, manifest = resolved.study, Manifest.of(resolved)
+    path = Path(study.out).expanduser() if study.out else default_path("play", manifest)
+    if obstacle := Run.obstacle(path, manifest):
+        raise UsageError(obstacle)
+    preflight.check_machine(resolved)
+    arms: list[Arm] = [arm for arm in study.arms if arm != "control" and "arms" in keys] or ["wipe"]
+    # Left to itself it goes on to new seeds. An existing study is not enlarged unasked, since controls cost money.
+    seeds = study.seeds if run or "seeds" in keys else MOST_SEEDS
+    with Run.claim(path, manifest) as claimed:
+        game = _Game(resolved, claimed, player)
+        passed = 0
+        for seat in unplayed(claimed, study, player, arms, seeds):
+            if played := game.play(seat):
+                return played
+            if (passed := passed + 1) >= max(20, study.seeds * len(study.tasks)):
+                raise UsageError(f"{passed} controls in a row ended before the cut. Choose an earlier one with --cuts.")
+    raise UsageError(
+        f"No task in {path} is left for {player}, who would remember one that they have seen. "
+        f"Add more with --seeds {seeds + 1}, or let someone else play with --name."
+    )
+
+
+def _study(run: str | Path | None, keys: dict[str, Any]) -> Study:
+    for key in keys.keys() & _REFUSED.keys():
+        raise UsageError(f"--{key} does not apply to `resume play`: {_REFUSED[key]}.")
+    if run is None:
+        return studyfile.build(DEFAULTS | keys)
+    held = Run.open(run)
+    if Path(keys.get("out", held.path)).resolve() != held.path.resolve():
+        raise UsageError("Your episodes are added to the run itself, so --out cannot name another folder.")
+    study = held.manifest.study
+    # An earlier command's cap and cluster are not part of the study.
+    values = study.model_dump(exclude={"options", "ablations", "max_cost", "executor", "ray_address"})
+    return studyfile.build(values | study.options | keys | {"out": held.path})
+
+
+class _Game:
+    """An executor that stays on the calling thread, where no watchdog hurries the person and Ctrl-C is heard."""
+
+    def __init__(self, resolved: preflight.Resolved, run: Run, player: str) -> None:
+        self._resolved, self._run, self._player = resolved, run, player
+        self._gate = Gate(run.spent(), resolved.study.max_cost)
+        self._controls = {e.key: e for e in run.episodes() if e.arm == "control" and e.status == "ok"}
+
+    def play(self, seat: Seat) -> Played | None:
+        """None if the episode ended before the cut. It then keeps its outcome, as it would for any successor."""
+        run, study, key = self._run, self._resolved.study, seat.key
+        if key.seed >= run.manifest.study.seeds:
+            wider = run.manifest.study.model_copy(update={"seeds": key.seed + 1})
+            run.save(run.manifest.model_copy(update={"study": wider}))
+        version = self._resolved.templates[key.template].version
+        device = next(iter(self._resolved.suite.devices() or ()), None)
+        control_job = Job(study, seat.control, seat.condition, version, device=device)
+        if (control := self._controls.get(seat.control)) is None:
+            run.add(control := self._carry_out(control_job, None))
+        episode = self._carry_out(Job(study, key, seat.handoff, version, run.fork_for(key), device=device), control)
+        run.add(seat.filed(outcome.inherit(control_job, control)))
+        run.add(episode := seat.filed(episode))
+        end = run.trace(episode.trace or "").end
+        return Played(run, episode, control, end.verdict) if episode.reached and end else None
+
+    def run(self, job: Job, journal: Journal) -> Episode:
+        suite = self._resolved.suite
+        env = suite.make(job.key.template, job.device)
+
+        @cache
+        def model(spec: str) -> Model:
+            if spec == self._player:
+                return Model(spec, Person(env.guide, self._run.path.resolve() / "play"))
+            return Model(spec, registry.make_backbone(spec, suite, job.study.base_url))
+
+        try:
+            return run_episode(job, env, model, journal)
+        finally:
+            with suppress(Broken):  # Ctrl-C reaches the browser too
+                env.close()
+
+    def _carry_out(self, job: Job, control: Episode | None) -> Episode:
+        try:
+            return Attempt(job, control, self._run, self._gate).carry_out(self)
+        except Broken as broken:
+            raise Halt(f"{broken}\nYour moves are kept. The same command continues.") from broken
+        except Diverged as diverged:
+            raise Halt(
+                f"{job.key.template} did not replay ({diverged}). Choose other --tasks, or a new run with --fork rerun."
+            ) from diverged

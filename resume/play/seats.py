@@ -1,0 +1,72 @@
+"""Which episode a person plays next.
+
+A person cannot be wiped, and would remember a task's values from one episode to the next. So each plays a task
+(a template and a seed) once, and the formats and cuts take turns from task to task.
+"""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from resume.outcome import trace_name
+from resume.records import Arm, Episode, Key
+from resume.schedule import schedule
+from resume.store import Run
+from resume.study import Condition, Study
+
+
+class Seat(NamedTuple):
+    """One cut of one control, at which `player` takes over."""
+
+    player: str
+    control: Key
+    condition: Condition
+    """The control's."""
+    arm: Arm
+    cut: int
+
+    @property
+    def key(self) -> Key:
+        """To the engine it is a handoff, with the player as the successor."""
+        label = str(self.condition.model_copy(update={"successor": self.player}))
+        return self.control._replace(arm=self.arm, cut=self.cut, condition=label)
+
+    @property
+    def handoff(self) -> Condition:
+        """Whoever wrote the note goes on writing it."""
+        scribe = self.condition.scribe or self.control.backbone
+        return self.condition.model_copy(update={"successor": self.player, "scribe": scribe})
+
+    def filed(self, episode: Episode) -> Episode:
+        """The episode in the player's own table, of which there is one for each predecessor."""
+        scribe = self.condition.scribe
+        words = [
+            f"predecessor={self.control.backbone}",
+            f"writer={scribe}" if scribe else "",
+            str(self.condition.model_copy(update={"scribe": None})),
+        ]
+        return episode.model_copy(update={"backbone": self.player, "condition": " ".join(filter(None, words))})
+
+
+def unplayed(run: Run, study: Study, player: str, arms: Sequence[Arm], seeds: int) -> Iterator[Seat]:
+    """One seat for each task that the player has not finished. A task that they began keeps its seat."""
+    played = {(episode.template, episode.seed) for episode in run.records() if episode.backbone == player}
+    for seed, (turn, template) in itertools.product(range(seeds), enumerate(study.tasks)):
+        if (template, seed) in played:
+            continue
+        offered = _seats(study, player, template, seed, arms)
+        anywhere = _seats(run.manifest.study, player, template, seed, ("wipe", "blank", "sham"))
+        begun = [seat for seat in anywhere if run.trace(trace_name(seat.key, run.fork_for(seat.key))).wipes]
+        if not begun:
+            yield offered[(seed + turn) % len(offered)]
+        elif begun[0] in offered:
+            yield begun[0]
+
+
+def _seats(study: Study, player: str, template: str, seed: int, arms: Sequence[Arm]) -> list[Seat]:
+    one_task = study.model_copy(update={"tasks": (template,), "seeds": 1})
+    controls = [planned for planned in schedule(one_task) if planned.key == planned.control]
+    return [
+        Seat(player, planned.key._replace(seed=seed), planned.condition.before_the_cut(), arm, cut)
+        for arm, cut, planned in itertools.product(arms, study.cuts, controls)
+    ]
