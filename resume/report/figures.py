@@ -46,7 +46,7 @@ STYLE = {
     "pdf.fonttype": 42,  # many venues refuse Type 3 fonts
 }
 UNDATED: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
-BARS = "Bars are 95% intervals."
+BARS = "Bars are 95% intervals; one that meets the edge runs on."
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,7 @@ def _with_bars(ranking: Grid, results: Results) -> Grid:
     for name, *cells in ranking.rows:
         drawn = Cell("", link(results.group, memory=name.text, arm="wipe"))
         if name.text in found:
-            value, low, high = (min(end / top, 1) for end in found[name.text])
+            value, low, high = (end / top for end in found[name.text])
             drawn = replace(drawn, text=f"The wipes of {name.text}", bar=(value, low, high))
         rows.append([name, drawn, *cells])
     header = [ranking.header[0], f"{headline_name(results.group)}, 0 to {top:g}", *ranking.header[1:]]
@@ -143,10 +143,7 @@ def effect_grids(results: Results) -> Iterator[Grid]:
                     Cell(number(pooled.wipe_sr), link(group, memory=memory, arm="wipe")),
                     Cell(number(pooled.ablated_sr), target),
                     Cell(number(pooled.residue, ".0%"), target),
-                    Cell(
-                        str(pooled.errors),
-                        link(group, memory=memory, arm=(arm, "wipe"), field=(field, ""), outcome="error"),
-                    ),
+                    Cell(str(pooled.errors), broken),
                 ]
             )
         names = ["All cuts" if cut == "all" else f"{cut}%" for cut in cuts]
@@ -170,13 +167,12 @@ def fingerprint_grids(results: Results) -> Iterator[Grid]:
         rows, reasons = [], []
         for (arm, field), cells in fields.items():
             own: dict[str, Filter] = {"memory": memory, "arm": arm, "field": field}
-            rows.append([Cell(field_name(arm, field), link(results.group, **own))])
+            blocked = cells[0].reason if all(cell.reason for cell in cells) else ""
+            rows.append([Cell(field_name(arm, field), link(results.group, **own), blocked)])
             for cell in cells:
                 found = known(cell.excess, cell.ci_low, cell.ci_high)
                 rows[-1].append(signed(found, link(results.group, **own, mode=cell.mode), points=True))
-                if cell.reason:
-                    subject = field_name(arm, field) if all(each.reason for each in cells) else cell.mode
-                    reasons.append(f"{subject}: {cell.reason}.")
+            reasons += [f"{cell.mode}: {cell.reason}." for cell in cells if cell.reason and not blocked]
         notes = ["Points by which each primary cause of failure exceeds the unablated wipe's, over all cuts.", BOLD]
         header = ["Field removed", *(mode.replace("_", " ") for mode in MODES)]
         notes += dict.fromkeys(reasons)

@@ -1,6 +1,7 @@
 // One episode beside its control, from the cut on.
 "use strict";
 
+const UNKNOWN = "This report has no such episode. Choose one under Episodes.";
 const GIVEN = {
   wipe: "The successor gets the note and no history",
   blank: "The successor gets the note as it was before the first step",
@@ -79,9 +80,9 @@ function timeline(sides) {
 
 async function episodeView(query) {
   const task = hash(query.get("task") ?? "");
-  const episodes = await load(`tasks/${task}`);
+  const episodes = await load(`tasks/${task}`, UNKNOWN);
   const episode = episodes.find((each) => ["arm", "cut", "field"].every((key) => `${each[key] ?? ""}` === (query.get(key) ?? "")));
-  if (!episode) throw new Error("This run has no such episode. Choose one under Episodes.");
+  if (!episode) throw new Error(UNKNOWN);
   const control = episodes.find((each) => each.arm === "control");
   const sides = await Promise.all([...new Set([control ?? episode, episode])].map(readSide));
   const heading = ({ episode: each }) =>

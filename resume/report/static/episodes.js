@@ -42,7 +42,7 @@ function pager(query, page, pages) {
 }
 
 async function everything() {
-  const { columns, rows } = await load("episodes");
+  const { columns, rows } = await load("episodes", 'The list of episodes is missing. Run "resume report" again.');
   const episodes = rows.map((row) => Object.fromEntries(columns.map((key, n) => [key, String(row[n] ?? "")])));
   const order = new Intl.Collator("en", { numeric: true }).compare;
   const distinct = (key) => [...new Set(episodes.map((episode) => episode[key]))].sort(order);

@@ -50,16 +50,16 @@ function loaded(packed) {
 
 const files = new Map();
 
-function load(name) {
-  if (!files.has(name)) files.set(name, unpack(`data/${name}.js`));
+function load(name, missing) {
+  if (!files.has(name)) files.set(name, unpack(`data/${name}.js`, missing));
   return files.get(name);
 }
 
-async function unpack(src) {
+async function unpack(src, missing) {
   const script = set(el("script"), { src });
   await new Promise((resolve, reject) => {
     script.onload = resolve;
-    script.onerror = () => reject(new Error(`This report has no ${src}. Check the link, or run "resume report" again.`));
+    script.onerror = () => reject(new Error(missing));
     document.head.append(script);
   });
   const bytes = Uint8Array.from(atob(script.packed), (character) => character.charCodeAt(0));

@@ -2,12 +2,14 @@
 "use strict";
 
 const IMAGE = "png:";
+const TALLEST = 600; // pixels, so that a phone's screen fits in the window
+const NO_TRACE = "The run holds no trace of them.";
 const ENDINGS = {
   done: "declared done", gave_up: "gave up", out_of_steps: "ran out of steps", context_full: "filled its context window",
 };
 
 async function readTrace(name) {
-  const trace = await load(`traces/${hash(name)}`);
+  const trace = await load(`traces/${hash(name)}`, NO_TRACE);
   if (trace.problem) throw new Error(trace.problem);
   return trace;
 }
@@ -16,7 +18,7 @@ async function readTrace(name) {
 async function readSide(episode) {
   const side = { episode, begin: null, steps: [], wipes: [], end: null, paid: [], texts: {} };
   try {
-    if (!episode.trace) throw new Error("The run has no trace of this episode.");
+    if (!episode.trace) throw new Error(NO_TRACE);
     const own = await readTrace(episode.trace);
     const parent = own.begin?.parent && own.wipes.length ? await readTrace(own.begin.parent) : side;
     const earlier = parent.steps.slice(0, own.wipes[0]?.after_step);
@@ -45,7 +47,10 @@ function screenView(side, count, action = {}) {
   if (!screen.screenshot) return [where, elementList(screen, action.element)];
   const [width, height] = screen.size.map(Number);
   const shot = picture(screen.screenshot.sha256, `The screen after ${plural(count, "step")}`);
-  if (width && height) set(shot.firstChild, { width, height });
+  if (width && height) {
+    set(shot.firstChild, { width, height });
+    shot.style.maxWidth = `min(100%, ${(TALLEST * width) / height}px)`;
+  }
   const point = Number.isInteger(action.x) && [action.x - 8, action.y - 8, 16, 16];
   const box = screen.elements[action.element]?.box ?? point;
   if (box) {

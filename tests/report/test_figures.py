@@ -1,0 +1,40 @@
+from xml.etree import ElementTree
+
+import matplotlib
+from support.studies import ablated, always, never, study
+
+from resume.report import write_figures
+from resume.report.figures import charts
+from resume.report.results import analyse
+
+NAME = r"_costs $5 & <b>$\nothing"
+
+
+def text_of(path):
+    return " ".join(node.text for node in ElementTree.parse(path).iterfind(".//{*}text"))
+
+
+def test_every_kind_is_saved_with_its_names_as_text_and_its_caveat(tmp_path):
+    base = study(lambda template, seed: seed < 3, cuts=(25, 50), backbone="reference", memory=NAME, steps=9)
+    base = [e if e.success else e.model_copy(update={"failure_mode": "goal_drift"}) for e in base]
+    paths = write_figures(base + ablated(base, "bindings", lambda *task: "wrong_parameter"), tmp_path / "new")
+    svgs = {path.name.partition("_")[0]: text_of(path) for path in paths if path.suffix == ".svg"}
+    assert set(svgs) == {"leaderboard", "by-cut", "success", "extra-steps", "fingerprints"}
+    assert all(NAME in text and "calibrate the instrument" in text for text in svgs.values())
+    assert "+100" in svgs["fingerprints"] and "-40" in svgs["fingerprints"]
+    pdfs = [path.read_bytes() for path in paths if path.suffix == ".pdf"]
+    assert len(pdfs) == 5 and all(pdf.startswith(b"%PDF") and b"/Type3" not in pdf for pdf in pdfs)
+
+
+def test_the_bytes_depend_on_the_episodes_alone(tmp_path, monkeypatch):
+    episodes = study(always) + study(never, memory="none")
+    first = write_figures(episodes, tmp_path / "first")
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "86400")
+    with matplotlib.rc_context({"axes.facecolor": "black"}):
+        second = write_figures(reversed(episodes), tmp_path / "second")
+    assert first and [path.read_bytes() for path in first] == [path.read_bytes() for path in second]
+
+
+def test_groups_whose_names_look_alike_get_files_of_their_own():
+    found = charts(analyse(study(always, backbone="a/b") + study(always, backbone="A:B")))
+    assert len({chart.name for chart in found}) == len(found) == 4
