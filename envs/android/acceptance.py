@@ -11,7 +11,7 @@ from resume.errors import Broken, Halt
 from .env import AndroidEnv
 
 TEMPLATE = "OpenAppTaskEval"
-SEED = 0
+SEED = 3
 """With this seed the task is to open Settings, which asks for no permission."""
 SEEDED_TEMPLATE = "MarkorCreateNote"
 

@@ -1,0 +1,79 @@
+"""A toy phone. It stands behind both the stand-in package and the real one, so it uses only the standard library."""
+
+import json
+import os
+import time
+from pathlib import Path
+
+SIZE = (540, 1200)
+HOME, SETTINGS, SMS = "com.example.launcher", "com.android.settings", "com.simplemobiletools.smsmessenger"
+MARKOR, CALENDAR = "net.gsantner.markor", "com.simplemobiletools.calendar.pro"
+ROW = 100
+
+
+class Phone:
+    """Every operation goes to `device.log` in the test's folder."""
+
+    def __init__(self, folder, port):
+        self.folder, self.port = Path(folder), port
+        self.switches = {"Wi-Fi": True, "Bluetooth": False}
+        self.sent = []
+        self.open(HOME)
+
+    def log(self, event, detail=None):
+        with (self.folder / "device.log").open("a") as log:
+            log.write(json.dumps([os.getpid(), self.port, event, detail]) + "\n")
+
+    def open(self, app):
+        self.app, self.page, self.offset, self.fields, self.focus = app, "Main", 0, {}, None
+
+    def rows(self):
+        if self.fields:
+            fields = [{"class": "EditText", "hint": hint, "text": text or hint} for hint, text in self.fields.items()]
+            return [*fields, {"class": "Button", "text": "Send"}]
+        if self.app == SETTINGS:
+            switches = [{"class": "Switch", "text": name, "checked": on} for name, on in self.switches.items()]
+            rest = [{"class": "TextView", "text": f"Row {self.offset}"}, {"class": "RecyclerView"}]
+            return [{"class": "TextView", "text": "Search settings"}, *switches, *rest]
+        if self.app == SMS:
+            return [{"class": "Button", "text": text} for text in ("New conversation", f"{len(self.sent)} sent")]
+        return [{"class": "TextView", "text": self.app}]
+
+    def nodes(self):
+        """As on a real phone, the status bar differs from one look to the next."""
+        now = time.time_ns()
+        bar = {"class": "TextView", "text": str(now), "package": "com.android.systemui", "edges": (0, 0, 90, 40)}
+        rows = [
+            row | {"package": self.app, "edges": (0, ROW * i, SIZE[0], ROW * (i + 1))}
+            for i, row in enumerate(self.rows()[:10], 1)
+        ]
+        return [*[bar] * (1 + hash(str(now)) % 3), *rows]
+
+    def tap(self, y):
+        row = dict(enumerate(self.rows(), 1)).get(y // ROW, {})
+        text = row.get("text")
+        if "hint" in row:
+            self.focus = row["hint"]
+        elif text in self.switches:
+            self.switches[text] = not self.switches[text]
+        elif text == "Search settings":
+            self.page, self.fields = "Search", {"Search": ""}
+        elif text == "New conversation":
+            self.page, self.fields = "Compose", {"To": "", "Message": ""}
+        elif text == "Send":
+            self.sent.append(tuple(self.fields.values()))
+            self.open(self.app)
+
+    def type(self, text):
+        if self.focus:
+            self.fields[self.focus] += text
+
+    def input(self, words):
+        """The device's `input` program."""
+        if words == ["keyevent", "KEYCODE_DEL"] and self.focus:
+            self.fields[self.focus] = ""
+        elif words[0] == "swipe":
+            self.slide(int(words[4]) - int(words[2]))
+
+    def slide(self, down):
+        self.offset = max(0, self.offset + (down < 0) - (down > 0))
