@@ -78,10 +78,22 @@ class Ablation(Frozen):
     arm: Literal["ablate", "placebo"] = "ablate"
 
 
+class Published(Frozen):
+    """A success rate from a paper, to be shown beside our control's."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    memory: Spec
+    success: float = Field(ge=0, le=1)
+    model: str = ""
+    source: str = ""
+
+
 class Study(Frozen):
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, allow_inf_nan=False)
 
     description: str = ""
+    published: tuple[Published, ...] = ()
     env: Spec = "office"
     tasks: Many[str] = ()
     """Globs over template names, or `tag:NAME`. Empty means the environment's own short set."""

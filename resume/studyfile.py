@@ -38,11 +38,11 @@ def load(protocol: str | Path, overrides: Mapping[str, Any]) -> tuple[str, Study
     """The study, and a name for its run directory. An override of None is no override."""
     path = locate(protocol)
     values = {key: _beside(path, value) for key, value in plain_keys(read_mapping(path), path).items()}
-    flags = {key: value for key, value in overrides.items() if value is not None}
+    flags = {key: _plain(value) for key, value in overrides.items() if value is not None}
     name = path.stem
     if flags.get("env", env := values.get("env") or "office") != env:
         # The file's tasks and the keys of its environment mean nothing in another one.
-        dropped = ("tasks", "min_length", "progress", *_accepted(env))
+        dropped = ("tasks", "min_length", "progress", "published", *_accepted(env))
         values = {key: value for key, value in values.items() if key not in dropped}
         name += "-" + re.sub(r"\W+", "-", Path(str(flags["env"])).stem)
     return name, build(values | flags, {key: path for key in values if key not in flags})
@@ -90,7 +90,10 @@ def _accepted(env: object) -> tuple[str, ...]:
 
 
 def _plain(value: Any) -> Any:
-    return str(value) if isinstance(value, Path) else value
+    """From Python, a plug-in may be named by its path or by the class itself."""
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return registry.spec_of(value) if isinstance(value, Path | type) else value
 
 
 def _beside(study_file: Path, value: Any) -> Any:

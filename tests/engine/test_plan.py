@@ -14,7 +14,7 @@ def expected(**keys):
 
 @pytest.mark.parametrize("fork", ["replay", "rerun"])
 def test_episodes_and_calls_are_those_of_a_real_run(run, fork):
-    keys = {"tasks": "parcels", "seeds": 2, "memory": "checkpoint,last-n", "progress": "steps", "arms": "wipe,sham"}
+    keys = {"tasks": "parcels", "seeds": 2, "memory": "checkpoint,androtmem", "progress": "steps", "arms": "wipe,sham"}
     episodes = run(fork=fork, **keys).episodes
     for memory, planned in expected(fork=fork, **keys).items():
         own = [e for e in episodes if e.memory == memory]

@@ -94,7 +94,8 @@ def plant(fault, clean):
         step = chance.choice(accepted)
         moves = [*moves[:step], *again(step), *moves[step:]]
     elif fault == "goal_drift":
-        fields = [Move("type", ("textbox", name), "Gym") for name in ("Name", "Team", "Extension")]
+        fields = [Move("type", ("textbox", name), "Gym") for name in ("Name", "Extension")]
+        fields.append(Move("select", ("combobox", "Team"), "Legal"))
         detour = [link("Contacts"), link("New contact"), *fields, Move("click", ("button", "Add"))]
         step = chance.choice(accepted)
         moves = [*moves[:step], *detour, link(moments[step].app), *moves[step:]]

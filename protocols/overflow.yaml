@@ -1,0 +1,7 @@
+description: A wipe whenever the working history passes a size, as in an agent that compacts its context.
+env: office
+tasks: [run-payroll, reset-passwords, cover-shifts, borrow-access]
+memory: [checkpoint, summary, last-n]
+arms: [wipe]
+# In characters. The history's three screens take about 3,000 of them.
+overflow: [4000, 6000]

@@ -1,0 +1,65 @@
+"""What the commands that read results do, as functions whose rows load straight into pandas."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from resume import preflight, registry, studyfile
+from resume.analysis import ablation, sources
+from resume.analysis.leaderboard import leaderboard as rank
+from resume.analysis.pairs import Outcome
+from resume.conformance.memory import check_memory as findings_for
+from resume.environment import Finding
+from resume.errors import UsageError
+from resume.estimate import estimate
+from resume.memory import Memory
+from resume.records import Episode
+from resume.running import Result
+from resume.screen import Frozen
+from resume.store import Run
+
+Source = str | Path | Run | Result
+"""A run directory, an episodes CSV, or what `run` or `ablate` returned."""
+Record = dict[str, Any]
+
+
+def episodes(*given: Source) -> list[Record]:
+    """One record for each episode, with the columns of `resume episodes`."""
+    return _records(_load(given))
+
+
+def leaderboard(*given: Source, outcome: Outcome = "success") -> list[Record]:
+    """One record for each format and cut, with the columns of `resume leaderboard --csv`."""
+    return _records(rank(_load(given), outcome))
+
+
+def failure_matrix(*given: Source) -> list[Record]:
+    """One record for each ablated field, cut and failure mode."""
+    return _records(ablation.fingerprints(_load(given)))
+
+
+def plan(protocol: str | Path = "quick", **keys: Any) -> list[Record]:
+    """One record for each format, with the expected episodes, calls, tokens and cost."""
+    estimates = estimate(preflight.resolve(studyfile.load(protocol, keys)[1]), "expected")
+    return [
+        {"memory": memory, "episodes": each.episodes, "calls": each.calls, **each.usage.model_dump()}
+        for memory, each in estimates.items()
+    ]
+
+
+def check_memory(memory: str | Path | type[Memory[Any]]) -> list[Finding]:
+    """The findings of `resume check memory`. The format conforms if all are `ok`."""
+    return list(findings_for(registry.spec_of(memory)))
+
+
+def _load(given: tuple[Source, ...]) -> list[Episode]:
+    if not given:
+        raise UsageError("Name at least one run directory or episodes CSV.")
+    if len(given) == 1 and isinstance(given[0], Result):
+        return given[0].episodes
+    runs = (source.run if isinstance(source, Result) else source for source in given)
+    return sources.load([run.path if isinstance(run, Run) else Path(run).expanduser() for run in runs])
+
+
+def _records(rows: Iterable[Frozen]) -> list[Record]:
+    return [row.model_dump(mode="json") for row in rows]
