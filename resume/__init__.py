@@ -9,6 +9,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from resume.ablating import ablate as ablate
     from resume.actions import Action as Action
+    from resume.api import check_memory as check_memory
+    from resume.api import episodes as episodes
+    from resume.api import failure_matrix as failure_matrix
+    from resume.api import leaderboard as leaderboard
+    from resume.api import plan as plan
     from resume.backbone import Backbone as Backbone
     from resume.environment import Environment as Environment
     from resume.environment import Suite as Suite
@@ -17,6 +22,7 @@ if TYPE_CHECKING:
     from resume.memory import Scribe as Scribe
     from resume.memory import Step as Step
     from resume.records import Episode as Episode
+    from resume.report import write_report as write_report
     from resume.roles import Tag as Tag
     from resume.roles import TagEntries as TagEntries
     from resume.running import Result as Result
@@ -27,11 +33,13 @@ if TYPE_CHECKING:
 _EXPORTS = {
     "ablating": ["ablate"],
     "actions": ["Action"],
+    "api": ["check_memory", "episodes", "failure_matrix", "leaderboard", "plan"],
     "backbone": ["Backbone"],
     "environment": ["Environment", "Suite"],
     "errors": ["UsageError"],
     "memory": ["Memory", "Scribe", "Step"],
     "records": ["Episode"],
+    "report": ["write_report"],
     "roles": ["Tag", "TagEntries"],
     "running": ["Result", "run"],
     "screen": ["Screen"],

@@ -6,11 +6,13 @@ import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from resume import prompts, registry
 from resume.backbone import Usage
 from resume.environment import Suite
 from resume.errors import UsageError, unknown
+from resume.memory import Memory
 from resume.study import Study
 from resume.task import Template
 
@@ -86,11 +88,22 @@ def memory_version(spec: str) -> str:
     memory = registry.make_memory(spec)
     if registry.split(spec)[0] in registry.MEMORIES.bundled:
         return memory.version
-    try:
-        source = Path(inspect.getfile(type(memory))).read_bytes()
-    except (OSError, TypeError):  # defined in a notebook or at the prompt
-        return memory.version
+    cls = type(memory)
+    source = _live_source(cls) if cls.__module__ == "__main__" else Path(inspect.getfile(cls)).read_bytes()
     return f"{memory.version}+{hashlib.sha256(b'|'.join(source.splitlines())).hexdigest()[:8]}"
+
+
+def _live_source(cls: type[Memory[Any]]) -> bytes:
+    """A notebook has no file, so a class there is known by its note, its code, and the text that its code names."""
+    parts: list[object] = [cls.note.model_json_schema()]
+    for name, value in vars(cls).items():
+        if inspect.isfunction(value):
+            code = value.__code__
+            constants = (*code.co_consts, *map(value.__globals__.get, code.co_names))
+            parts += [name, code.co_code, code.co_names, *(each for each in constants if isinstance(each, str | int))]
+        elif isinstance(value, str) and not name.startswith("__"):
+            parts += [name, value]
+    return repr(parts).encode()
 
 
 def _matches(template: Template, pattern: str) -> bool:

@@ -173,6 +173,16 @@ def spelled(spec: str) -> str:
     return plain + colon + rest if any(plain in each.bundled for each in (MEMORIES, SUITES, BACKBONES)) else spec
 
 
+def spec_of(plug_in: str | Path | type) -> str:
+    if not isinstance(plug_in, type):
+        return str(plug_in)
+    if getattr(sys.modules.get(plug_in.__module__), plug_in.__name__, None) is not plug_in:
+        raise UsageError(
+            f"Define {plug_in.__name__} at the top level of a module or notebook, so that it can be found."
+        )
+    return f"{plug_in.__module__}.{plug_in.__name__}"
+
+
 def is_reference(spec: str) -> bool:
     return split(spec)[0] == "reference"
 
@@ -203,6 +213,8 @@ def _import(source: str, kind: str) -> tuple[ModuleType, str]:
     try:
         if source.endswith(".py") or "/" in source:
             return _import_file(Path(source).expanduser(), kind), ""
+        if not source.startswith("resume."):
+            _search_last(Path.cwd())
         parent, _, last = source.rpartition(".")
         if parent and inspect.isclass(getattr(module := importlib.import_module(parent), last, None)):
             return module, last
@@ -213,10 +225,17 @@ def _import(source: str, kind: str) -> tuple[ModuleType, str]:
         raise UsageError(f"Cannot import the {kind} {source}: {type(error).__name__}: {error}") from error
 
 
+def _search_last(folder: Path) -> None:
+    """A user's own modules can then be imported, but can never stand in for an installed one."""
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+
+
 def _import_file(path: Path, kind: str) -> ModuleType:
     if path not in SENT and not path.is_file():
         raise UsageError(f"The {kind} file {path} does not exist.")
     path, source = SENT.get(path) or (path, path.read_bytes())
+    _search_last(path.resolve().parent)
     # Named by content, so that a file edited in a notebook is read afresh.
     name = f"resume_plugin_{path.stem}_{hashlib.sha256(source).hexdigest()[:12]}"
     with _IMPORTING:

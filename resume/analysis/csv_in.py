@@ -14,6 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 from resume.analysis import cells
 from resume.errors import UsageError
 from resume.records import Arm, Episode, Label
+from resume.schedule import NO_CUT
 from resume.textfile import read_text
 
 MOST_BYTES = 100 * 2**20
@@ -136,6 +137,8 @@ def _episode(record: list[str], columns: dict[str, int], width: int) -> Episode:
     for name in (*NAMES, "seed", "arm", "status", *(["success"] if values.get("status") == "ok" else [])):
         if name not in values:
             raise ValueError(f"{name} is empty; fill it in, or remove the row")
+    if values["arm"] != "control" and "overflow=" in values.get("condition", ""):
+        values.setdefault("cut", NO_CUT)
     try:
         episode = Episode(**values)
     except ValidationError as error:
