@@ -3,14 +3,34 @@
 from collections.abc import Iterable, Sequence
 
 from resume.analysis.ablation import MODES, Ablated, Effect, Excess, effects, fingerprints
+from resume.analysis.comparisons import control_tables, variant_tables
+from resume.analysis.leaderboard import Row
 from resume.analysis.overhead import Allowance, allowances
-from resume.analysis.tables import EMPTY, Table, by_group, caveats, describe, estimate, interval, number
+from resume.analysis.tables import (
+    EMPTY,
+    Table,
+    by_group,
+    caveats,
+    describe,
+    estimate,
+    interval,
+    leaderboard_tables,
+    number,
+)
 from resume.analysis.verdicts import Verdict, verdicts
 from resume.records import Episode
+from resume.study import Published
 
 ALLOWED = (0, 1, 2, 5, 10, 20)
 ACROSS = 4
 """Modes run down a table and fields across, as many as fit in 80 columns."""
+
+
+def headline_tables(rows: Sequence[Row], episodes: Sequence[Episode], published: Sequence[Published]) -> list[Table]:
+    """What a run prints. Where only controls ran, their success stands in for a leaderboard."""
+    wiped = {row.group for row in rows if row.cut != "all"}
+    ranked = leaderboard_tables(row for row in rows if row.group in wiped)
+    return [*ranked, *variant_tables(episodes), *control_tables(episodes, published)]
 
 
 def finding_tables(episodes: Sequence[Episode]) -> list[Table]:

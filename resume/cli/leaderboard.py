@@ -35,8 +35,8 @@ def leaderboard(
     from resume.analysis.csv_out import write_leaderboard, write_results
     from resume.analysis.leaderboard import leaderboard as rank
     from resume.analysis.sources import load
-    from resume.analysis.tables import leaderboard_tables
     from resume.analysis.terminal import print_tables
+    from resume.store import Run
 
     wanted: dict[str, tuple[Path | None, Callable[[TextIO], None]]] = {
         "--csv": (csv, lambda file: write_leaderboard(rows, file)),
@@ -54,7 +54,8 @@ def leaderboard(
     if (fingerprints or effects) and not any(episode.field for episode in episodes):
         raise UsageError("Nothing was ablated in these episodes. Add ablations with `resume ablate RUN --field all`.")
     rows = rank(episodes, outcome)
-    tables = cache(lambda: leaderboard_tables(rows) + findings.finding_tables(episodes))
+    published = [p for source in sources if source.is_dir() for p in Run.open(source).manifest.study.published]
+    tables = cache(lambda: findings.headline_tables(rows, episodes, published) + findings.finding_tables(episodes))
     for flag, target in targets.items():
         outputs.write(target, wanted[flag][1])
     if outputs.STANDARD_OUTPUT not in targets.values():

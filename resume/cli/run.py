@@ -23,10 +23,10 @@ def run(protocol: Protocol = "quick", **flags: Any) -> None:
     with progress_bar() as show:
         result = running.run(protocol, on_progress=show, **flags)
 
-    from resume.analysis.terminal import print_leaderboard
+    from resume.analysis.findings import headline_tables
+    from resume.analysis.terminal import print_tables
 
-    if result.episodes:
-        print_leaderboard(result.leaderboard, Console())
+    print_tables(headline_tables(result.leaderboard, result.episodes, result.study.published), Console())
     conclude(result)
 
 

@@ -1,0 +1,104 @@
+"""The tutorial and the Python examples, copied from the docs and run outside the checkout."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from support import toy
+from support.command import command
+
+import resume
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.S)
+
+
+def python(folder, *arguments, path=None):
+    environment = os.environ | ({"PYTHONPATH": str(path)} if path else {})
+    done = subprocess.run([sys.executable, *arguments], cwd=folder, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    source = blocks("extending.md", "python")[0]
+    assert len(source.splitlines()) <= 40
+    (tmp_path / "todo.py").write_text(source)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def test_the_tutorials_commands_check_run_and_ablate_its_format(folder):
+    for line in blocks("extending.md", "sh")[0].splitlines():
+        output = command(*shlex.split(line)[1:])
+        assert output.status == 0, output
+    own = {e["arm"]: e["success"] for e in resume.episodes("runs/todo") if e["memory"] == "./todo.py"}
+    assert own == {"control": True, "wipe": True, "ablate": False}
+
+
+def test_the_tutorials_format_runs_and_is_ablated_on_ray(folder):
+    flags = ("--memory", "./todo.py", "--env", toy.SPEC, "--seeds", "1", "--cuts", "50", "--workers", "1")
+    python(folder, "-m", "resume", "ablate", "--field", "values", "--executor", "ray", "--out", "on-ray", *flags)
+    assert command("ablate", "--field", "values", "--out", "here", *flags).status == 0
+    assert resume.episodes("on-ray") == resume.episodes("here")
+    assert {(e["arm"], e["success"]) for e in resume.episodes("here")} >= {("wipe", True), ("ablate", False)}
+
+
+def test_a_dotted_path_and_an_entry_point_name_it_too(folder):
+    info = folder / "site/mylab-1.0.dist-info"
+    info.mkdir(parents=True)
+    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: mylab\nVersion: 1.0\n")
+    (info / "entry_points.txt").write_text("[resume.memories]\nmy-todo = todo:Todo\n")
+    flags = ("--memory", "my-todo,todo.Todo", "--env", toy.SPEC, "--seeds", "1", "--cuts", "50", "--out", "run")
+    python(folder, "-m", "resume", "run", *flags, path=folder / "site")
+    assert {row["memory"]: row["resumability"] for row in resume.leaderboard("run")} == {"my-todo": 1, "todo.Todo": 1}
+
+
+def test_an_edited_format_is_not_pooled_with_its_old_episodes(folder):
+    keys = {"env": toy.SPEC, "memory": "./todo.py", "arms": "control", "seeds": 1, "out": "run"}
+    resume.run(**keys)
+    (folder / "todo.py").write_text((folder / "todo.py").read_text().replace("by name", "in full"))
+    with pytest.raises(resume.UsageError, match="different study"):
+        resume.run(**keys)
+
+
+def test_the_api_works_as_in_a_notebook(folder):
+    """A running event loop, a real browser, and a format that is defined in `__main__` and then edited."""
+    cells = f"""
+import asyncio
+{blocks("extending.md", "python")[0]}
+
+async def cell():
+    exec({blocks("reference.md", "python")[0]!r}, globals())
+    exec({blocks("run-directory.md", "python")[0]!r}, globals())
+
+asyncio.run(cell())
+assert list(board.resumability) == [1, 1, 0, 0], board
+assert all(finding.ok for finding in resume.check_memory(Todo))
+keys = dict(env={toy.SPEC!r}, memory=Todo, seeds=1, cuts=50)
+first = resume.run(**keys)
+assert first.leaderboard[0].resumability == 1
+assert resume.run(**keys).run.path == first.run.path
+RULES += " Be brief."
+assert resume.run(**keys).run.path != first.run.path
+"""
+    assert "# Current screen" in python(folder, "-c", cells)
+
+
+def test_records_load_straight_into_pandas(folder):
+    result = resume.ablate(field="progress", env=toy.SPEC, seeds=1, cuts=50)
+    episodes = pd.DataFrame(resume.episodes(result))
+    assert list(episodes.columns[:4]) == ["env", "backbone", "memory", "template"]
+    assert episodes.groupby("arm").success.mean().to_dict() == {"control": 1, "wipe": 1, "ablate": 0}
+    matrix = pd.DataFrame(resume.failure_matrix(result.run)).query("cut == 'all'").set_index("mode")
+    assert matrix.excess["duplicate_effect"] == 1
+    assert pd.DataFrame(resume.plan(env=toy.SPEC, memory="none", seeds=1)).episodes.sum() == 8
