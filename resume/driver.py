@@ -90,10 +90,10 @@ class Driver:
                 attempt.abandon()
 
     def _next(self, device: str | None) -> Planned | None:
-        for planned in self._retries:
-            if self._slots.suits(device, planned.key):
-                self._retries.remove(planned)
-                return planned
+        for retry in self._retries:
+            if self._slots.suits(device, retry.key):
+                self._retries.remove(retry)
+                return retry
         while planned := (self._ready.popleft() if self._ready else next(self._upcoming, None)):
             if planned.key in self._settled or planned in self._retries or planned in self._running.values():
                 continue
