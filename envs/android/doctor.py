@@ -107,16 +107,16 @@ def _adb(settings: Settings, *words: str) -> str:
     remedy = "Install the Android SDK's platform tools, and put adb on PATH or give its path as --adb."
     if settings.adb is None:
         raise Broken(f"not found. {remedy}")
-    command, limit = f"`adb {' '.join(words)}`", min(ADB_SECONDS, settings.call_timeout)
+    command = f"`adb {' '.join(words)}`"
     try:
         done = subprocess.run(
             [settings.adb, *words], stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace",
-            timeout=limit, env=child_environment(),
+            timeout=ADB_SECONDS, env=child_environment(),
         )  # fmt: skip
     except OSError as error:
         raise Broken(f"cannot run {settings.adb}: {error.strerror}. {remedy}") from None
     except subprocess.TimeoutExpired:
-        raise Broken(f"{command} hung for {limit:g} seconds. Restart adb's server and the emulator.") from None
+        raise Broken(f"{command} hung for {ADB_SECONDS:g} seconds. Restart adb's server and the emulator.") from None
     if done.returncode:
         raise Broken(f"{command} failed: {done.stderr.strip()[-300:]!r}")
     return done.stdout.strip()

@@ -56,7 +56,8 @@ class AndroidEnv(Environment):
 
     def verify(self) -> Verdict:
         score = self._call("score", self._settings.call_timeout)
-        return Verdict(checks=(Check(name="task", passed=score == 1, expected="1", found=f"{score:g}"),), partial=score)
+        # A bare score cannot tell work left undone from work done wrongly, so the check claims neither.
+        return Verdict(checks=(Check(name="task", passed=score == 1, found=f"a score of {score:g}"),), partial=score)
 
     def digest(self) -> str:
         """Without the status bar, whose clock runs on, and without app data, which only a verifier can read."""

@@ -2,7 +2,6 @@
 
 import json
 import os
-import time
 from pathlib import Path
 
 SIZE = (540, 1200)
@@ -17,10 +16,11 @@ class Phone:
     def __init__(self, folder, port):
         self.folder, self.port = Path(folder), port
         self.switches = {"Wi-Fi": True, "Bluetooth": False}
-        self.sent = []
+        self.sent, self.ticks = [], 0
         self.open(HOME)
 
     def log(self, event, detail=None):
+        self.ticks += 1
         with (self.folder / "device.log").open("a") as log:
             log.write(json.dumps([os.getpid(), self.port, event, detail]) + "\n")
 
@@ -40,14 +40,13 @@ class Phone:
         return [{"class": "TextView", "text": self.app}]
 
     def nodes(self):
-        """As on a real phone, the status bar differs from one look to the next."""
-        now = time.time_ns()
-        bar = {"class": "TextView", "text": str(now), "package": "com.android.systemui", "edges": (0, 0, 90, 40)}
+        """As on a real phone, the status bar keeps changing."""
+        bar = {"class": "TextView", "text": str(self.ticks), "package": "com.android.systemui", "edges": (0, 0, 90, 40)}
         rows = [
             row | {"package": self.app, "edges": (0, ROW * i, SIZE[0], ROW * (i + 1))}
             for i, row in enumerate(self.rows()[:10], 1)
         ]
-        return [*[bar] * (1 + hash(str(now)) % 3), *rows]
+        return [*[bar] * (1 + self.ticks % 3), *rows]
 
     def tap(self, y):
         row = dict(enumerate(self.rows(), 1)).get(y // ROW, {})

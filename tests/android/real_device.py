@@ -98,7 +98,7 @@ class Device:
             phone.switches[{"wifi": "Wi-Fi", "bluetooth": "Bluetooth"}[words[1]]] = words[2] == "enable"
         elif "DELETE FROM sms" in command:
             phone.sent = []
-        sent = [f"Row: 0 address={to}, date={NOW * 1000}, body={body}, read=1" for to, body in phone.sent]
+        sent = [f"Row: 0 _id=1, address={to}, date={NOW * 1000}, body={body}, read=1" for to, body in phone.sent]
         packages = {activity.partition("/")[0] for activity in adb_utils._PATTERN_TO_ACTIVITY.values()}
         outputs = {
             "dumpsys input": "logicalFrame=[0, 0, {}, {}]".format(*toy.SIZE),

@@ -141,7 +141,7 @@ class Message:
         return self.score(env)
 
     def score(self, env):
-        if not sms.was_sent(age_minutes=5):
+        if strikes("loses_messages") or not sms.was_sent(age_minutes=5):
             return 0.0
         return sum(map(str.__eq__, (env.phone.sent or [()])[0], (self.params["number"], "See you soon"))) / 2
 

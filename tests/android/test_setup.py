@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from resume.envs.android import doctor
 from resume.envs.android.settings import read_settings
 
 from resume import preflight, studyfile
@@ -68,11 +69,12 @@ def test_a_run_refuses_an_emulator_that_is_not_ready(rig, file, content, message
     assert not (rig.folder / "run").exists()
 
 
-def test_doctor_finds_a_closed_grpc_port_and_a_hung_adb(rig):
+def test_doctor_finds_a_closed_grpc_port_and_a_hung_adb(rig, monkeypatch):
     rig.listeners[0].close()
     assert "nothing listens on its gRPC port" in missing(rig.suite())[rig.serials[0]]
     rig.write("adb-hangs", "")
-    assert "hung for 0.2 seconds" in missing(rig.suite(call_timeout=0.2))["adb"]
+    monkeypatch.setattr(doctor, "ADB_SECONDS", 0.2)
+    assert "hung for 0.2 seconds" in missing(rig.suite())["adb"]
 
 
 @pytest.mark.parametrize(

@@ -83,7 +83,7 @@ def test_a_lasting_fault_is_a_retried_error_and_not_a_failure(rig, fault):
 @pytest.mark.parametrize(("fault", "connections"), [("dies", 2), ("hangs", 2), ("no_tree", 2), ("empty_tree", 1)])
 def test_a_passing_fault_costs_nothing(rig, fault, connections):
     rig.fault(fault, times=1)
-    result = rig.run(call_timeout=3)
+    result = rig.run(call_timeout=4 if fault == "hangs" else 120)
     assert [(e.status, e.success, e.steps) for e in result.episodes] == [("ok", True, 6)] * 2
     assert result.episodes[0].model_calls == 6
     assert len(rig.log("connect")) == connections
@@ -107,3 +107,10 @@ def test_the_bundled_study_resolves_without_a_device(rig):
     assert study.tasks == ("ContactsAddContactAndSms", "MarkorCreateNote")
     assert len(study.backbone) == 2
     assert not rig.log()
+
+
+def test_a_failure_is_given_no_cause_that_a_bare_score_cannot_show(rig):
+    rig.fault("loses_messages")
+    control = rig.run(arms="control").episodes[0]
+    assert (control.status, control.success, control.failure_mode) == ("ok", False, "unclassified")
+    assert "wrong_parameter" in control.unjudged
