@@ -58,4 +58,4 @@ class AgentProgWithHistory(Memory[StateWithHistory]):
 
 
 def _joined(state: ProgramState, history: list[tree.Node]) -> StateWithHistory:
-    return StateWithHistory(**dict(state) | {"history": history})
+    return StateWithHistory.model_validate(dict(state) | {"history": history})

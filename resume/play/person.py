@@ -60,7 +60,7 @@ class Person(Backbone):
                 say([f"{typo} No step was spent; `help` lists the commands."])
 
     def _help(self, offered: Sequence[ActionType]) -> list[str]:
-        meanings = {commands.usage(kind): MEANINGS[kind].replace("`text`", "TEXT") for kind in offered}
+        meanings = {commands.usage(kind): _meaning(kind) for kind in offered}
         return [
             *_WELCOME.split("\n"), *self._guide.splitlines(), "", "Each of these is one step:", *_table(meanings),
             "These are free:", *_table(commands.FREE), *_TARGETS.split("\n"),
@@ -70,6 +70,10 @@ class Person(Backbone):
 def say(lines: Iterable[str]) -> None:
     """Control characters are spelled out, so that a page cannot drive the terminal."""
     print("\n".join(map(printable, lines)), flush=True)
+
+
+def _meaning(kind: ActionType) -> str:
+    return MEANINGS[kind].replace("`text`", "TEXT").replace("`to_x`, `to_y`", "X,Y")
 
 
 def _table(meanings: dict[str, str]) -> list[str]:

@@ -125,6 +125,9 @@ class _Game:
             with suppress(Broken):  # Ctrl-C reaches the browser too
                 env.close()
 
+    def abandon(self, journal: Journal) -> None:
+        """Only a watchdog gives up on an episode."""
+
     def _carry_out(self, job: Job, control: Episode | None) -> Episode:
         try:
             return Attempt(job, control, self._run, self._gate).carry_out(self)

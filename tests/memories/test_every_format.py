@@ -15,6 +15,13 @@ HOLDS = {
     "agentprog": {"progress", "bindings", "belief"},
     "androtmem": set(ROLES),
     "frames": {"bindings"},
+    "frames+values": {"bindings"},
+    "agentprog+history": {"progress", "bindings", "belief"},
+    "summary": set(),
+    "mga": {"progress", "failed_attempts", "belief"},
+    "memgui": {"progress", "bindings"},
+    "memento": {"progress", "bindings"},
+    "pointers": {"bindings"},
 }
 FACTS = [
     Fact("bindings", 'code "A\\B"', "Zoë  東京 {7}"),
@@ -64,6 +71,11 @@ def test_role_tags_are_those_of_the_published_format(name):
         ("tsr", ["progress"]),
         ("agentprog", ["progress", "bindings", "belief"]),
         ("androtmem", ROLES),
+        ("summary", ROLES),
+        ("mga", ["progress", "failed_attempts", "belief"]),
+        ("memgui", ["progress", "bindings"]),
+        ("memento", ["progress", "bindings"]),
+        ("pointers", []),
     ],
 )
 def test_old_facts_survive_verbatim_only_where_the_format_has_a_place_for_them(name, kept):
@@ -79,7 +91,7 @@ def test_a_changed_value_replaces_the_old_one(name):
     assert facts(memory, note) == {Fact("belief", "rate", "new"), Fact("bindings", "rate", "new")}
 
 
-@pytest.mark.parametrize("name", ["tsr", "agentprog", "androtmem"])
+@pytest.mark.parametrize("name", ["tsr", "agentprog", "androtmem", "mga", "memento"])
 @pytest.mark.parametrize("role", ROLES)
 def test_an_ablation_takes_one_role_for_good_and_the_note_goes_on(name, role):
     memory = make_memory(name)
@@ -121,7 +133,10 @@ def test_a_note_goes_on_after_any_field_is_deleted(spec):
         assert memory.render(play(memory, [Fact("progress", "pay INV-2")], ablated)), name
 
 
-@pytest.mark.parametrize(("name", "kept"), [("agentprog", "東京"), ("androtmem", "東京"), ("frames", "page2")])
+@pytest.mark.parametrize(
+    ("name", "kept"),
+    [*((name, "東京") for name in ("agentprog", "androtmem", "memgui", "memento")), ("frames", "page2")],
+)
 def test_bindings_stand_alone(name, kept):
     memory = make_memory(name)
     alone = without(play(memory, FACTS), "only:bindings")

@@ -9,6 +9,7 @@ from resume.ledger.compiler import compile_rows
 from resume.ledger.model import Settings
 from resume.ledger.output import to_json
 from resume.ledger.steps import capture
+from resume.registry import make_memory
 
 TYPE = Action(type="type", element=0, text="71")
 ACTIONS = [TYPE, Action(type="click", x=90, y=90), Action(type="press", text="Control+c"), Action(type="wait")]
@@ -63,3 +64,15 @@ def test_clicks_are_named_only_on_request():
 
 def test_an_action_that_failed_is_not_input():
     assert play(Frames(), [step(error="No such element.")]).activity.frames[0].clicks == 0
+
+
+def test_frames_with_values_keeps_a_short_visit_its_whole_url_and_typed_text():
+    look_up, typing = screen("Mail", "/messages/4711?part=2"), Action(type="type", element=0, text="42")
+    steps = [step(after=look_up), step(before=look_up, after=screen()), step(action=typing)]
+    for name, kept in (("frames", False), ("frames+values", True)):
+        memory = make_memory(name)
+        note = memory.note()
+        for taken in steps:
+            note = memory.update(note, taken, None)
+        block = text(memory.render(note))
+        assert (look_up.location in block, '"42"' in block) == (kept, kept)
