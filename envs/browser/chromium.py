@@ -30,6 +30,8 @@ _FEATURES_OFF = (
     # With these on, a navigation pays for a new renderer process or a new compositor.
     "BackForwardCache", "IsolateOrigins", "IsolateSandboxedIframes", "OriginKeyedProcessesByDefault",
     "ProactivelySwapBrowsingInstance", "RenderDocument", "SpareRendererForSitePerProcess",
+    # With this on, a page runs nothing after a click until it has drawn a frame.
+    "DeferRendererTasksAfterInput",
     # These call out, rewrite addresses, or hold back a page's first paint.
     "AutofillServerCommunication", "DialMediaRouteProvider", "HttpsUpgrades", "MediaRouter", "OptimizationHints",
     "NetworkTimeServiceQuerying", "PaintHolding", "Translate", "AimEnabled", "HttpsFirstBalancedModeAutoEnable",
@@ -37,11 +39,15 @@ _FEATURES_OFF = (
     # Playwright relies on these being off.
     "AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose", "ThirdPartyStoragePartitioning",
 )  # fmt: skip
+_FEATURES_ON = ("NetworkServiceInProcess2", "CDPScreenshotNewSurface")  # the second is Playwright's
 _FLAGS = (
     "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
     "--disable-component-update", "--disable-sync", "--disable-site-isolation-trials", "--disable-smooth-scrolling",
     "--disable-partial-raster", "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
-    f"--disable-features={','.join(_FEATURES_OFF)}",
+    # Fewer processes and fewer tiles, because much of a frame's cost is in the messages about it.
+    "--in-process-gpu", "--default-tile-width=1024", "--default-tile-height=768",
+    "--max-untiled-layer-width=1024", "--max-untiled-layer-height=1024",
+    f"--disable-features={','.join(_FEATURES_OFF)}", f"--enable-features={','.join(_FEATURES_ON)}",
 )  # fmt: skip
 # Names to pass on, not names to drop, so that a key cannot get through whatever it is called.
 _INHERITED = (
