@@ -4,7 +4,7 @@ PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11 python; do \
 	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
 BIN := .venv/bin
 
-.PHONY: demo test lint setup
+.PHONY: demo test lint bench setup
 
 demo: setup
 	$(BIN)/resume run quick
@@ -16,6 +16,15 @@ lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict resume memories envs
+
+bench: setup .venv-browsergym/installed
+	$(BIN)/python benchmarks/speed $(BENCH)
+
+# BrowserGym pins an old Playwright, so it has an environment of its own. It uses our Chromium.
+.venv-browsergym/installed: | .venv/installed
+	$(BIN)/python -m venv .venv-browsergym
+	.venv-browsergym/bin/python -m pip install --quiet browsergym-core==0.14.3 browsergym-miniwob==0.14.3
+	@touch $@
 
 setup: .venv/installed
 	$(BIN)/python -m resume.envs.browser.install
