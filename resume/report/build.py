@@ -7,7 +7,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from resume.analysis.pairs import Group
-from resume.analysis.tables import by_group, describe
+from resume.analysis.tables import by_group, caveats, describe
 from resume.analysis.verdicts import Verdict, verdicts
 from resume.errors import UsageError
 from resume.records import Episode
@@ -15,7 +15,7 @@ from resume.report import conditions, figures, tables
 from resume.report.data import remove_others, write_changed, write_data
 from resume.report.figures import Chart
 from resume.report.grid import Grid, link
-from resume.report.results import Results, all_caveats, analyse
+from resume.report.results import Results, analyse
 from resume.store import Run
 
 HERE = Path(__file__).parent
@@ -69,7 +69,7 @@ def write_report(run: str | Path | Run) -> Path:
         "manifest": run.manifest,
         "counts": _counts(episodes),
         "errors": sum(episode.status == "error" for episode in episodes),
-        "caveats": all_caveats(each.group for each in results),
+        "caveats": [c for c in caveats(results[0].group) if all(c in caveats(each.group) for each in results)],
         "sections": _sections(results, charts, by_group(verdicts(episodes))),
         "link": link,
     }
@@ -96,7 +96,7 @@ def _sections(results: Sequence[Results], charts: Sequence[Chart], said: dict[Gr
     for each in results:
         own = [chart for chart in charts if chart.group == each.group and chart.kind not in conditions.AXES]
         ranking, *details = tables.leaderboard_grids(each)
-        ablations = [*tables.fingerprint_grids(each), *tables.effect_grids(each)]
+        ablations = [*tables.effect_grids(each), *tables.fingerprint_grids(each)]
         blocks = [
             Block("", [ranking, *tables.variant_grids(each)], [chart for chart in own if not chart.subject]),
             Block("In detail", [*details, *tables.allowance_grids(each)]),

@@ -18,6 +18,8 @@ from typing import Any
 from pydantic_core import to_json
 
 from resume import jsonl
+from resume.analysis.pairs import Group
+from resume.analysis.tables import caveats
 from resume.errors import UsageError
 from resume.records import Episode
 from resume.store import Run
@@ -47,9 +49,13 @@ def write_data(run: Run, episodes: Sequence[Episode], folder: Path) -> None:
     traces = [path for path in (run.path / "traces").glob("*.jsonl") if path.stem in wanted]
     for path in traces:
         _write_trace(run, path, folder / "traces" / f"{path.stem}.js")
+    said = {}
     for task, members in tasks.items():
-        write_changed(folder / "tasks" / f"{task}.js", _script(members))
-    write_changed(folder / "episodes.js", _script({"columns": COLUMNS, "rows": rows}))
+        group = Group(members[0].env, members[0].backbone, members[0].condition, None)
+        said[group] = caveats(group)
+        write_changed(folder / "tasks" / f"{task}.js", _script({"episodes": members, "caveats": said[group]}))
+    concerns = [(group.backbone, group.condition, texts) for group, texts in said.items()]
+    write_changed(folder / "episodes.js", _script({"columns": COLUMNS, "rows": rows, "caveats": concerns}))
     remove_others(folder / "traces", (f"{path.stem}.js" for path in traces))
     remove_others(folder / "tasks", (f"{task}.js" for task in tasks))
 

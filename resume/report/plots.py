@@ -11,14 +11,12 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 from resume.analysis.ablation import MODES, Excess
 from resume.analysis.overhead import Allowance
 from resume.analysis.tables import EMPTY, interval, printable
-from resume.report.results import Interval
+from resume.report.results import Interval, scale_end
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#333333")
 """Okabe and Ito's palette, without the yellow that vanishes on white."""
 MARKERS = "osD^vPX<>p"
 DASHES = ("-", "--", "-.", ":")
-CEILING = 2.0
-"""A ratio's interval can run very high when few controls succeed. It is drawn off the edge from here on."""
 
 Styles = Mapping[str, dict[str, Any]]
 
@@ -63,7 +61,7 @@ def curves(
 
 def scatter(axes: Axes, found: Mapping[str, tuple[Interval, Interval]], label: str, style: Styles) -> None:
     handles = [
-        axes.errorbar(x[0], y[0], xerr=_reach([x]), yerr=_reach([y]), **style[memory] | {"ls": "none"}, alpha=0.85)
+        axes.errorbar(x[0], y[0], xerr=_reach([x]), yerr=_reach([y]), alpha=0.85, **style[memory])
         for memory, (x, y) in found.items()
     ]
     axes.set(xlabel="Control success", ylabel=label, xlim=(-0.04, 1.04), ylim=_span(y for _, y in found.values()))
@@ -109,7 +107,7 @@ def _reach(found: Sequence[Interval]) -> list[list[float]]:
 
 
 def _span(found: Iterable[Interval]) -> tuple[float, float]:
-    top = max(1.0, *(max(value, min(high, CEILING)) for value, _, high in found))
+    top = scale_end(found)
     return -0.04 * top, 1.04 * top
 
 

@@ -13,6 +13,7 @@ from resume.records import Episode
 
 Interval = tuple[float, float, float]
 """A value, and the low and high ends of its 95% interval."""
+CEILING = 2.0
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,11 @@ def headline_name(group: Group) -> str:
 
 def known(value: float | None, low: float | None, high: float | None) -> Interval | None:
     return None if value is None or low is None or high is None else (value, low, high)
+
+
+def scale_end(found: Iterable[Interval]) -> float:
+    """A ratio's interval runs very high when few controls succeed, so from `CEILING` on it is drawn off the edge."""
+    return max(1.0, *(max(value, min(high, CEILING)) for value, _, high in found))
 
 
 def controls(arms: Arms) -> dict[Place, Episode]:

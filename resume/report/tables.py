@@ -22,6 +22,7 @@ from resume.report.results import (
     headline,
     headline_name,
     known,
+    scale_end,
 )
 
 BEHIND: dict[str, dict[str, Filter]] = {
@@ -70,7 +71,7 @@ def _with_bars(ranking: Grid, results: Results) -> Grid:
     found = {row.memory: interval for row in results.pooled if (interval := headline(row))}
     if not found:
         return ranking
-    top = math.ceil(2 * max(1, *(value for value, _, _ in found.values()))) / 2
+    top = math.ceil(4 * scale_end(found.values())) / 4
     rows = []
     for name, *cells in ranking.rows:
         drawn = Cell("", link(results.group, memory=name.text, arm="wipe"))

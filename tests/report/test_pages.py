@@ -29,7 +29,7 @@ class Diary(Memory[Note]):
     note = Note
 
     def update(self, note, step, scribe):
-        return Note(remark={MARKUP!r}, actions=[*note.actions, step.action.describe(step.before)])
+        return Note(remark={MARKUP!r} + "\\n    indented", actions=[*note.actions, step.action.describe(step.before)])
 '''
 PATIENCE = 90_000
 
@@ -52,7 +52,9 @@ def run(tmp_path_factory):
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium.find(), args=["--disable-gpu"])
+        browser = playwright.chromium.launch(executable_path=chromium.find(), args=["--disable-gpu"])
+        yield browser
+        browser.close()
 
 
 @pytest.fixture
@@ -86,9 +88,12 @@ def test_a_cell_leads_to_an_episode_with_its_note_as_text_and_its_exact_prompt(p
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 3
     page.get_by_role("table", name="Leaderboard").locator("td a").first.press("Enter")
     page.get_by_role("link", name="parcels").wait_for()
+    expect(page.locator(".caveat")).to_contain_text("calibrate the instrument")
     assert not any("/traces/" in url for url in page.requested)
     page.get_by_role("link", name="parcels").press("Enter")
     expect(page.locator(".given")).to_contain_text(MARKUP)
+    expect(page.locator(".caveat")).to_contain_text("calibrate the instrument")
+    assert page.locator(".given .note > *").all_text_contents()[:3] == ["remark:", MARKUP, "    indented"]
     assert page.locator("main script, main img[onerror]").count() == 0
 
     wipe = find(run, "wipe")
@@ -114,7 +119,7 @@ def test_a_cell_leads_to_an_episode_with_its_note_as_text_and_its_exact_prompt(p
 
 def test_labels_lead_to_their_steps_and_the_address_leads_back(page, run):
     open_first(page, run, "arm=blank&template=parcels")
-    expect(page.locator(".given del").first).to_contain_text(MARKUP)
+    expect(page.locator(".given del").nth(1)).to_have_text(MARKUP)
     page.get_by_text("Verifier:").last.click()
     expect(page.locator(".outcome").last.get_by_role("row", name="code failed")).to_contain_text("000000")
     page.locator(".outcome").last.get_by_role("link", name="step 2", exact=True).click()

@@ -44,15 +44,18 @@ function remarks(episode, control) {
   ].filter(Boolean).map((text) => el("p.notice", text));
 }
 
-function handover(side) {
+function handover(control, side) {
   const { after_step: cut, note } = side.wipes[0];
   const [held, given] = [side.texts[moment(side, cut).note], side.texts[note]];
   const { arm, residue } = side.episode;
+  // A rerun arm has a note of its own, which need not be the control's.
+  const kept = control.texts[moment(control, cut)?.note];
   return columns([
-    el("div.card", el("h3", "The note at the cut"), noteLines(noteDifference(held, held))),
+    control === side ? [] : el("div.card", el("h3", "The control goes on unwiped, with this note"),
+      kept ? noteLines(noteDifference(kept, kept)) : el("p.notes", "The control has no such step.")),
     el("div.card.given", el("h3", GIVEN[arm]), noteLines(noteDifference(held, given)),
       residue !== null && el("p.notes", `${Math.round(100 * residue)}% of the removed entries still appear elsewhere in it.`)),
-  ]);
+  ].flat());
 }
 
 function opening(sides) {
@@ -73,14 +76,14 @@ function timeline(sides) {
   return [
     set(folded(summary, () => [opening(early), stepRows(early, 1, cut)]), { id: "before" }),
     el("h2.cut", `Wiped after step ${cut}`),
-    handover(side),
+    handover(sides[0], side),
     stepRows(sides, cut + 1, last),
   ];
 }
 
 async function episodeView(query) {
   const task = hash(query.get("task") ?? "");
-  const episodes = await load(`tasks/${task}`, UNKNOWN);
+  const { episodes, caveats } = await load(`tasks/${task}`, UNKNOWN);
   const episode = episodes.find((each) => ["arm", "cut", "field"].every((key) => `${each[key] ?? ""}` === (query.get(key) ?? "")));
   if (!episode) throw new Error(UNKNOWN);
   const control = episodes.find((each) => each.arm === "control");
@@ -94,6 +97,7 @@ async function episodeView(query) {
     "div.episode",
     el("h1", episode.template, " ", el("small", about.join(" · "))),
     el("p.instruction", sides.find((side) => side.begin)?.begin.task.instruction),
+    caveats.map((caveat) => el("p.caveat", caveat)),
     otherArms(task, episodes, episode),
     remarks(episode, control),
     el("div.heads", columns(sides.map(heading))),

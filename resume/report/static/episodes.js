@@ -42,17 +42,17 @@ function pager(query, page, pages) {
 }
 
 async function everything() {
-  const { columns, rows } = await load("episodes", 'The list of episodes is missing. Run "resume report" again.');
+  const { columns, rows, caveats } = await load("episodes", 'The list of episodes is missing. Run "resume report" again.');
   const episodes = rows.map((row) => Object.fromEntries(columns.map((key, n) => [key, String(row[n] ?? "")])));
   const order = new Intl.Collator("en", { numeric: true }).compare;
   const distinct = (key) => [...new Set(episodes.map((episode) => episode[key]))].sort(order);
-  return { episodes, values: Object.fromEntries(Object.keys(NAMES).map((key) => [key, distinct(key)])) };
+  return { episodes, caveats, values: Object.fromEntries(Object.keys(NAMES).map((key) => [key, distinct(key)])) };
 }
 
 const listing = everything();
 
 route(async (query) => {
-  const { episodes, values } = await listing;
+  const { episodes, caveats, values } = await listing;
   const wanted = Object.keys(NAMES).filter((key) => query.has(key)).map((key) => [key, query.getAll(key)]);
   const found = episodes.filter((episode) => wanted.every(([key, allowed]) => allowed.includes(episode[key])));
   const pages = Math.ceil(found.length / PAGE);
@@ -65,12 +65,15 @@ route(async (query) => {
     return ["outcome", "control"].includes(key) && episode[key] ? tag(episode[key]) : shown(key, episode[key]);
   };
   const rows = found.slice((page - 1) * PAGE, page * PAGE).map((e) => [...keys.map((key) => cell(e, key)), e.steps]);
+  const concerns = ([backbone, condition]) => found.some((e) => e.backbone === backbone && e.condition === condition);
+  const said = new Set(caveats.filter(concerns).flatMap(([, , texts]) => texts));
   return el(
     "div",
     el("h1", "Episodes"),
     el("div.filters", keys.map((key) => filter(query, key, values[key]))),
     set(el("p", `${found.length.toLocaleString("en")} of ${plural(episodes.length, "episode")}. `,
       wanted.length > 0 && anchor("#", "Clear the filters")), { role: "status" }),
+    [...said].map((caveat) => el("p.caveat", caveat)),
     pages > 1 && pager(query, page, pages),
     pages > 0 && el("div.card", table([...keys.map((key) => NAMES[key]), "Steps"], rows)),
   );

@@ -18,16 +18,16 @@ const isScreen = (value) => Array.isArray(value.elements) && "screenshot" in val
 /** Lines of `{depth, text, image}`. Prose is split into sentences, so that a small change looks small. */
 function outline(value, label = "", depth = -1) {
   if (isEmpty(value)) return [];
-  const line = (text, image) => ({ depth: Math.max(depth, 0), text: `${label} ${text}`.trim(), image });
+  const line = (text, image) => ({ depth: Math.max(depth, 0), text: label ? `${label} ${text}`.trimEnd() : text, image });
   const under = (lines) => (label && lines.length ? [line(""), ...lines] : lines);
   if (typeof value !== "object") {
     const parts = String(value).split(value.length > LONG_TEXT ? /\n|(?<=[.!?]) +/ : "\n");
-    return parts.length > 1 ? under(parts.flatMap((part) => outline(part, "", depth + 1))) : [line(value)];
+    return parts.length > 1 ? under(parts.flatMap((part) => outline(part, "", depth + 1))) : [line(String(value))];
   }
   if (isPicture(value)) return [line("a picture", value.sha256)];
   if (isScreen(value)) {
     const where = [value.app, value.title, value.location].filter(Boolean).join(" · ");
-    return [line(`the screen ${where} (${plural(value.elements.length, "element")})`, value.screenshot?.sha256)];
+    return [line(`${where} (${plural(value.elements.length, "element")})`, value.screenshot?.sha256)];
   }
   if (Array.isArray(value)) return under(value.flatMap((item) => outline(item, "-", depth + 1)));
   const fields = Object.entries(value).filter(([, item]) => !isEmpty(item));
