@@ -139,7 +139,7 @@ def _of_formats(results: Results, style: plots.Styles) -> Iterator[Chart]:
 
 
 def _of_fields(results: Results) -> Iterator[Chart]:
-    notes = ["Excess of each primary cause of failure over the unablated wipe [95% interval]. Grey: not measured."]
+    notes = ["Excess of each primary cause of failure over the unablated wipe [95% interval]. A dash: not measured."]
     for memory, fields in results.fingerprints().items():
         if any(cell.excess is not None for cells in fields.values() for cell in cells):
             draw = partial(plots.heat_map, fields={field_name(*key): cells for key, cells in fields.items()})
