@@ -10,14 +10,14 @@ from resume.errors import Unusable
 from resume.registry import make_memory
 
 PLAIN, CARRIED = "agentprog", "agentprog+history"
-ROOMY, TIGHT = "", "note_budget=450"
+ROOMY, TIGHT = "", "note_budget=490"
 
 
 @pytest.fixture(scope="module")
 def prompts(tmp_path_factory):
     result = running.run(
         env=toy.SPEC, tasks="parcels", seeds=1, memory=[PLAIN, CARRIED], cuts=50, arms="wipe,sham,blank",
-        note_budget=[4000, 450], out=tmp_path_factory.mktemp("run"),
+        note_budget=[4000, 490], out=tmp_path_factory.mktemp("run"),
     )  # fmt: skip
     found = {}
     for episode in result.episodes:

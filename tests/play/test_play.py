@@ -1,5 +1,6 @@
 import csv
 import io
+from unittest import mock
 
 import pytest
 from support import toy
@@ -55,6 +56,12 @@ def test_leaving_records_no_outcome_and_the_same_command_continues(play, leaving
     assert "Thought: D is left." in second.out
     assert 'text "Parcel D sent."' in second.out
     assert [e.steps - e.cut_step for e in played()] == [2]
+
+
+def test_ctrl_c_stops_at_once_and_frees_the_run(play):
+    with mock.patch("builtins.input", side_effect=["click 4", KeyboardInterrupt]):
+        assert "continues" in play("").err
+    assert "Parcel D sent." in play("give_up\n").out
 
 
 def test_a_task_that_was_begun_is_not_offered_with_another_note(play):
