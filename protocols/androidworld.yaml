@@ -8,5 +8,5 @@ cuts: [25, 50, 75]
 arms: [wipe]
 progress: steps
 backbone: ["anthropic:claude-sonnet-4-6", "openai:gpt-5.5"]
-# Setting a task up and replaying its steps records nothing for many minutes. Each device call has its own limit.
+# Connecting and setting a task up can record nothing for many minutes. Each device call has its own limit.
 watchdog: 3600

@@ -50,20 +50,22 @@ def resolve(study: Study) -> Resolved:
 
 
 def check_machine(resolved: Resolved) -> None:
-    """Check that the keys, the prices and the browser or device are there."""
+    """Check that the keys, the prices and the browser or device are there, and name all that are not."""
     study = resolved.study
+    missing = [f"{finding.subject}: {finding.detail}" for finding in resolved.suite.doctor() if not finding.ok]
     for spec in study.backbones():
         backbone = registry.make_backbone(spec, resolved.suite, study.base_url)
-        if not study.ray_address:  # a cluster's workers check their own machines
+        try:
             backbone.preflight()
+        except UsageError as error:
+            missing.append(str(error))
         if study.max_cost is not None and backbone.price(Usage(input_tokens=1, output_tokens=1)) is None:
-            raise UsageError(
+            missing.append(
                 f"--max-cost cannot be kept, because the price of {spec} is not known. Give it in dollars "
                 f"per million tokens, as in {spec}:input_price=3:output_price=15."
             )
-    for finding in () if study.ray_address else resolved.suite.doctor():
-        if not finding.ok:
-            raise UsageError(f"{finding.subject}: {finding.detail}")
+    if missing:
+        raise UsageError("\n  ".join(dict.fromkeys(missing)))
 
 
 def select(suite: Suite, study: Study) -> list[Template]:

@@ -57,7 +57,7 @@ class _Episode:
     def fork(self, prefix: Prefix) -> None:
         begin = prefix.trace.begin
         assert begin
-        restore(self.env, self.job.key.seed, prefix.trace)
+        restore(self.env, self.job.key.seed, prefix.trace, self.recorder.pulse)
         self._record(Begin(task=begin.task, start=begin.start, parent=prefix.name))
         self.past.steps += prefix.trace.steps
         self.caller.tokens = prefix.trace.steps[-1].after.tokens

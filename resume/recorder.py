@@ -1,6 +1,7 @@
 """A worker's side of the record: it turns what happens into events and hands them to the driver."""
 
 import hashlib
+import time
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 
@@ -30,6 +31,7 @@ class Recorder:
         """What earlier attempts left, and all that this one adds."""
         self.images = dict(images)
         """The pictures that the driver already has, by content hash."""
+        self._heard = time.monotonic()
         self._texts: dict[str, str] = {}
         self._images: dict[str, bytes] = {}
 
@@ -43,6 +45,12 @@ class Recorder:
         if name not in self.trace.texts:
             self._texts[name] = text
         return name
+
+    def pulse(self) -> None:
+        """A replay records nothing, so it tells the driver now and then that it lives, and hears an order to stop."""
+        if time.monotonic() - self._heard > 1:
+            self.journal.permit()
+            self._heard = time.monotonic()
 
     def write(self, event: Event) -> None:
         events = [*(Text(id=name, text=text) for name, text in self._texts.items()), event]

@@ -1,5 +1,7 @@
 """Forking by verified replay: bring a fresh environment to the control's state without calling a model."""
 
+from collections.abc import Callable
+
 from resume.actions import Action
 from resume.environment import Environment
 from resume.errors import Diverged
@@ -7,15 +9,15 @@ from resume.screen import Screen
 from resume.trace import Taken, Trace
 
 
-def restore(env: Environment, seed: int, control: Trace) -> None:
-    """Raises `Diverged` if the replay differs twice."""
+def restore(env: Environment, seed: int, control: Trace, pulse: Callable[[], None] = lambda: None) -> None:
+    """Raises `Diverged` if the replay differs twice. `pulse` is called before each step."""
     try:
-        _replay(env, seed, control)
+        _replay(env, seed, control, pulse)
     except Diverged:
-        _replay(env, seed, control)
+        _replay(env, seed, control, pulse)
 
 
-def _replay(env: Environment, seed: int, control: Trace) -> None:
+def _replay(env: Environment, seed: int, control: Trace, pulse: Callable[[], None]) -> None:
     assert control.begin
     wanted, env.screenshots = env.screenshots, False
     try:
@@ -23,6 +25,7 @@ def _replay(env: Environment, seed: int, control: Trace) -> None:
         if env.task.instruction != control.begin.task.instruction:
             raise Diverged("the instruction changed")
         for step in control.steps:
+            pulse()
             # Only the screen at the cut will be looked at.
             env.screenshots = wanted and step is control.steps[-1]
             env.step(_guarded(step, env.screen))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from resume.analysis.intervals import rate_interval, ratio_difference
-from resume.analysis.pairs import Arms, Place, arrange, pair, paired_difference, sample, shared
+from resume.analysis.pairs import Arms, Group, Place, arrange, pair, paired_difference, sample, shared
 from resume.analysis.tables import EMPTY, Table, caveats, describe, estimate, number
 from resume.records import Episode
 from resume.study import Published
@@ -70,21 +70,25 @@ def variant_tables(episodes: Iterable[Episode]) -> list[Table]:
 
 
 def control_tables(episodes: Iterable[Episode], published: Sequence[Published] = ()) -> list[Table]:
-    """Control success, where nothing was wiped or there are papers' rates to set beside it."""
-    tables = []
-    for group, formats in arrange(episodes).items():
-        if not published and any(arms.forks for arms in formats.values()):
-            continue
-        rows = []
-        for memory, arms in formats.items():
-            errors = sum(episode.status == "error" for episode in arms.controls.values())
-            ours = [memory, estimate(*control_success(arms)), str(len(arms.controls) - errors), str(errors)]
-            theirs = [f"{number(p.success, '.3f')} {p.model}".strip() for p in published if p.memory == memory]
-            rows.append(ours + ["\n".join(theirs) or EMPTY] * bool(published))
-        header = ["Format", "Success [95%]", "Tasks", "Errors"] + ["Published"] * bool(published)
-        notes = []
-        if published:
-            sources = ", ".join(dict.fromkeys(p.source for p in published if p.source)) or "the study file"
-            notes.append(f"Published rates are from {sources}. They compare only with the same model and tasks.")
-        tables.append(Table(f"Control success: {describe(group)}", header, rows, notes, caveats(group)))
-    return tables
+    """Where nothing was wiped, or there are papers' rates to set beside ours."""
+    return [
+        control_table(group, formats, published)
+        for group, formats in arrange(episodes).items()
+        if published or not any(arms.forks for arms in formats.values())
+    ]
+
+
+def control_table(group: Group, formats: Mapping[str, Arms], published: Sequence[Published]) -> Table:
+    header, rows = ["Format", "Success", "Tasks", "Errors"], []
+    for memory, arms in formats.items():
+        errors = sum(episode.status == "error" for episode in arms.controls.values())
+        rows.append([memory, estimate(*control_success(arms)), str(len(arms.controls) - errors), str(errors)])
+    note = "Resumability takes a control and a wipe of the same task. Running with --arms wipe reuses the controls."
+    if published:
+        header.append("Published")
+        for row in rows:
+            theirs = (f"{number(p.success, '.3f')} {p.model}".strip() for p in published if p.memory == row[0])
+            row.append(",\n".join(theirs) or EMPTY)
+        sources = ", ".join(dict.fromkeys(p.source for p in published if p.source)) or "the study file"
+        note = f"Published rates are from {sources}. They compare only with the same model and tasks."
+    return Table(f"Control success: {describe(group)}", header, rows, [note], caveats(group))

@@ -1,7 +1,7 @@
 """Prints results with Rich. Nothing is cut short, and no name is read as markup."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from rich import box
 from rich import table as rich_table
@@ -9,18 +9,10 @@ from rich.console import Console
 from rich.text import Text
 
 from resume.analysis.findings import ablation_tables
-from resume.analysis.leaderboard import Row
-from resume.analysis.tables import Table, leaderboard_tables, printable, trailing_caveats
+from resume.analysis.tables import Table, printable, trailing_caveats
 from resume.records import Episode
 
 PLAIN = str.maketrans({"–": "-", "−": "-", "÷": "/", "±": "+/-", "ρ": "rho"})
-
-
-def print_leaderboard(rows: Iterable[Row], console: Console) -> None:
-    tables = leaderboard_tables(rows)
-    if not tables:
-        console.print("No episodes yet, so no leaderboard.")
-    print_tables(tables, console)
 
 
 def print_ablation(episodes: Sequence[Episode], console: Console) -> None:

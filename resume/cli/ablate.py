@@ -41,5 +41,4 @@ def ablate(
     for memory, name in result.lacking:
         typer.echo(f"{memory} has no {name}, so there was nothing to delete.")
     typer.echo(f"The matrix as CSV: resume leaderboard {result.run.path} --fingerprints FILE", err=True)
-    typer.echo(f"The heat map and the episodes: resume report {result.run.path}", err=True)
     conclude(result)

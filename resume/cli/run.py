@@ -36,6 +36,8 @@ def conclude(result: "Result") -> None:
 
     manifest = result.run.manifest
     lines = [f"Run directory: {result.run.path}" + (f" ({spending(result.spent)})" if result.spent.tokens else "")]
+    if result.episodes:
+        lines.append(f"Figures and every step of every episode: resume report {result.run.path}")
     if set(manifest.study.memory) - set(result.study.memory):
         lines.append(f"It holds other formats too. To see them together: resume leaderboard {result.run.path}")
     lines += [

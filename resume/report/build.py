@@ -17,6 +17,7 @@ from resume.report.figures import Chart
 from resume.report.grid import Grid, link
 from resume.report.results import Results, analyse
 from resume.store import Run
+from resume.study import Published
 
 HERE = Path(__file__).parent
 FOLDERS = ("", "figures", "data", "data/tasks", "data/traces")
@@ -70,7 +71,7 @@ def write_report(run: str | Path | Run) -> Path:
         "counts": _counts(episodes),
         "errors": sum(episode.status == "error" for episode in episodes),
         "caveats": [c for c in caveats(results[0].group) if all(c in caveats(each.group) for each in results)],
-        "sections": _sections(results, charts, by_group(verdicts(episodes))),
+        "sections": _sections(results, charts, by_group(verdicts(episodes)), run.manifest.study.published),
         "link": link,
     }
     for page in ("episode.html", "episodes.html", "index.html"):
@@ -88,14 +89,19 @@ def _counts(episodes: Sequence[Episode]) -> dict[str, int]:
     }
 
 
-def _sections(results: Sequence[Results], charts: Sequence[Chart], said: dict[Group, list[Verdict]]) -> list[Section]:
+def _sections(
+    results: Sequence[Results],
+    charts: Sequence[Chart],
+    said: dict[Group, list[Verdict]],
+    published: Sequence[Published],
+) -> list[Section]:
     grids = [tables.handover_grid(*key, rows) for key, rows in conditions.handovers(results).items()]
     grids += map(tables.sweep_grid, conditions.sweeps(results))
     curves = [chart for chart in charts if chart.kind in conditions.AXES]
     sections = [Section("Across conditions", [Block("", grids, curves)])] if grids else []
     for each in results:
         own = [chart for chart in charts if chart.group == each.group and chart.kind not in conditions.AXES]
-        ranking, *details = tables.leaderboard_grids(each)
+        ranking, *details = tables.leaderboard_grids(each, published)
         ablations = [*tables.effect_grids(each), *tables.fingerprint_grids(each)]
         blocks = [
             Block("", [ranking, *tables.variant_grids(each)], [chart for chart in own if not chart.subject]),

@@ -16,6 +16,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from resume import jsonl
+from resume.analysis.comparisons import control_success
 from resume.analysis.pairs import Group
 from resume.analysis.tables import caveats, describe, printable
 from resume.records import Episode
@@ -24,7 +25,6 @@ from resume.report.results import (
     Results,
     all_caveats,
     analyse,
-    control_success,
     field_name,
     headline,
     headline_name,
@@ -107,7 +107,9 @@ def _of_formats(results: Results, style: plots.Styles) -> Iterator[Chart]:
     group, measure = results.group, headline_name(results.group)
     chart = partial(Chart, group=group, notes=[BARS, *caveats(group)])
     pooled = {row.memory: found for row in results.pooled if (found := headline(row))}
-    controls = {} if pooled else {m: found for m, arms in results.formats.items() if (found := control_success(arms))}
+    controls = (
+        {} if pooled else {m: found for m, arms in results.formats.items() if (found := known(*control_success(arms)))}
+    )
     for kind, label, values in (("leaderboard", measure, pooled), ("controls", "Control success", controls)):
         if values:
             ordered = dict(sorted(values.items(), key=lambda item: -item[1][0]))

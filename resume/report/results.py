@@ -4,10 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from resume.analysis.ablation import Effect, Excess, effects, fingerprints
-from resume.analysis.intervals import rate_interval
 from resume.analysis.leaderboard import Row, leaderboard
 from resume.analysis.overhead import Allowance, allowances
-from resume.analysis.pairs import Arms, Group, Place, arrange, pair, sample
+from resume.analysis.pairs import Arms, Group, arrange
 from resume.analysis.tables import by_group, caveats
 from resume.records import Episode
 
@@ -66,19 +65,6 @@ def known(value: float | None, low: float | None, high: float | None) -> Interva
 def scale_end(found: Iterable[Interval]) -> float:
     """A ratio's interval runs very high when few controls succeed, so from `CEILING` on it is drawn off the edge."""
     return max(1.0, *(max(value, min(high, CEILING)) for value, _, high in found))
-
-
-def controls(arms: Arms) -> dict[Place, Episode]:
-    return {Place(template, seed, 0): episode for (template, seed), episode in arms.controls.items()}
-
-
-def control_success(arms: Arms) -> Interval | None:
-    """Over every control that ran without error, whether or not it has a wipe."""
-    if not (pairs := pair(controls(arms), controls(arms))):
-        return None
-    data = sample(pairs)
-    low, high = rate_interval(data, data.base)
-    return float(data.base.mean()), float(low), float(high)
 
 
 def all_caveats(groups: Iterable[Group]) -> list[str]:

@@ -2,28 +2,27 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from resume.analysis.ablation import MODES, Effect
+from resume.analysis.comparisons import control_table, variants
 from resume.analysis.findings import allowance_tables
-from resume.analysis.intervals import ratio_difference
 from resume.analysis.leaderboard import Row
-from resume.analysis.pairs import Cut, Group, pair, paired_difference, sample, shared
+from resume.analysis.pairs import Cut, Group
 from resume.analysis.tables import EMPTY, Table, caveats, describe, leaderboard_tables, number
 from resume.report import conditions
 from resume.report.grid import Cell, Filter, Grid, estimated, link, signed
 from resume.report.results import (
     Results,
     all_caveats,
-    control_success,
-    controls,
     field_name,
     headline,
     headline_name,
     known,
     scale_end,
 )
+from resume.study import Published
 
 BEHIND: dict[str, dict[str, Filter]] = {
     "Control": {"arm": "control"},
@@ -38,13 +37,15 @@ BEHIND: dict[str, dict[str, Filter]] = {
 BOLD = "Bold: the 95% interval leaves out zero, with no correction for the number of cells."
 
 
-def leaderboard_grids(results: Results) -> list[Grid]:
+def leaderboard_grids(results: Results, published: Sequence[Published] = ()) -> list[Grid]:
     """The ranking first. Where a format has nothing to pair, its controls are all that can be shown."""
     grids = []
     if any(arms.forks for arms in results.formats.values()):
         ranking, *others = (_linked(table, results.group) for table in leaderboard_tables(results.rows))
         grids = [_with_bars(ranking, results), *others]
-    return grids if all(row.pairs for row in results.pooled) else [*grids, _control_grid(results)]
+    if published or not all(row.pairs for row in results.pooled):
+        grids.append(_linked(control_table(results.group, results.formats, published), results.group, arm="control"))
+    return grids
 
 
 def allowance_grids(results: Results) -> list[Grid]:
@@ -83,41 +84,15 @@ def _with_bars(ranking: Grid, results: Results) -> Grid:
     return replace(ranking, header=header, rows=rows)
 
 
-def _control_grid(results: Results) -> Grid:
-    rows = []
-    for memory, arms in results.formats.items():
-        errors = sum(episode.status == "error" for episode in arms.controls.values())
-        target = link(results.group, memory=memory, arm="control")
-        rows.append(
-            [
-                Cell(memory, link(results.group, memory=memory)),
-                estimated(control_success(arms), target),
-                Cell(str(len(arms.controls) - errors), target),
-                Cell(str(errors), link(results.group, memory=memory, arm="control", outcome="error")),
-            ]
-        )
-    notes = ["Resumability takes a control and a wipe of the same task. Running with --arms wipe reuses the controls."]
-    return Grid("Control success", ["Format", "Success", "Tasks", "Errors"], rows, notes, caveats(results.group))
-
-
 def variant_grids(results: Results) -> list[Grid]:
     """`agentprog+history` against `agentprog`, and the like."""
     group, rows = results.group, []
-    for variant, arms in results.formats.items():
-        base = re.sub(r"\+[^+:]*(?=:|$)", "", variant, count=1)
-        if base == variant or base not in results.formats:
-            continue
-        plain = results.formats[base]
-        one, other = shared(arms.against_control("wipe"), plain.against_control("wipe"))
-        wipes, unwiped = (link(group, memory=(variant, base), arm=arm) for arm in ("wipe", "control"))
-        ratio = None
-        if one and math.isfinite((gap := ratio_difference(sample(one), sample(other))).value):
-            ratio = known(float(gap.value), *map(float, gap.interval()))
-        after = paired_difference(pair(*({place: wipe for place, (wipe, _) in side.items()} for side in (one, other))))
-        before = paired_difference(pair(controls(arms), controls(plain)))
-        cells = [signed(known(*after), wipes), signed(known(*before), unwiped)]
-        cells.insert(len(cells) if group.note_only else 0, signed(ratio, wipes))
-        rows.append([Cell(f"{variant} − {base}", link(group, memory=(variant, base))), *cells])
+    for variant in variants(results.formats):
+        both = variant.name, variant.base
+        wipes, unwiped = (link(group, memory=both, arm=arm) for arm in ("wipe", "control"))
+        cells = [signed(known(*variant.wipe), wipes), signed(known(*variant.control), unwiped)]
+        cells.insert(len(cells) if group.note_only else 0, signed(known(*variant.resumability), wipes))
+        rows.append([Cell(" − ".join(both), link(group, memory=both)), *cells])
     header = ["Success after a wipe", "Control success"]
     header.insert(len(header) if group.note_only else 0, "Resumability")
     notes = ["Paired differences, on the tasks that both formats ran, over all cuts.", BOLD]

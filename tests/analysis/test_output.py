@@ -15,7 +15,7 @@ from resume.analysis.csv_out import write_episodes
 from resume.analysis.leaderboard import leaderboard
 from resume.analysis.markup import write_latex, write_markdown
 from resume.analysis.tables import leaderboard_tables
-from resume.analysis.terminal import print_ablation, print_leaderboard
+from resume.analysis.terminal import print_ablation, print_tables
 from resume.cli import app
 from resume.errors import UsageError
 from resume.task import ROLES
@@ -29,7 +29,7 @@ CONTRACT = (
 
 def shown(episodes):
     console = Console(file=io.StringIO(), width=80)
-    print_leaderboard(leaderboard(episodes), console)
+    print_tables(leaderboard_tables(leaderboard(episodes)), console)
     print_ablation(episodes, console)
     return console.file.getvalue()
 
@@ -147,5 +147,5 @@ def test_a_real_run_and_its_episodes_table_give_the_same_leaderboard(tmp_path):
 
 def test_a_terminal_that_takes_only_ascii():
     console = Console(file=io.TextIOWrapper(written := io.BytesIO(), encoding="ascii"))
-    print_leaderboard(leaderboard(study(never, never, memory="é")), console)
+    print_tables(leaderboard_tables(leaderboard(study(never, never, memory="é"))), console)
     assert b"\\xe9 has no resumability" in written.getvalue()

@@ -15,10 +15,10 @@ SHOWN = {
     "standard": "Note lift",
     "formats": "frames\\+values − frames",
     "ablation": "Leaderboard",
-    "handoff": "(?i)writer",
-    "relay": "Number of wipes",
+    "handoff": "by writer and reader",
+    "relay": "by number of wipes",
     "overflow": "Wiped by size",
-    "note-budget": "Note budget",
+    "note-budget": "by note budget",
     "shared-prefix": "writes the note",
     "hidden-channels": "agentprog\\+history − agentprog",
 }
@@ -58,4 +58,4 @@ def test_alignment_runs_controls_only_and_prints_the_published_rates_beside_ours
         assert output.status == 0
         assert re.search(r"agentprog +1.00 \[.*\] +1 +0 +0.780 Gemini-2.5-Pro", output.out)
     assert {episode["arm"] for episode in resume.episodes(tmp_path / "run")} == {"control"}
-    assert "Gemini-2.5-Pro" in resume.write_report(tmp_path / "run").read_text()
+    assert "0.780 Gemini-2.5-Pro" in resume.write_report(tmp_path / "run").read_text()
