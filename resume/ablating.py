@@ -73,12 +73,8 @@ def _afresh(keys: dict[str, Any]) -> tuple[str, Study]:
 
 def _from_run(run: Run, keys: dict[str, Any]) -> tuple[str, Study]:
     held = run.manifest.study
-    if Path(keys.pop("out", run.path)).resolve() != run.path.resolve():
-        raise UsageError("Ablation arms are added to the run itself, so --out cannot name another folder.")
-    memory = keys.pop("memory", "checkpoint")
-    # An earlier command's cap and cluster are not part of the study.
-    values = held.model_dump(exclude={"options", "ablations", "max_cost", "executor", "ray_address"}) | held.options
-    study = studyfile.build(values | {"memory": _best(run) if memory == "best" else memory, "out": run.path} | keys)
+    memory = keys.get("memory", "checkpoint")
+    study = studyfile.of_run(run, keys | {"memory": _best(run) if memory == "best" else memory})
     for spec in study.memory:
         if spec not in held.memory:
             raise UsageError(

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from resume import registry
 from resume.errors import UsageError, unknown
+from resume.store import Run
 from resume.study import Study
 from resume.yamlfile import plain_keys, read_mapping
 
@@ -65,6 +66,16 @@ def build(values: Mapping[str, Any], files: Mapping[str, Path] | None = None) ->
         return Study.model_validate({key: _plain(value) for key, value in given.items()} | {"options": options})
     except ValidationError as invalid:
         raise _explain(invalid, files) from None
+
+
+def of_run(run: Run, overrides: Mapping[str, Any]) -> Study:
+    """The study that a run holds, for adding episodes to it."""
+    if Path(overrides.get("out", run.path)).resolve() != run.path.resolve():
+        raise UsageError("The new episodes are added to the run itself, so --out cannot name another folder.")
+    held = run.manifest.study
+    # An earlier command's cap and cluster are not part of the study.
+    values = held.model_dump(exclude={"options", "ablations", "max_cost", "executor", "ray_address"})
+    return build(values | held.options | dict(overrides) | {"out": run.path})
 
 
 def _explain(invalid: ValidationError, files: Mapping[str, Path]) -> UsageError:

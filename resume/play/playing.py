@@ -73,15 +73,7 @@ def play(run: str | Path | None = None, *, name: str | None = None, **keys: Any)
 def _study(run: str | Path | None, keys: dict[str, Any]) -> Study:
     for key in keys.keys() & _REFUSED.keys():
         raise UsageError(f"--{key} does not apply to `resume play`: {_REFUSED[key]}.")
-    if run is None:
-        return studyfile.build(DEFAULTS | keys)
-    held = Run.open(run)
-    if Path(keys.get("out", held.path)).resolve() != held.path.resolve():
-        raise UsageError("Your episodes are added to the run itself, so --out cannot name another folder.")
-    study = held.manifest.study
-    # An earlier command's cap and cluster are not part of the study.
-    values = study.model_dump(exclude={"options", "ablations", "max_cost", "executor", "ray_address"})
-    return studyfile.build(values | study.options | keys | {"out": held.path})
+    return studyfile.of_run(Run.open(run), keys) if run else studyfile.build(DEFAULTS | keys)
 
 
 class _Game:
