@@ -54,8 +54,7 @@ class World:
 
         def check() -> Check:
             broken = [moment.step for place in places for moment in self._changes(place) if not holds(moment)]
-            step = min(broken, default=None)
-            return Check(name=name, passed=not broken, expected="yes", found="no" if broken else "yes", step=step)
+            return Check(name=name, passed=not broken, found="no" if broken else "yes", step=min(broken, default=None))
 
         self.checks.append(check)
 

@@ -118,13 +118,8 @@ def read_capture(
             db.text_factory = lambda data: data.decode(errors="replace")
             monitor = "device_name" if "device_name" in _columns(db, "frames") else "NULL"
             texts = _as_text("timestamp", "app_name", "window_name", "browser_url", monitor)
-            rows = [
-                Row(number, time, *rest)
-                for number, moment, *rest in db.execute(
-                    f"SELECT CAST(id AS INTEGER), {texts} FROM frames WHERE id NOTNULL"
-                )
-                if since <= (time := seconds_of(moment)) < until
-            ]
+            found = db.execute(f"SELECT CAST(id AS INTEGER), {texts} FROM frames WHERE id NOTNULL")
+            rows = [Row(n, time, *rest) for n, moment, *rest in found if since <= (time := seconds_of(moment)) < until]
             return rows, [event for event in _events(db, rows, clicks) if since <= event.time < until]
     except sqlite3.DatabaseError as error:
         raise UsageError(f"{path} is not a capture ({error}). Make one with `resume record`.") from None
@@ -155,15 +150,15 @@ def _hit_test(db: sqlite3.Connection, rows: list[Row]) -> Callable[[float, int, 
 
     @lru_cache(maxsize=8)
     def screen(row: int) -> Screen:
-        holder, *size = db.execute(
+        holder, across, down = db.execute(
             "SELECT COALESCE(elements_ref_frame_id, id), screen_width, screen_height FROM frames WHERE id = ?", [row]
         ).fetchone()
         query = "SELECT text, left_bound, top_bound, width_bound, height_bound FROM elements WHERE frame_id = ?"
-        elements = [
-            Element(role="", name=text, box=[round(share * n) for share, n in zip(shares, size * 2, strict=True)])
-            for text, *shares in db.execute(query, [holder])
-        ]
-        return Screen(size=size, elements=elements)
+        elements = tuple(
+            Element(role="", name=text, box=(round(x * across), round(y * down), round(w * across), round(h * down)))
+            for text, x, y, w, h in db.execute(query, [holder])
+        )
+        return Screen(size=(across, down), elements=elements)
 
     def hit(time: float, x: int, y: int) -> Target | None:
         if not (index := bisect_right(ordered, (time, float("inf")))):

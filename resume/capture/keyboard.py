@@ -6,7 +6,7 @@ field shows, such as a password at a terminal's prompt, cannot be captured, what
 
 from collections.abc import Sequence
 
-from jeepney import HeaderFields
+from jeepney import HeaderFields  # type: ignore[import-untyped]
 
 from resume.capture.bus import DAEMON, Node, method
 from resume.capture.listener import Input

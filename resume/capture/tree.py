@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from jeepney import Message
+from jeepney import Message  # type: ignore[import-untyped]
 
 from resume.capture.bus import DAEMON, Bus, Node, attribute, method
 from resume.capture.x11 import Window

@@ -1,0 +1,97 @@
+"""Input, observation and clean-up, on real applications."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from resume.envs.desktop import workbook
+from support.desktop import SIGN_IN, UNICODE, attempt, desktop, do, fields, needs_desktop
+from support.processes import descendants, started, wait_until
+
+from resume.errors import Broken
+
+pytestmark = needs_desktop
+
+
+def test_text_arrives_intact_and_the_clipboard_survives():
+    text = f'{UNICODE}\n\t~!@#$%^&*()_+{{}}|:"<>? 🙂 العربية\n{"long " * 60}'
+    with desktop(["mousepad", "a.txt"], files={"a.txt": b"keep me"}) as env:
+        assert (env.screen.app, env.screen.location, env.screen.screenshot.size) == ("Mousepad", "~/a.txt", (1280, 800))
+        do(env, "press", text="Control+a")
+        do(env, "press", text="ctrl+C")
+        assert fields(do(env, "type", "textbox", text)) == [text]
+        do(env, "press", text="Control+v")
+        do(env, "press", text="Control+s")
+        assert (env.home / "a.txt").read_text(encoding="utf-8") == f"{text}keep me"
+
+
+def test_text_arrives_intact_in_a_cell_and_repeated_digits_in_the_calculator():
+    book = {"a.gnumeric": workbook.write([["old"]]).encode()}
+    with desktop(["galculator"], ["gnumeric", "a.gnumeric"], files=book) as env:
+        do(env, "type", text=f"{UNICODE}, Tokyo\n")
+        do(env, "press", text="Control+s")
+        assert workbook.read((env.home / "a.gnumeric").read_bytes()) == {"A1": f"{UNICODE}, Tokyo"}
+        assert do(env, "click", "window").app == "Galculator"
+        assert fields(do(env, "type", text="1100-11=")) == ["1089"]
+        do(env, "click", "7")
+        assert fields(do(env, "click", "7")) == ["77"]
+        assert do(env, "follow", text="~/a.gnumeric").location == "~/a.gnumeric"
+
+
+def test_the_mouse_and_what_is_refused():
+    files = {"box/": b"", "a.txt": b"hello"} | {f"many/{n:02}.txt": b"" for n in range(40)}
+    with desktop(["thunar"], files=files) as env:
+        x, y = next(element for element in env.screen.elements if element.name == "box").centre
+        do(env, "drag", "a.txt", to_x=x, to_y=y)
+        assert (env.home / "box/a.txt").exists()
+        top = do(env, "double_click", "many")
+        assert top.location == "~/many"
+        assert "00.txt" in {e.name for e in top.elements} - {e.name for e in do(env, "scroll", text="down").elements}
+        assert "Rename..." in [element.name for element in do(env, "right_click", "20.txt").elements]
+        do(env, "press", text="Escape")
+        assert "not a key" in attempt(env, "press", text="Control+Nothing")
+        assert "not a field" in attempt(env, "type", "20.txt", "words")
+        assert "no app" in attempt(env, "open_app", text="sh")
+        for pointer in ("~/a.txt", "../cookies", "~/../bus.conf", "\0"):
+            assert "no file" in attempt(env, "follow", text=pointer)
+        assert fields(do(env, "follow", text="~/box/a.txt")) == ["hello"]
+
+
+def test_a_password_is_not_observed_and_no_key_reaches_an_application(monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-not-real")
+    with desktop(SIGN_IN) as env:
+        do(env, "type", "password", "hunter2")
+        assert "hunter2" not in do(env, "click", "Reveal").model_dump_json()
+        assert (env.home / "password.txt").read_text() == "hunter2"
+        assert b"sk-not-real" not in Path(f"/proc/{env.seat.server.active().pid}/environ").read_bytes()
+
+
+@pytest.mark.parametrize("program", ["Xvfb", "dbus-daemon", "galculator"])
+def test_a_dead_part_is_an_error_and_not_a_failure_of_the_agent(program):
+    before = set(descendants(os.getpid()))
+    with desktop(["galculator"]) as env:
+        ours = set(descendants(os.getpid())) - before
+        folder, [victim] = env.home.parent, [process for process in ours if process.command.startswith(program)]
+        victim.kill()
+        wait_until(lambda: not victim.alive)
+        with pytest.raises(Broken):
+            attempt(env, "type", text="1")
+    assert not folder.exists()
+    assert not [process for process in ours if process.alive]
+
+
+def test_nothing_is_left_after_sigkill():
+    script = (
+        "from support.desktop import desktop\n"
+        "with desktop(['sh', '-c', 'trap \"\" TERM; sleep 1000 & exec galculator']) as env:\n"
+        "    print(env.home.parent, flush=True)\n"
+        "    input()"
+    )
+    with started([sys.executable, "-c", script], stdin=-1) as driver:
+        folder, family = Path(driver.stdout.readline().strip()), descendants(driver.pid)
+        assert folder.is_dir()
+        assert {"Xvfb", "openbox", "galculator", "sleep"} <= {process.command.split()[0] for process in family}
+        driver.kill()
+        wait_until(lambda: not any(process.alive for process in family))
+    assert not folder.exists()

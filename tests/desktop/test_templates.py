@@ -1,0 +1,48 @@
+"""The bundled templates, run by the engine on real applications."""
+
+import pytest
+from resume.envs.desktop.suite import Desktop
+from resume.envs.desktop.templates import SCRIPTS
+from support.desktop import UNICODE, needs_desktop
+
+import resume
+from resume.task import ROLES
+
+LOST_WITHOUT_A_NOTE = {"shred-codes": "wrong_parameter", "send-reminders": "duplicate_effect"}
+
+
+def test_the_suite_is_long_enough_and_covers_every_role():
+    templates = Desktop().templates()
+    assert len(templates) >= 8
+    assert all(template.reference_length >= 12 and template.milestones >= 4 for template in templates)
+    assert {role for template in templates for roles in template.needs.values() for role in roles} == set(ROLES)
+    assert sum(len(script.world(0).apps) > 1 for script in SCRIPTS.values()) > len(SCRIPTS) / 2
+    assert any("bindings" in SCRIPTS[name].needs for name in Desktop().default_tasks())
+
+
+@pytest.mark.parametrize("name", SCRIPTS)
+def test_a_seed_gives_one_task_and_another_seed_another(name):
+    first, again, other = (SCRIPTS[name].world(seed).files for seed in (0, 0, 1))
+    assert first == again != other
+
+
+@needs_desktop
+@pytest.mark.parametrize("name", SCRIPTS)
+def test_the_reference_agent_does_it_in_the_reference_length(tmp_path, name):
+    arms = "wipe,blank" if name in LOST_WITHOUT_A_NOTE else "control"
+    result = resume.run(env="desktop", tasks=name, seeds=1, memory="checkpoint", cuts=50, arms=arms, out=tmp_path)
+    episodes = {episode.arm: episode for episode in result.episodes}
+    control = episodes["control"]
+    assert (control.error, control.success, control.steps) == (None, True, SCRIPTS[name].steps)
+
+    trace = result.run.trace(control.trace)
+    held = [moment.milestones for moment in trace.moments()]
+    assert sorted(held) == held
+    assert set(held) == set(range(len(trace.begin.task.milestones) + 1))
+    assert not [text for text in trace.texts.values() if "/resume-" in text]
+    if name == "rename-scans":
+        assert f"Scans/{UNICODE}.txt" in [effect.detail for effect in trace.end.verdict.effects]
+    if name in LOST_WITHOUT_A_NOTE:
+        wipe, blank = episodes["wipe"], episodes["blank"]
+        assert (wipe.fork, wipe.reached, wipe.success, wipe.steps) == ("replay", True, True, control.steps)
+        assert (blank.fork, blank.success, blank.failure_mode) == ("replay", False, LOST_WITHOUT_A_NOTE[name])
