@@ -5,15 +5,17 @@ Ray reads its settings when it is imported, so nothing may import it before this
 
 import logging
 import os
+import re
 import secrets
 import signal
 import site
 import socket
+import subprocess
 import sys
 import tempfile
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -64,9 +66,11 @@ def private(cpus: int, devices: Sequence[str]) -> Iterator[None]:
             with _environment(private_home(Path(folder)) | {"PYTHONPATH": os.pathsep.join(sys.path)}):
                 _init(
                     "Ray did not start", address="local", include_dashboard=False, num_cpus=cpus, num_gpus=0,
-                    resources={"TPU": 0} | dict.fromkeys(devices, 1), object_store_memory=2**28, _temp_dir=folder,
+                    resources={"TPU": 0} | dict.fromkeys(devices, 1), object_store_memory=2**28,
+                    _temp_dir=f"{folder}/ray",  # a level down, because Ray opens its own folder to every user
                 )  # fmt: skip
-            yield
+            with _swept(folder):
+                yield
         finally:
             ray.shutdown(wait_for_processes=True)
 
@@ -97,6 +101,29 @@ def existing(address: str) -> Iterator[None]:
             ray.shutdown()
 
 
+@contextmanager
+def _swept(folder: str) -> Iterator[None]:
+    """If this process is killed, Ray's node dies with it, but the node's two agents linger and its folder stays."""
+    import psutil  # type: ignore[import-untyped]  # Ray brings its own
+    from ray._private import worker
+
+    node: Any = worker._global_node
+    (raylet,) = node.all_processes["raylet"]
+    agents = []
+    for child in psutil.Process(raylet.process.pid).children():
+        with suppress(psutil.Error):
+            if re.search(r"agent(/main)?\.py|^ray::\w+Agent", " ".join(child.cmdline())):
+                agents.append(str(child.pid))
+    command = ["/bin/sh", "-c", 'read _; kill -9 "$@"; sleep 2; rm -rf "$0"', folder, *agents]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True
+    ) as sweeper:
+        try:
+            yield
+        finally:
+            sweeper.kill()
+
+
 def _import_ray() -> None:
     try:
         import ray  # noqa: F401
@@ -108,7 +135,9 @@ def _import_ray() -> None:
 
 def _init(failure: str, **options: Any) -> None:
     import ray
+    from ray._private import worker
 
+    worker._worker_logs_enabled = False  # or the death of a node is announced on standard output
     handler = signal.getsignal(signal.SIGTERM)
     try:
         ray.init(log_to_driver=False, logging_level=logging.CRITICAL, **options)

@@ -65,6 +65,8 @@ class RemoteWorker:
 
     def __init__(self) -> None:
         self._relays: dict[int, _Relay] = {}
+        self._folders: list[tempfile.TemporaryDirectory[str]] = []
+        """Removed when the process ends."""
 
     def prepare(self, kit: Kit, device: str | None) -> Exception | None:
         try:
@@ -112,7 +114,8 @@ class RemoteWorker:
         """The file itself where this machine has it, so that what lies beside it is found too."""
         path = Path(original)
         if not (os.access(path, os.R_OK) and path.read_bytes() == content):
-            path = Path(tempfile.mkdtemp(prefix="resume-"), path.name)
+            self._folders.append(tempfile.TemporaryDirectory(prefix="resume-"))
+            path = Path(self._folders[-1].name, path.name)
             path.write_bytes(content)
         return str(path)
 

@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from support.model_server import ModelServer
@@ -65,7 +66,7 @@ def test_ray_keeps_to_loopback_stays_quiet_and_agrees_with_any_number_of_threads
 
 
 def test_a_killed_worker_ctrl_c_and_a_killed_driver_lose_nothing_and_leave_nothing(paid, strike, assert_nothing_lost):
-    family = []
+    family, folders = [], []
 
     def kill_worker():
         (worker,) = (process for process in descendants(driver.pid) if process.command.startswith("ray::RemoteWorker"))
@@ -74,18 +75,22 @@ def test_a_killed_worker_ctrl_c_and_a_killed_driver_lose_nothing_and_leave_nothi
 
     def end(number, send):
         family.extend(descendants(driver.pid))
+        folders.append(Path(re.search(r"/tmp/resume-ray-\w+", " ".join(p.command for p in descendants(driver.pid)))[0]))
         send(driver.pid, number)
 
     with started(resume_run(**paid, executor="ray")) as driver:
         strike(kill_worker)
         output = driver.communicate(timeout=PATIENCE)[0]
     assert driver.returncode == 1 and "Interrupted" in output and "Traceback" not in output, output
+    assert not folders[0].exists()
     with started(resume_run(**paid, executor="ray")) as driver:
         strike(lambda: end(signal.SIGKILL, os.kill))
         assert driver.wait(PATIENCE) == -signal.SIGKILL
     try:
         assert len(family) >= 6
-        wait_until(lambda: not any(process.alive for process in family))
+        # Left to themselves, Ray's agents would stay for over a minute.
+        wait_until(lambda: not any(process.alive for process in family), patience=45)
+        assert not folders[1].exists()
     finally:
         for process in family:
             process.kill()

@@ -49,8 +49,8 @@ def descendants(pid):
     return [Process(child, table[child][19]) for child in found[1:]]
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE
+def wait_until(condition, patience=PATIENCE):
+    deadline = time.monotonic() + patience
     while not (value := condition()):
         assert time.monotonic() < deadline, "waited too long"
         time.sleep(0.05)
