@@ -72,10 +72,11 @@ class Tab:
         self._requested: set[str] = set()
         self._loading: set[str] = set()
         self._navigations = 0
+        """Counts what can make a snapshot stale. `pushState` starts a load too, but cannot."""
         self._changed = asyncio.Event()
         cdp.on("Page.frameRequestedNavigation", self._on_request)
         cdp.on("Page.frameStartedLoading", self._on_start)
-        cdp.on("Page.frameStartedNavigating", self._on_start)
+        cdp.on("Page.frameStartedNavigating", self._on_navigation)
         cdp.on("Page.frameNavigated", self._on_arrival)
         cdp.on("Page.frameStoppedLoading", lambda event: self._forget(event, self._loading))
         cdp.on("Page.navigatedWithinDocument", lambda event: self._forget(event, self._requested))
@@ -89,9 +90,13 @@ class Tab:
     def _on_start(self, event: dict[str, Any]) -> None:
         self._requested.discard(event["frameId"])
         self._loading.add(event["frameId"])
+
+    def _on_navigation(self, event: dict[str, Any]) -> None:
+        self._on_start(event)
         self._navigations += 1
 
     def _on_arrival(self, event: dict[str, Any]) -> None:
+        self._navigations += 1
         if "parentId" not in event["frame"]:
             self.unreachable = event["frame"].get("unreachableUrl", "")
 
@@ -128,6 +133,7 @@ class Tab:
                 if not attempts_left or self.page.is_closed():
                     raise
                 continue
+            await self._loaded()
             if navigations == self._navigations:
                 break
         return _capped(snapshot)

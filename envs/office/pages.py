@@ -28,7 +28,7 @@ class Page:
     title: str
     parent: "Page | None" = None
 
-    @property
+    @cached_property
     def url(self) -> str:
         base = self.parent.url if self.parent else f"http://{self.app.lower()}.localhost"
         return f"{base}/{re.sub(r'[^a-z0-9]+', '-', self.title.lower())}"

@@ -217,3 +217,23 @@ def test_clock_locale_and_time_zone_are_fixed(site):
         "<script>document.write(new Date().toLocaleString())</script>", clock=datetime(2020, 2, 3, 4, tzinfo=UTC)
     )
     assert env.names[0].startswith("2/3/2020, 4:00:")
+
+
+def test_a_page_that_swaps_itself_is_read_once_and_going_back_is_waited_for(site):
+    env = site(
+        {
+            "/": """<button onclick="history.pushState(null, '', '/next'); show()">Next</button><p>First</p><script>
+                const show = async () => { document.querySelector("p").innerText = await (await fetch("/at")).text() };
+                onpopstate = show;
+                let reads = 0;
+                Object.defineProperty(document, "title", { get: () => `Read ${++reads}` });
+            </script>""",
+            "/at": lambda request: Response(f"Visit {len(env.requests)}".encode()),
+        }
+    )
+    reads = env.evaluate("reads")
+    env.do("click", "Next")
+    assert (env.screen.location, env.screen.title) == ("http://shop.localhost/next", f"Read {reads + 1}")
+    assert env.names[-1] == f"Visit {len(env.requests)}"
+    env.do("back")
+    assert (env.screen.location, env.names[-1]) == ("http://shop.localhost/", f"Visit {len(env.requests)}")
