@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from resume.actions import Action, quote
@@ -76,13 +77,16 @@ def read_screens(text: str) -> list[Screen]:
     for head in _HEAD.finditer(text):
         body = text[head.end() :].partition("\n</screen>")[0]
         app, title, location = (json.loads(head[group]) for group in (1, 2, 3))
-        elements = tuple(_element(match) for line in body.split("\n") if (match := _ELEMENT.fullmatch(line)))
+        elements = tuple(filter(None, map(_element, body.split("\n"))))
         size = int(head[4]), int(head[5])
         screens.append(Screen(app=app, title=title, location=location, size=size, elements=elements))
     return screens
 
 
-def _element(match: re.Match[str]) -> Element:
+@lru_cache(maxsize=4096)  # a prompt repeats most lines of the one before
+def _element(line: str) -> Element | None:
+    if not (match := _ELEMENT.fullmatch(line)):
+        return None
     return Element(
         role=match["role"],
         name=json.loads(match["name"]),
