@@ -52,11 +52,13 @@ def resolve(study: Study) -> Resolved:
 def check_machine(resolved: Resolved) -> None:
     """Check that the keys, the prices and the browser or device are there, and name all that are not."""
     study = resolved.study
-    missing = [f"{finding.subject}: {finding.detail}" for finding in resolved.suite.doctor() if not finding.ok]
+    here = not study.ray_address  # a cluster's workers check their own machines
+    missing = [f"{f.subject}: {f.detail}" for f in (resolved.suite.doctor() if here else ()) if not f.ok]
     for spec in study.backbones():
         backbone = registry.make_backbone(spec, resolved.suite, study.base_url)
         try:
-            backbone.preflight()
+            if here:
+                backbone.preflight()
         except UsageError as error:
             missing.append(str(error))
         if study.max_cost is not None and backbone.price(Usage(input_tokens=1, output_tokens=1)) is None:
