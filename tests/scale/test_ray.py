@@ -17,7 +17,9 @@ from support.processes import PATIENCE, descendants, resume_run, started, wait_u
 import resume
 from resume.analysis.leaderboard import leaderboard
 from resume.errors import UsageError
+from resume.executors.remote import Kit
 from resume.store import Run
+from resume.study import Study
 
 OWN_ADDRESS = "192.0.2.1"
 """Given to the namespace's own interface, so that there is something other than loopback to bind to."""
@@ -101,6 +103,11 @@ def test_a_missing_ray_is_named(scripted, monkeypatch):
     monkeypatch.setitem(sys.modules, "ray", None)
     with pytest.raises(UsageError, match="Cannot import Ray"):
         resume.run(**scripted, executor="ray")
+
+
+def test_a_format_that_lives_in_a_notebook_is_refused_with_the_remedy():
+    with pytest.raises(UsageError, match=r"cannot import Mine .* \./file\.py"):
+        Kit.of(Study(memory="__main__.Mine"))
 
 
 def test_an_address_without_a_cluster_is_refused_before_ray_tries_it(scripted, monkeypatch):
