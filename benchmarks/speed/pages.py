@@ -1,12 +1,11 @@
 """The rows that are measured on one page: steps, resets and memory."""
 
 import json
-import re
 import subprocess
 import sys
 import threading
 from collections import defaultdict
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from os import getpid
@@ -14,10 +13,11 @@ from pathlib import Path
 from statistics import median
 
 import contender
+import usage
 from resume.envs.browser import chromium
 from resume.envs.miniwob.env import pages
 from rows import Row
-from support.processes import descendants, started
+from support.processes import started
 
 GYM_PYTHON = Path(__file__).parents[2] / ".venv-browsergym" / "bin" / "python"
 RIVALS = {"step": ("gym", "gym-no-delays"), "raw": ("raw",), "reset": ("gym",), "replay": ("replay",)}
@@ -95,19 +95,12 @@ def episode_memory(chosen, size):
                 episode.reset(seed)
                 for _ in range(size.clicks):
                     episode.click()
-            return sum(map(pss, [getpid(), *(process.pid for process in descendants(getpid()))]))
+            return usage.pss(getpid())
 
         one, many = pss_after(1), pss_after(size.further_episodes)
     figures = f"{one:.0f} MiB with 1, {many:.0f} MiB with {1 + size.further_episodes}"
     each = (many - one) / size.further_episodes
     yield Row("Memory (PSS) for each further concurrent episode", figures, each, "at most", 60, " MiB")
-
-
-def pss(pid):
-    """In MiB. A process that has just ended has none."""
-    with suppress(ProcessLookupError, FileNotFoundError):
-        return sum(map(int, re.findall(r"^Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.M))) / 1024
-    return 0
 
 
 def chromium_version():

@@ -15,7 +15,7 @@ class Size(NamedTuple):
     """For the smaller study. Each seed is 8 episodes."""
 
 
-SIZES = {"full": Size(7, 6, 15, 35, 1, 25), "small": Size(2, 3, 3, 10, 1, 3)}
+SIZES = {"full": Size(7, 6, 15, 35, 1, 20), "small": Size(2, 3, 3, 10, 1, 3)}
 
 
 class Row(NamedTuple):

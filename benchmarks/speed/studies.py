@@ -8,6 +8,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import usage
 from resume.envs.office.suite import Office
 from rows import Row
 from support import toy
@@ -41,13 +42,14 @@ def finish(process, out):
 
 def concurrency(chosen, size):
     for executor in chosen:
-        one, many = (throughput(executor, workers, size.window) for workers in (1, CROWD))
+        (one, _), (many, cost) = (throughput(executor, workers, size.window) for workers in (1, CROWD))
         title = f"Throughput of {CROWD} concurrent episodes against 1, `--executor {executor}`"
-        yield Row(title, f"{many:.2f} against {one:.2f} steps a second", many / one, "at least", 12)
+        figures = f"{many:.2f} against {one:.2f} steps a second, at {1000 * cost:.0f} ms of CPU a step"
+        yield Row(title, figures, many / one, "at least", 12)
 
 
 def throughput(executor, workers, window):
-    """Steps a second in the midst of a long study. `none` has no scribe, so each model call is a step."""
+    """Steps a second in the midst of a long study, and CPU seconds a step. With `none`, each call is a step."""
     reference, times = like_reference(Office()), []
 
     def answer(call):
@@ -61,18 +63,19 @@ def throughput(executor, workers, window):
     ):
         # Start-up is paid once a night, so the window opens when every worker has had time for two steps.
         wait_until(lambda: len(times) >= 2 * workers or process.poll() is not None)
-        opened = time.monotonic()
+        opened, used = time.monotonic(), usage.cpu(process.pid)
         time.sleep(window)
         if process.poll() is not None:
             fail(out)
         watched = [moment for moment in times if moment >= opened]
+        used = usage.cpu(process.pid) - used
         process.send_signal(signal.SIGINT)
         process.wait(PATIENCE)
         if len(watched) <= workers or any(episode.status == "error" for episode in Run.open(out).episodes()):
             fail(out)
     # Episodes that started together step in waves. Timing each call from the one a wave earlier counts whole waves.
     waves = [later - earlier for earlier, later in zip(watched, watched[workers:], strict=False)]
-    return workers * len(waves) / sum(waves)
+    return workers * len(waves) / sum(waves), used / len(watched)
 
 
 def model_calls(chosen, size):
