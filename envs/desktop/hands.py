@@ -23,6 +23,8 @@ _KEYS = {
     **{f"{prefix}{way}": way.title() for way in WHEEL for prefix in ("", "arrow")},
     **{f"f{number}": f"F{number}" for number in range(1, 13)},
 }  # fmt: skip
+_BY_A_PERSON = 2
+"""A window manager does not refuse a request from this source."""
 _OTHER_LAYOUT = 0x6000
 """The bits of the keyboard's state that number its layout."""
 
@@ -82,15 +84,19 @@ class Hands:
 
     def raise_window(self, window: Window) -> None:
         server = self._server
-        # The first number says that a person asked, which window managers do not refuse.
-        request = ClientMessage(
-            window=server.handle(window.id), client_type=server.atom("_NET_ACTIVE_WINDOW"), data=(32, [2, 0, 0, 0, 0])
-        )
-        server.root.send_event(request, event_mask=X.SubstructureRedirectMask | X.SubstructureNotifyMask)
+        self._ask_manager(window, "_NET_ACTIVE_WINDOW", [_BY_A_PERSON, 0, 0, 0, 0])
         if not server.managed:
             server.handle(window.id).raise_window()
             server.handle(window.id).set_input_focus(X.RevertToParent, X.CurrentTime)
         server.display.sync()
+
+    def close_window(self, window: Window) -> None:
+        self._ask_manager(window, "_NET_CLOSE_WINDOW", [X.CurrentTime, _BY_A_PERSON, 0, 0, 0])
+
+    def _ask_manager(self, window: Window, what: str, data: list[int]) -> None:
+        server = self._server
+        request = ClientMessage(window=server.handle(window.id), client_type=server.atom(what), data=(32, data))
+        server.root.send_event(request, event_mask=X.SubstructureRedirectMask | X.SubstructureNotifyMask)
 
     def _named(self, name: str) -> int:
         return int(self._server.display.keysym_to_keycode(XK.string_to_keysym(name)))

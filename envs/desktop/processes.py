@@ -65,6 +65,11 @@ class Group:
         """
         return any(state in "RD" for child in self._children if child.poll() is None for state in _states(child.pid))
 
+    def holds(self, pid: int) -> bool:
+        with suppress(OSError):
+            return os.getpgid(pid) == self.id
+        return False
+
     def kill(self) -> None:
         os.killpg(self.id, signal.SIGKILL)
 

@@ -25,7 +25,8 @@ class Script(ABC):
     """The same for every seed. What varies is in the files."""
     steps: ClassVar[int]
     needs: ClassVar[tuple[Role, ...]] = ()
-    """At every cut."""
+    needed_at: ClassVar[tuple[int, ...]] = (25, 50, 75)
+    """The cuts at which `needs` holds."""
 
     @abstractmethod
     def set_up(self, w: World) -> None: ...
@@ -42,7 +43,7 @@ class Script(ABC):
         return Template(
             name=self.name, version=self.version, summary=(inspect.getdoc(self) or "").partition("\n")[0],
             reference_length=self.steps, milestones=len(world.milestones), has_solver=True,
-            needs=dict.fromkeys((25, 50, 75), self.needs) if self.needs else {},
+            needs=dict.fromkeys(self.needed_at, self.needs) if self.needs else {},
             tags=(*(self.needs or ["visible"]), *sorted(command[0] for command in world.apps)),
         )  # fmt: skip
 

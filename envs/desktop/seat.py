@@ -66,6 +66,9 @@ class Seat:
             raise Broken(f"{program} crashed or was killed")
 
     def close(self) -> None:
+        if not self.session.private:
+            with suppress(Broken), self.watched():
+                self._close_own_windows()
         with suppress(mss.ScreenShotError):
             self._connections.close()
 
@@ -168,6 +171,16 @@ class Seat:
         name = title.lstrip("*").rpartition(" - ")[0]
         paths = [path for path in self.session.home.rglob("*") if path.name == name]
         return self.plain(str(paths[0])) if len(paths) == 1 else ""
+
+    def _close_own_windows(self) -> None:
+        """An application that is killed may offer, in the next episode, to restore what it had open."""
+
+        def ours() -> list[Window]:
+            return [window for window in self.server.windows() if self.session.group.holds(window.pid)]
+
+        for window in ours():
+            self.hands.close_window(window)
+        wait_for(lambda: not ours() and not self.session.group.busy(), None, 3)
 
     def _click(self, point: Point, button: int = 1, times: int = 1) -> None:
         # Otherwise two quick clicks would be a double click, and a replay would differ from its control.

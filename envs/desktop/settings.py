@@ -89,8 +89,6 @@ _THUNAR = """\
   <property name="last-statusbar-visible" type="bool" value="false"/>
   <property name="misc-thumbnail-mode" type="string" value="THUNAR_THUMBNAIL_MODE_NEVER"/>
   <property name="misc-volume-management" type="bool" value="false"/>
-  <property name="misc-window-title-style" type="string"
-            value="THUNAR_WINDOW_TITLE_STYLE_FULL_PATH_WITH_THUNAR_SUFFIX"/>
 </channel>
 """
 

@@ -5,12 +5,14 @@ field shows, such as a password at a terminal's prompt, cannot be captured, what
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from jeepney import HeaderFields  # type: ignore[import-untyped]
 
 from resume.capture.bus import DAEMON, Node, method
 from resume.capture.listener import Input
 from resume.capture.tree import FIELDS, PASSWORD, REGISTRY, Tree, Widget
+from resume.errors import Broken
 from resume.ledger.model import Event
 
 ECHO_SECONDS = 2.0
@@ -43,12 +45,12 @@ class Keyboard:
         if keys:
             self._typed_in.update(visited)
         events = []
-        if self._tree and self._keys:
-            roles = self._tree.roles([node for node, _ in insertions])
-            for (node, text), role in zip(insertions, roles, strict=True):
-                events += self._insert(node, text) if role in FIELDS else []
+        if self._keys:
+            roles = self._roles([*visited, *(node for node, _ in insertions)])
+            for node, text in insertions:
+                events += self._insert(node, text) if roles[node] in FIELDS else []
             # Not even the length of a password is kept.
-            if PASSWORD in (*roles, *self._tree.roles(visited)):
+            if PASSWORD in roles.values():
                 self._keys.clear()
         events += [Event(key.time, "key") for key in self._keys if key.time < now - ECHO_SECONDS]
         self._keys = [key for key in self._keys if key.time >= now - ECHO_SECONDS]
@@ -57,6 +59,12 @@ class Keyboard:
     def withholds(self, widget: Widget) -> bool:
         """Whether the widget's content is left out of the visible text, because it would give away what was typed."""
         return not self._keep_text and widget.node in self._typed_in
+
+    def _roles(self, nodes: Sequence[Node]) -> dict[Node, str]:
+        """Any field of an application that does not answer might be a password field."""
+        with suppress(Broken):
+            return dict(zip(nodes, self._tree.roles(nodes) if self._tree else ["" for _ in nodes], strict=True))
+        return dict.fromkeys(nodes, PASSWORD)
 
     def _signals(self) -> tuple[list[Node], list[tuple[Node, str]]]:
         focused, insertions = [], []

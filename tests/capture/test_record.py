@@ -1,6 +1,7 @@
 """`resume record`, as a process of its own, watching scripted work on real applications."""
 
 import json
+import os
 import signal
 import sqlite3
 import sys
@@ -99,6 +100,18 @@ def test_typed_text_is_kept_on_request_and_a_password_never(tmp_path):
         assert not any(part in text for part in ("c0rr", "Horse", "Staple", "●"))
     assert len(query(path, "SELECT id FROM ui_events WHERE event_type = 'key'")) < 6
     assert UNICODE not in command("ledger", path).out
+
+
+@needs_desktop
+def test_a_hung_application_does_not_end_the_recording(tmp_path):
+    path = tmp_path / "capture.sqlite"
+    with desktop(["galculator"], SIGN_IN) as env, recording(env, path):
+        calculator, hung = env.seat.server.windows()
+        os.kill(hung.pid, signal.SIGSTOP)
+        env.seat.hands.type("a")
+        env.seat.hands.raise_window(calculator)
+        in_front(path, "Galculator")
+        os.kill(hung.pid, signal.SIGCONT)
 
 
 @needs_desktop

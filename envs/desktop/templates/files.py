@@ -90,6 +90,7 @@ class ShredCodes(Script):
     )
     steps = 15
     needs = ("bindings",)
+    needed_at = (25, 50)  # by the last cut, the last value has been typed
     code = Line("Door {key} opens with {value}.", "bindings", "code of door {key}")
     source = "Inbox/codes.txt"
 

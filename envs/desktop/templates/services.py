@@ -58,6 +58,7 @@ class BookTrips(Script):
     )
     steps = 18
     needs = ("bindings",)
+    needed_at = (25, 50)  # by the last cut, the last value has been typed
     reference = Line("Booked: trip {key}, under the reference {value}.", "bindings", "reference of trip {key}")
     cells = {"A": "B2", "B": "B3", "C": "B4"}
 
