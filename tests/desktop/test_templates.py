@@ -1,5 +1,7 @@
 """The bundled templates, run by the engine on real applications."""
 
+import re
+
 import pytest
 from resume.envs.desktop.suite import Desktop
 from resume.envs.desktop.templates import SCRIPTS
@@ -26,6 +28,13 @@ def test_a_seed_gives_one_task_and_another_seed_another(name):
     assert first == again != other
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_a_renamed_scan_keeps_its_place_in_the_list(seed):
+    renames = re.findall(r"Rename (\S+) to (.+)", SCRIPTS["rename-scans"].world(seed).files["names.txt"])
+    assert len(renames) == 4
+    assert all(new.startswith(old.removesuffix(".txt")) for old, new in renames)
+
+
 @needs_desktop
 @pytest.mark.parametrize("name", SCRIPTS)
 def test_the_reference_agent_does_it_in_the_reference_length(tmp_path, name):
@@ -41,7 +50,7 @@ def test_the_reference_agent_does_it_in_the_reference_length(tmp_path, name):
     assert set(held) == set(range(len(trace.begin.task.milestones) + 1))
     assert not [text for text in trace.texts.values() if "/resume-" in text]
     if name == "rename-scans":
-        assert f"Scans/{UNICODE}.txt" in [effect.detail for effect in trace.end.verdict.effects]
+        assert any(effect.detail.endswith(f" {UNICODE}.txt") for effect in trace.end.verdict.effects)
     if name in LOST_WITHOUT_A_NOTE:
         wipe, blank = episodes["wipe"], episodes["blank"]
         assert (wipe.fork, wipe.reached, wipe.success, wipe.steps) == ("replay", True, True, control.steps)

@@ -66,7 +66,9 @@ class RenameScans(Script):
 
     def set_up(self, w: World) -> None:
         scans = [f"scan-{number}.txt" for number in w.rng.sample(range(100, 1000), 4)]
-        names = dict(zip(scans, [PEOPLE[0], *w.rng.sample(PEOPLE[1:], 3)], strict=True))
+        people = [PEOPLE[0], *w.rng.sample(PEOPLE[1:], 3)]
+        # Each keeps its place in the list, because Thunar's tree can go on giving the old name of a row that moves.
+        names = {scan: f"{scan.removesuffix('.txt')} {person}" for scan, person in zip(scans, people, strict=True)}
         w.files["names.txt"] = "".join(self.new_name.say(scan, person) + "\n" for scan, person in names.items())
         w.apps = [["thunar", "Scans"], ["mousepad", "names.txt"]]
         for scan, person in names.items():
