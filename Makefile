@@ -9,7 +9,9 @@ BIN := .venv/bin
 demo: setup
 	$(BIN)/resume run quick
 
+# Where the desktop's packages cannot be installed, its tests skip and say what is missing.
 test: setup
+	-$(BIN)/python -m resume.envs.desktop.install
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 --dist worksteal
 
 lint: .venv/installed

@@ -19,7 +19,7 @@ from resume.screen import Part, Screen
 
 from ._prose import one_line, span
 
-_ADDRESS = re.compile(r"(https?://|file://|/|[A-Za-z]:\\)[^\r\n]*")
+_ADDRESS = re.compile(r"(https?://|file://|~?/|[A-Za-z]:\\)[^\r\n]*")
 _MASK = re.compile(r"[•●*]+")
 
 

@@ -31,6 +31,15 @@ def ablate(
     """Delete each field in turn at every cut. With `run`, its controls are reused; `keys` are study keys."""
     keys = {key: value for key, value in keys.items() if value is not None}
     name, study = _from_run(Run.open(run), keys) if run else _afresh(keys)
+    study, lacking = with_ablations(study, field, keep_only, placebo)
+    done = run_study(study, name, on_progress)
+    return AblationResult(done.run, done.study, done.episodes, done.spent, done.stopped, lacking)
+
+
+def with_ablations(
+    study: Study, field: str | Sequence[str], keep_only: bool = False, placebo: bool = False
+) -> tuple[Study, list[tuple[str, str]]]:
+    """The study's controls and wipes with the ablation arms, and the pairs of a format and a field that it lacks."""
     fields = _fields(field, keep_only)
     names = {memory: ablation.names_in(registry.make_memory(memory).note) for memory in study.memory}
     known = list(dict.fromkeys([*ROLES, *(name for held in names.values() for name in held)]))
@@ -49,9 +58,7 @@ def ablate(
         for arm in (("ablate", "placebo") if placebo else ("ablate",))
     )
     subjects = tuple(dict.fromkeys(each.memory for each in ablations))
-    study = study.model_copy(update={"memory": subjects, "arms": ("control", "wipe"), "ablations": ablations})
-    done = run_study(study, name, on_progress)
-    return AblationResult(done.run, done.study, done.episodes, done.spent, done.stopped, lacking)
+    return study.model_copy(update={"memory": subjects, "arms": ("control", "wipe"), "ablations": ablations}), lacking
 
 
 def _fields(field: str | Sequence[str], keep_only: bool) -> list[str]:

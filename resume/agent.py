@@ -12,7 +12,7 @@ from resume.actions import ON_REQUEST, Action, ActionType
 from resume.calls import Caller, Model
 from resume.errors import ContextFull, Unusable
 from resume.memory import Memory, Step, Turn
-from resume.screen import Part, Screen
+from resume.screen import Part, Screen, as_parts
 from resume.study import Condition
 from resume.view import Observation, View
 
@@ -55,6 +55,8 @@ class Agent:
     turns: list[Turn[Any]] = field(default_factory=list)
     padding: str = ""
     """The placebo arm's filler. It stays for the rest of the episode, as the deleted text would have."""
+    reads_note: bool = True
+    """False for an agent that goes by the shared history alone, whatever is being written about it."""
 
     def start(self) -> None:
         with suppress(Unusable):
@@ -63,7 +65,8 @@ class Agent:
     def decide(self, screen: Screen) -> Choice:
         actions = tuple(a for a in self.actions if a not in ON_REQUEST or a in self.memory.actions)
         system = prompts.actor_system(actions, self.scribe.observation, self.guide)
-        note = [*budget.clip(self.memory.render(self.note), self.condition.note_budget), self.padding]
+        shown = [*as_parts(self.memory.render(self.note)), self.padding] if self.reads_note else []
+        note = budget.clip(shown, self.condition.note_budget)
         prompt = prompts.actor_prompt(system, self.scribe.instruction, self._history(), note, screen, self._view)
         try:
             decision = self.scribe.caller.ask(self.actor, "actor", prompt, prompts.decision_schema(actions))
@@ -87,10 +90,8 @@ class Agent:
         return View(self.scribe.observation, self.actor.backbone.frame)
 
     def _history(self) -> Sequence[Part]:
-        return self.memory.history(self.note, self.turns) if self.condition.context == "history" else []
+        shape = type(self.memory).history if self.reads_note else Memory.history
+        return as_parts(shape(self.memory, self.note, self.turns)) if self.condition.context == "history" else []
 
-    def _keep(self, note: object) -> None:
-        if not isinstance(note, self.memory.note):
-            expected, got = self.memory.note.__name__, type(note).__name__
-            raise TypeError(f"{type(self.memory).__name__} must return a {expected} as its note, not a {got}")
+    def _keep(self, note: BaseModel) -> None:
         self.note = budget.fit(self.memory, note, self.condition.note_budget)

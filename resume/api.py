@@ -1,17 +1,17 @@
 """What the commands that read results do, as functions whose rows load straight into pandas."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from resume import preflight, registry, studyfile
-from resume.analysis import ablation, sources
+from resume import registry
+from resume.analysis import ablation, power, sources
 from resume.analysis.leaderboard import leaderboard as rank
 from resume.analysis.pairs import Outcome
 from resume.conformance.memory import check_memory as findings_for
 from resume.environment import Finding
 from resume.errors import UsageError
-from resume.estimate import estimate
+from resume.estimate import estimate, planned_study
 from resume.memory import Memory
 from resume.records import Episode
 from resume.running import Result
@@ -38,11 +38,25 @@ def failure_matrix(*given: Source) -> list[Record]:
     return _records(ablation.fingerprints(_load(given)))
 
 
-def plan(protocol: str | Path = "quick", **keys: Any) -> list[Record]:
-    """One record for each format, with the expected episodes, calls, tokens and cost."""
-    estimates = estimate(preflight.resolve(studyfile.load(protocol, keys)[1]), "expected")
+def plan(
+    protocol: str | Path = "quick",
+    *,
+    detect: float | None = None,
+    control_success: float = 0.6,
+    field: str | Sequence[str] | None = None,
+    placebo: bool = False,
+    **keys: Any,
+) -> list[Record]:
+    """One record for each format: expected episodes, calls, tokens and cost, and what the study can detect."""
+    resolved = planned_study(protocol, keys, field, placebo)
+    estimates, templates = estimate(resolved, "expected"), len(resolved.templates)
+    design = power.Design(templates=templates, formats=max(len(estimates), 2), control=control_success)
+    sizing = {
+        "detectable_difference": power.detectable_difference(design, templates * resolved.study.seeds),
+        "tasks_needed": None if detect is None else power.tasks_needed(design, detect),
+    }
     return [
-        {"memory": memory, "episodes": each.episodes, "calls": each.calls, **each.usage.model_dump()}
+        {"memory": memory, "episodes": each.episodes, "calls": each.calls, **each.usage.model_dump(), **sizing}
         for memory, each in estimates.items()
     ]
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from resume.memory import Memory
 from resume.notes import leaves, written
-from resume.screen import Image, Part, Screen
+from resume.screen import Image, Part, Screen, as_parts
 
 
 class NoteSize(NamedTuple):
@@ -22,7 +22,7 @@ def chars(memory: Memory[Any], note: BaseModel) -> int:
 
 
 def shown_chars(parts: Sequence[Part]) -> int:
-    return sum(len(part) for part in parts if isinstance(part, str))
+    return sum(len(part) for part in as_parts(parts) if isinstance(part, str))
 
 
 def measure(memory: Memory[Any], note: BaseModel) -> NoteSize:
@@ -32,6 +32,8 @@ def measure(memory: Memory[Any], note: BaseModel) -> NoteSize:
 
 def fit(memory: Memory[Any], note: BaseModel, budget: int) -> BaseModel:
     """The note, shrunk by its format's own rule until it fits or will get no shorter."""
+    if not isinstance(note, memory.note):
+        raise TypeError(f"{type(memory).__name__} must return a {memory.note.__name__}, not a {type(note).__name__}")
     while chars(memory, note) > budget:
         shorter: BaseModel = memory.shrink(note)
         if _bulk(memory, shorter) >= _bulk(memory, note):
@@ -43,7 +45,7 @@ def fit(memory: Memory[Any], note: BaseModel, budget: int) -> BaseModel:
 def clip(parts: Sequence[Part], budget: int) -> list[Part]:
     """A rendered note with any text past the budget cut off, for a format that failed to shrink."""
     clipped: list[Part] = []
-    for part in parts:
+    for part in as_parts(parts):
         clipped.append(part[:budget] if isinstance(part, str) else part)
         budget -= shown_chars(clipped[-1:])
     return clipped

@@ -11,6 +11,11 @@ from resume.task import Task
 from resume.trace import Moment
 
 
+def shares(cut: int, wipes: int) -> list[Fraction]:
+    """The shares of progress at which to wipe: evenly spaced from the cut to the end."""
+    return [Fraction(cut * wipes + n * (100 - cut), 100 * wipes) for n in range(wipes)]
+
+
 @dataclass(frozen=True)
 class Cuts:
     task: Task
@@ -22,9 +27,7 @@ class Cuts:
         """Whether to wipe now. `moments[n]` is how things stood after n steps."""
         if self.condition.overflow:
             return moments[-1].history_chars > self.condition.overflow
-        wipes = self.condition.relay
-        shares = (Fraction(self.cut * wipes + n * (100 - self.cut), 100 * wipes) for n in range(wipes))
-        return any(self._step(share, moments) == len(moments) - 1 for share in shares)
+        return any(self._step(share, moments) == len(moments) - 1 for share in shares(self.cut, self.condition.relay))
 
     def first(self, moments: Sequence[Moment]) -> int | None:
         """The step after which the first wipe falls in an episode that had these moments before its last one."""

@@ -1,6 +1,7 @@
 """Runs a study's episodes until each has a record: controls first, forks as soon as they can start."""
 
 import queue
+import sysconfig
 import threading
 import time
 import traceback
@@ -26,6 +27,7 @@ ATTEMPTS = 4
 ERRORS_IN_A_ROW = 10
 """After errors on so many tasks, something is down, and going on would only fill the run with errors."""
 TICK = 0.25
+_NOT_THE_USERS = (str(Path(__file__).parent), *(sysconfig.get_path(name) for name in ("stdlib", "purelib")))
 
 
 class Status(NamedTuple):
@@ -69,7 +71,7 @@ class Driver:
         return not self._left
 
     def drive(self, executor: Executor) -> None:
-        self._upcoming = schedule(self._study)
+        self._upcoming = schedule(self._study, self._run.manifest.study)
         self._watched_at = time.monotonic()
         try:
             while True:
@@ -193,7 +195,7 @@ class Driver:
         self._settled = {key for key in self._settled if key.template != template or key.arm == "control"}
         self._errors &= self._settled
         self._left = self._count_left()
-        self._upcoming = schedule(self._study)
+        self._upcoming = schedule(self._study, self._run.manifest.study)
 
     def _count_left(self) -> int:
         return sum(planned.key not in self._settled for planned in schedule(self._study))
@@ -203,7 +205,7 @@ def describe(error: BaseException) -> str:
     """A failure of the browser or the API speaks for itself; a fault in code needs its place."""
     if isinstance(error, Broken):
         return str(error)[:1000]
-    place = "".join(
-        f" ({Path(f.filename).name}, line {f.lineno})" for f in traceback.extract_tb(error.__traceback__)[-1:]
-    )
+    frames = traceback.extract_tb(error.__traceback__)
+    theirs = [f for f in frames if not f.filename.startswith(_NOT_THE_USERS) and not f.filename.startswith("<")]
+    place = "".join(f" ({Path(f.filename).name}, line {f.lineno})" for f in (theirs or frames)[-1:])
     return f"{type(error).__name__}: {str(error)[:600]}{place}"

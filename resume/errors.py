@@ -8,6 +8,10 @@ class UsageError(Exception):
     """Bad input or missing set-up. The message names the cause and the remedy; the command exits 2."""
 
 
+class StudyWarning(UserWarning):
+    """The study can run, but will not measure what its author may expect."""
+
+
 class Broken(Exception):
     """A browser, device or API failed. Never the agent's fault: the work is retried."""
 

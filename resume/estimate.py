@@ -6,18 +6,22 @@ The sizes of screens, thoughts and notes are assumptions, set below.
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Literal, NamedTuple
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
-from resume import budget, prompts, registry
+from resume import budget, preflight, prompts, registry, studyfile
+from resume.ablating import with_ablations
 from resume.actions import MEANINGS
 from resume.backbone import Usage
 from resume.conformance.probe import ProbeScribe, probe_notes, probe_steps
+from resume.driver import describe
+from resume.errors import UsageError
 from resume.preflight import Resolved
 from resume.schedule import Planned, schedule
-from resume.screen import Part, Screen
+from resume.screen import Part, Screen, as_parts
 
 CHARS_PER_TOKEN = 3.5
 PIXELS_PER_TOKEN = 750
@@ -50,6 +54,16 @@ class _Habits:
     """With `rules_chars`, the mean over its scribe's prompts."""
     has_note: bool
     note_screens: int
+
+
+def planned_study(
+    protocol: str | Path, keys: Mapping[str, Any], field: str | Sequence[str] | None = None, placebo: bool = False
+) -> Resolved:
+    """What `resume run` would run or, with `field`, what `resume ablate` would."""
+    study = studyfile.load(protocol, keys)[1]
+    resolved = preflight.resolve(with_ablations(study, field, placebo=placebo)[0] if field else study)
+    preflight.warn(resolved)
+    return resolved
 
 
 def estimate(resolved: Resolved, case: Case) -> dict[str, Estimate]:
@@ -112,8 +126,11 @@ def _usage(chars: float, screen_tokens: float, reply_chars: float) -> Usage:
 
 def _habits(spec: str) -> _Habits:
     memory, steps, starting, scribe = registry.make_memory(spec), probe_steps(), ProbeScribe(), ProbeScribe()
-    probe_notes(memory, [], starting)
-    note = probe_notes(memory, steps, scribe)[-1]
+    try:
+        probe_notes(memory, [], starting)
+        note = probe_notes(memory, steps, scribe)[-1]
+    except Exception as error:
+        raise UsageError(f"{spec} fails on a trial step: {describe(error)}. See `resume check memory`.") from error
     asked = scribe.asked[len(starting.asked) :]
     return _Habits(
         start_calls=len(starting.asked),
@@ -126,4 +143,4 @@ def _habits(spec: str) -> _Habits:
 
 
 def _screens(parts: Sequence[Part]) -> int:
-    return sum(isinstance(part, Screen) for part in parts)
+    return sum(isinstance(part, Screen) for part in as_parts(parts))

@@ -17,7 +17,7 @@ LOOP = 3
 
 class Fingerprint(NamedTuple):
     labels: tuple[Label, ...]
-    """In order of the step at which each went wrong, which is the first that it cites."""
+    """Causes in order of the first step that each cites, then the ending, then loops that did no harm."""
     failure_mode: FailureMode | None
     unjudged: tuple[FailureMode, ...]
 
@@ -27,7 +27,9 @@ def fingerprint(start: Moment, steps: Sequence[Taken], ending: Ending, verdict: 
     failed = [check for check in verdict.checks if not check.passed]
     labels = [*_retries(effects), *_duplicates(effects, verdict), *_strays(effects, failed)]
     labels += _wrong_values(failed, effects, {step for label in labels for step in label.steps}, last)
-    labels += _loops(start, steps)
+    loops = list(_loops(start, steps))
+    harmless = [loop for loop in loops if _got_out(loop, steps)]
+    labels += [loop for loop in loops if loop not in harmless]
     labels.sort(key=lambda label: label.steps[0])
     # How it ended comes last, so that it is the primary cause only when nothing else applies.
     labels += _ending(ending, failed, last)
@@ -38,26 +40,39 @@ def fingerprint(start: Moment, steps: Sequence[Taken], ending: Ending, verdict: 
     else:
         primary = "unclassified"
         labels.append(Label(mode=primary, steps=(last,), reason=f"no rule fits; it ended with {ending}"))
-    return Fingerprint(tuple(labels), primary, _unjudged(verdict))
+    return Fingerprint((*labels, *harmless), primary, _unjudged(verdict))
 
 
 def _loops(start: Moment, steps: Sequence[Taken]) -> Iterator[Label]:
     """One action in one state, again and again, with nothing new seen on the way round."""
+    seen, before = {start.digest}, start
     taken: dict[tuple[str, str], list[int]] = defaultdict(list)
-    seen, last_news, before = {start.digest}, 0, start
+    stale: list[Taken] = []  # the steps since anything new was seen
+    stretches = [stale]
     for step in steps:
-        if step.action.type == "wait" and step.error:  # an unusable reply is not a choice
-            continue
-        times = taken[before.digest, step.description]
-        times.append(step.number)
-        if len(times) >= LOOP and last_news < times[-2]:
-            again = tuple(later.number for later in steps[times[-2] - 1 :] if later.description == step.description)
-            yield Label(mode="repeat_loop", steps=again, reason=f"went round in circles on {step.description}")
-            return
         if step.after.digest not in seen:
             seen.add(step.after.digest)
-            last_news = step.number
+            stretches.append(stale := [])
+        elif not (step.action.type == "wait" and step.error):  # an unusable reply is not a choice
+            stale.append(step)
+        taken[before.digest, step.description].append(step.number)
         before = step.after
+    for stretch in stretches:
+        numbers = {step.number for step in stretch}
+        for (_, description), times in taken.items():
+            # The first time may have shown something new; the later ones must all be in this stretch.
+            again = [n for n in times[1:] if n in numbers]
+            if len(again) >= LOOP - 1:
+                yield Label(mode="repeat_loop", steps=tuple(again), reason=f"went round in circles on {description}")
+                break
+
+
+def _got_out(loop: Label, steps: Sequence[Taken]) -> bool:
+    """Whether the agent went on to make progress: by milestones, or failing those by finding new screens."""
+    end = loop.steps[-1]
+    if any(step.after.milestones for step in steps):
+        return any(step.after.milestones > steps[end - 1].after.milestones for step in steps[end:])
+    return len({step.after.digest for step in steps[end:]} - {step.after.digest for step in steps[:end]}) >= LOOP
 
 
 def _retries(effects: Sequence[Effect]) -> Iterator[Label]:

@@ -1,6 +1,7 @@
 """Files that a crash or a full disk cannot corrupt: whole lines appended, or a whole file replaced."""
 
 import codecs
+import json
 import os
 import uuid
 from collections.abc import Callable, Iterator, Sequence
@@ -13,22 +14,23 @@ from resume.errors import Halt, UsageError
 T = TypeVar("T")
 
 
-def read_lines(path: Path, parse: Callable[[bytes], T]) -> Iterator[T]:
+def read_lines(path: Path, parse: Callable[[bytes], T], other_remedy: str = "") -> Iterator[T]:
     """Each line, parsed. A torn last line is what a kill leaves, and is passed over; other damage is named."""
-    if not path.exists():
+    try:
+        with path.open("rb") as file:
+            for number, line in enumerate(file, 1):
+                if not line.strip() or _torn(line):
+                    continue
+                try:
+                    item = parse(line.removeprefix(codecs.BOM_UTF8))  # which an editor may have added
+                except ValueError:
+                    remedy = f"Restore the file from a copy{other_remedy}."
+                    raise UsageError(f"{path}, line {number}, is damaged. {remedy}") from None
+                yield item
+    except FileNotFoundError:
         return
-    with path.open("rb") as file:
-        for number, line in enumerate(file, 1):
-            if not line.endswith(b"\n") or not line.strip():
-                continue
-            try:
-                item = parse(line.removeprefix(codecs.BOM_UTF8))  # which an editor may have added
-            except ValueError:
-                raise UsageError(
-                    f"{path}, line {number}, is damaged. Restore the file from a copy, or delete that line "
-                    "and run again to redo what it held."
-                ) from None
-            yield item
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
 
 
 def append_lines(path: Path, lines: Sequence[str], durable: bool) -> None:
@@ -61,8 +63,21 @@ def _drop_torn_line(file: BinaryIO) -> None:
     file.seek(max(size - 1, 0))
     if file.read(1) not in (b"", b"\n"):
         file.seek(0)
-        file.truncate(file.read().rfind(b"\n") + 1)
-        file.seek(0, os.SEEK_END)
+        last = file.read().rpartition(b"\n")[2]
+        if _torn(last):
+            file.seek(file.truncate(size - len(last)))
+        else:
+            file.write(b"\n")
+
+
+def _torn(line: bytes) -> bool:
+    """A line that lacks only its newline, as some editors save one, is whole."""
+    if line.endswith(b"\n"):
+        return False
+    try:
+        return not isinstance(json.loads(line), dict)
+    except (ValueError, RecursionError):
+        return True
 
 
 @contextmanager

@@ -52,7 +52,13 @@ class Manifest(Frozen):
                 for name, version in now_versions.items()
                 if was_versions.get(name, version) != version
             ]
-        return found
+        return found + [
+            f"{spec} was named {held} there"
+            for spec, version in new.prompt_versions.items()
+            for held, held_version in self.prompt_versions.items()
+            if spec not in self.prompt_versions and "+" in version and version == held_version
+            if spec.rpartition("/")[2] == held.rpartition("/")[2]
+        ]
 
     def extended(self, new: "Manifest") -> "Manifest":
         old_keys, new_keys = dict(self.study), dict(new.study)

@@ -3,6 +3,9 @@
 import fnmatch
 import hashlib
 import inspect
+import itertools
+import math
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,8 +13,9 @@ from typing import Any
 
 from resume import prompts, registry
 from resume.backbone import Usage
+from resume.cuts import shares
 from resume.environment import Suite
-from resume.errors import UsageError, unknown
+from resume.errors import StudyWarning, UsageError, unknown
 from resume.memory import Memory
 from resume.study import Study
 from resume.task import Template
@@ -27,15 +31,28 @@ class Resolved:
     suite: Suite
     templates: dict[str, Template]
     prompt_versions: dict[str, str]
+    left_out: list[str]
+    """Templates that a glob matched, but which run only when named."""
 
 
 def resolve(study: Study) -> Resolved:
     """Check every name in the study. It needs no key, browser or device."""
     suite = registry.make_suite(study.env, study.options)
-    prompt_versions = {"actor": prompts.VERSION} | {spec: memory_version(spec) for spec in study.memory}
+    prompt_versions = {"actor": prompts.VERSION} | {
+        spec: registry.make_memory(spec).version + _edition(spec, registry.MEMORIES) for spec in study.memory
+    }
     for spec in study.backbones():
         registry.make_backbone(spec, suite, study.base_url)
-    templates = select(suite, study)
+        if edition := _edition(spec, registry.BACKBONES):
+            prompt_versions[spec] = edition
+    edition = _edition(study.env, registry.SUITES)
+    templates = [each.model_copy(update={"version": each.version + edition}) for each in select(suite, study)]
+    left_out = [
+        each.name
+        for each in suite.templates()
+        if each.by_name_only and all(each.name != chosen.name for chosen in templates)
+        if any(fnmatch.fnmatchcase(each.name.lower(), pattern.lower()) for pattern in study.tasks)
+    ]
     lacking = [template.name for template in templates if not template.milestones]
     if study.progress == "milestones" and lacking:
         raise UsageError(f"The template {lacking[0]} has no milestones. Use --progress steps.")
@@ -46,7 +63,7 @@ def resolve(study: Study) -> Resolved:
         "fork": study.fork if suite.replays else "rerun",
         "cuts": tuple(sorted(study.cuts)),
     }
-    return Resolved(study.model_copy(update=decided), suite, {t.name: t for t in templates}, prompt_versions)
+    return Resolved(study.model_copy(update=decided), suite, {t.name: t for t in templates}, prompt_versions, left_out)
 
 
 def check_machine(resolved: Resolved) -> None:
@@ -87,19 +104,45 @@ def select(suite: Suite, study: Study) -> list[Template]:
     return picked
 
 
-def memory_version(spec: str) -> str:
-    """A format from outside is also told apart by its source, since its author may not raise `version`."""
-    memory = registry.make_memory(spec)
-    if registry.split(spec)[0] in registry.MEMORIES.bundled:
-        return memory.version
-    cls = type(memory)
+def warn(resolved: Resolved) -> None:
+    """Say where the study, though valid, will not measure what it seems to."""
+    study, said = resolved.study, []
+    templates = resolved.templates.values()
+    if set(study.arms) - {"control"} and not study.overflow:
+        by_steps = study.progress == "steps"
+        totals = {t.name: (t.reference_length or 0) if by_steps else t.milestones for t in templates}
+        # By steps, the last piece of work is the step before declaring done.
+        for cut in study.cuts:
+            if late := [name for name, n in totals.items() if n and math.ceil(cut * n / 100) >= n - by_steps]:
+                said.append(
+                    f"The cut at {cut}% comes after the last piece of work in {_some(late)}: any note passes it."
+                )
+        for cut, wipes in itertools.product(study.cuts, set(study.relay) - {1}):
+            points = {name: {math.ceil(share * n) for share in shares(cut, wipes)} - {n} for name, n in totals.items()}
+            if few := [name for name in totals if len(points[name]) < wipes]:
+                said.append(f"From {cut}% on there is no room for {wipes} wipes in {_some(few)}; see the wipes column.")
+    if resolved.left_out:
+        said.append(f"Left out for a known fault, unless named: {', '.join(resolved.left_out)}.")
+    for message in said:
+        warnings.warn(message, StudyWarning, stacklevel=2)
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if names[3:] else "")
+
+
+def _edition(spec: str, kind: registry.Registry[Any]) -> str:
+    """A plug-in from outside is also told apart by its source, since its author may not raise a version."""
+    if registry.split(spec)[0] in kind.bundled:
+        return ""
+    cls = kind.resolve(spec)[0]
     source = _live_source(cls) if cls.__module__ == "__main__" else Path(inspect.getfile(cls)).read_bytes()
-    return f"{memory.version}+{hashlib.sha256(b'|'.join(source.splitlines())).hexdigest()[:8]}"
+    return f"+{hashlib.sha256(b'|'.join(source.splitlines())).hexdigest()[:8]}"
 
 
-def _live_source(cls: type[Memory[Any]]) -> bytes:
+def _live_source(cls: type) -> bytes:
     """A notebook has no file, so a class there is known by its note, its code, and the text that its code names."""
-    parts: list[object] = [cls.note.model_json_schema()]
+    parts: list[object] = [cls.note.model_json_schema()] if issubclass(cls, Memory) else []
     for name, value in vars(cls).items():
         if inspect.isfunction(value):
             code = value.__code__
@@ -134,6 +177,8 @@ def _check_combination(study: Study, templates: Sequence[Template]) -> None:
         raise UsageError("--base-url has no effect on the reference backbone. Name a model with --backbone.")
     if study.overflow and study.relay != (1,):
         raise UsageError("--overflow and --relay are two rules for when to wipe. Use one of them.")
+    if study.overflow and study.context == "note-only":
+        raise UsageError("With --context note-only there is no history, so --overflow would never wipe.")
     if study.ray_address and study.executor != "ray":
         raise UsageError("--ray-address needs --executor ray.")
     rows = len(templates) * study.seeds * len(study.backbone) * len(study.memory) * len(study.conditions())

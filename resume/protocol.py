@@ -50,6 +50,10 @@ class _Episode:
     def begin(self) -> Agent:
         self.env.reset(seed=self.job.key.seed)
         agent = self._new_agent(self.job.key.backbone)
+        # A shared prefix: what another backbone writes must not steer the script, or formats would part ways.
+        condition = self.job.condition
+        shared = condition.scribe and condition.context == "history" and registry.is_reference(self.job.key.backbone)
+        agent.reads_note = not shared
         agent.start()
         self._record(Begin(task=self.env.task, start=self._moment(agent), calls=self.caller.take_keys()))
         return agent

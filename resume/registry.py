@@ -10,7 +10,8 @@ import inspect
 import re
 import sys
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -50,7 +51,11 @@ class Registry(Generic[T]):
         """The class that a spec names, the words after its name, and its options."""
         name, words, options = split(spelled(spec))
         path = self.bundled.get(name) or self.paths().get(name)
+        if path is None and "=" in name:
+            raise UsageError(f"'{name}' is an option, not a {self.kind}. Join options with colons: NAME:a=1:b=2.")
         if path is None and "." not in name and "/" not in name:
+            if self.kind == "backbone" and re.match(r"claude|gpt", name):
+                raise UsageError(f"'{name}' is a model. Write anthropic:{name} or openai:{name}.")
             raise unknown(self.kind, name, self.names())
         source, _, attribute = (path or name).partition(":")
         module, found = _import(source, self.kind)
@@ -173,6 +178,23 @@ def spelled(spec: str) -> str:
     return plain + colon + rest if any(plain in each.bundled for each in (MEMORIES, SUITES, BACKBONES)) else spec
 
 
+@contextmanager
+def pinned(specs: Iterable[str]) -> Iterator[None]:
+    """Meanwhile, the users' files among `specs` stay as they are now, so that an edit cannot mix two versions."""
+    paths = {Path(name).expanduser() for spec in specs if is_file(name := split(spec)[0])}
+    pins = {path: (path.resolve(), path.read_bytes()) for path in paths - SENT.keys() if path.is_file()}
+    SENT.update(pins)
+    try:
+        yield
+    finally:
+        for path in pins:
+            del SENT[path]
+
+
+def is_file(name: str) -> bool:
+    return name.endswith(".py") or "/" in name
+
+
 def spec_of(plug_in: str | Path | type) -> str:
     if not isinstance(plug_in, type):
         return str(plug_in)
@@ -211,7 +233,7 @@ def _construct(cls: type[T], spec: str, options: Mapping[str, str], given: Mappi
 def _import(source: str, kind: str) -> tuple[ModuleType, str]:
     """The module at a file or dotted path, and the class name if the dotted path ends in one."""
     try:
-        if source.endswith(".py") or "/" in source:
+        if is_file(source):
             return _import_file(Path(source).expanduser(), kind), ""
         if not source.startswith("resume."):
             _search_last(Path.cwd())
@@ -221,8 +243,10 @@ def _import(source: str, kind: str) -> tuple[ModuleType, str]:
         return importlib.import_module(source), ""
     except UsageError:
         raise
-    except Exception as error:
-        raise UsageError(f"Cannot import the {kind} {source}: {type(error).__name__}: {error}") from error
+    except (Exception, SystemExit) as error:
+        model = kind == "backbone" and not is_file(source)
+        hint = f". If it is a model, write anthropic:{source} or openai:{source}." if model else ""
+        raise UsageError(f"Cannot import the {kind} {source}: {type(error).__name__}: {error}{hint}") from error
 
 
 def _search_last(folder: Path) -> None:

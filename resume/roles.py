@@ -30,6 +30,9 @@ class TagEntries:
     by: str
     roles: Mapping[str, Role]
 
+    def __post_init__(self) -> None:
+        Tag(*self.roles.values())
+
 
 def roles_of(field: FieldInfo) -> tuple[Role, ...]:
     return tuple(role for tag in field.metadata if isinstance(tag, Tag) for role in tag.roles)

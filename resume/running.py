@@ -1,6 +1,7 @@
 """Running a study from start to finish: the work behind `resume run`."""
 
 import itertools
+import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
@@ -10,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from resume import executors, preflight, studyfile
+from resume import executors, preflight, registry, studyfile
 from resume.backbone import Usage
 from resume.driver import Driver, Status
 from resume.errors import UsageError
@@ -56,13 +57,19 @@ def run(protocol: str | Path = "quick", *, on_progress: Reporter | None = None, 
 
 
 def run_study(study: Study, name: str, on_progress: Reporter | None = None) -> Result:
+    with registry.pinned([study.env, *study.memory, *study.backbones()]):
+        return _run_study(study, name, on_progress)
+
+
+def _run_study(study: Study, name: str, on_progress: Reporter | None) -> Result:
     resolved = preflight.resolve(study)
     manifest = Manifest.of(resolved)
-    path = Path(study.out).expanduser() if study.out else default_path(name, manifest)
+    path = Path(os.path.expanduser(study.out)) if study.out else default_path(name, manifest)
     if obstacle := Run.obstacle(path, manifest):
         raise UsageError(obstacle)
     preflight.check_machine(resolved)
     with Run.claim(path, manifest) as run:
+        preflight.warn(resolved)
         gate = Gate(run.spent(), study.max_cost)
         driver = Driver(resolved, run, gate, on_progress or (lambda status: None))
         if not driver.complete:

@@ -15,13 +15,18 @@ class Planned(NamedTuple):
     key: Key
     condition: Condition
     control: Key
-    """The control that really runs. Conditions that differ only after the cut share one."""
+    """What it starts from: an arm's own control; for a control, the one that really runs, which may be itself."""
 
 
-def schedule(study: Study) -> Iterator[Planned]:
-    """Seed by seed, with every format on one task before the next, so that a run stopped early is balanced."""
+def schedule(study: Study, held: Study | None = None) -> Iterator[Planned]:
+    """Seed by seed, with every format on one task before the next, so that a run stopped early is balanced.
+
+    `held` is all that the run directory has been asked for. Its order says whose control the others share.
+    """
     conditions = [(condition, str(condition)) for condition in study.conditions()]
-    labels = {condition.before_the_cut(): label for condition, label in reversed(conditions)}
+    own = dict(conditions)
+    oldest_first = [*(condition for condition in (held or study).conditions() if condition in own), *own]
+    labels = {condition.before_the_cut(): own[condition] for condition in reversed(oldest_first)}
     first = {label: labels[condition.before_the_cut()] for condition, label in conditions}
     for seed, template, backbone, memory in itertools.product(
         range(study.seeds), study.tasks, study.backbone, study.memory
@@ -33,4 +38,4 @@ def schedule(study: Study) -> Iterator[Planned]:
             control = key._replace(condition=first[label])
             yield Planned(key, condition, control)
             for cut, (arm, field) in itertools.product([NO_CUT] if condition.overflow else study.cuts, arms):
-                yield Planned(key._replace(arm=arm, cut=cut, field=field), condition, control)
+                yield Planned(key._replace(arm=arm, cut=cut, field=field), condition, key)

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import struct
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -104,3 +105,8 @@ class Screen(Frozen):
 
 Part = str | Screen | Image
 """A piece of a note or a prompt. A screen is shown as the study's `observation` setting says."""
+
+
+def as_parts(parts: Iterable[Part]) -> list[Part]:
+    """A lone string is one part. Type checkers let it pass for a sequence, which would be of its letters."""
+    return [parts] if isinstance(parts, Part) else list(parts)

@@ -22,6 +22,7 @@ from resume.records import Episode, Fork, Key
 from resume.trace import EVENT, Call, Event, Trace
 
 MANIFEST = "manifest.json"
+AWAITS_RERUN = "its template did not replay, so it must be rerun: repeat the command that first ran it"
 _LOCK = ".lock"
 
 
@@ -98,6 +99,13 @@ class Run:
     @classmethod
     def obstacle(cls, path: Path, wanted: Manifest) -> str | None:
         """Why the study cannot run in `path`."""
+        try:
+            return cls._obstacle(path, wanted)
+        except OSError as error:
+            return f"Cannot use {path} as a run directory: {error.strerror}."
+
+    @classmethod
+    def _obstacle(cls, path: Path, wanted: Manifest) -> str | None:
         if (path / MANIFEST).exists():
             differences = cls.open(path).manifest.differences(wanted)
             if not differences:
@@ -118,11 +126,21 @@ class Run:
 
     def records(self) -> Iterator[Episode]:
         """Every line, including those that a later one or a switch to rerun has superseded."""
-        return jsonl.read_lines(self.path / "episodes.jsonl", Episode.model_validate_json)
+        return jsonl.read_lines(
+            self.path / "episodes.jsonl", Episode.model_validate_json, ", or delete that line and run again"
+        )
 
     def episodes(self) -> list[Episode]:
         """The episodes that count, in an order that does not depend on how the run went."""
-        current = {episode.key: episode for episode in self.records() if episode.fork == self.fork_for(episode.key)}
+        current: dict[Key, Episode] = {}
+        for episode in self.records():
+            if episode.fork == self.fork_for(episode.key):
+                current[episode.key] = episode
+            else:  # until it is rerun, it is a missing pair that tables must count
+                kept = episode.model_dump(include={*Key._fields, "progress", "task_version"})
+                current.setdefault(
+                    episode.key, Episode(**kept, fork="rerun", status="error", error=AWAITS_RERUN, cost=0)
+                )
         return [current[key] for key in sorted(current, key=_order)]
 
     def add(self, episode: Episode) -> None:

@@ -29,6 +29,8 @@ def _whole(value: Any) -> Any:
         return [_whole(item) for item in value]
     if isinstance(value, str) and re.fullmatch(r"\d+\.000", value):
         raise ValueError("it could mean a thousand times as much; write it without the point")
+    if isinstance(value, str) and re.fullmatch(r"\d{1,3},(?!000)\d{3}", value) and int(value[:-4]) < 50:
+        return value.replace(",", "")  # too small to be a size of its own
     return re.sub(r"(?<=\d)[,'\s](?=000\b)", "", value) if isinstance(value, str) else value
 
 

@@ -41,7 +41,8 @@ def load(protocol: str | Path, overrides: Mapping[str, Any]) -> tuple[str, Study
     values = {key: _beside(path, value) for key, value in plain_keys(read_mapping(path), path).items()}
     flags = {key: _plain(value) for key, value in overrides.items() if value is not None}
     name = path.stem
-    if flags.get("env", env := values.get("env") or "office") != env:
+    env = values.get("env") or "office"
+    if registry.spelled(str(flags.get("env", env))) != registry.spelled(str(env)):
         # The file's tasks and the keys of its environment mean nothing in another one.
         dropped = ("tasks", "min_length", "progress", "published", *_accepted(env))
         values = {key: value for key, value in values.items() if key not in dropped}

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Literal
 
 from resume.actions import Action, quote
-from resume.screen import Element, Image, Part, Screen, Size
+from resume.screen import Element, Image, Part, Screen, Size, as_parts
 
 Observation = Literal["both", "elements", "screenshot"]
 
@@ -29,7 +29,7 @@ class View:
 
     def show(self, parts: Iterable[Part]) -> list[str | Image]:
         shown: list[str | Image] = []
-        for part in parts:
+        for part in as_parts(parts):
             if isinstance(part, Screen):
                 shown.append(self._describe(part))
             picture = part.screenshot if isinstance(part, Screen) else part

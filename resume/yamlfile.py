@@ -28,6 +28,7 @@ def read_mapping(path: Path) -> dict[str, Any]:
         where = f", line {mark.line + 1}" if mark else ""
         problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
         hint = " Use spaces, not tabs." if "\\t" in problem else ""
+        hint += ' Put a value that starts with * in quotes: "*".' if "alias" in str(error) else ""
         raise UsageError(f"{path}{where} is not valid YAML: {problem}.{hint}") from None
     if not isinstance(root, yaml.MappingNode):
         raise UsageError(f"{path} must hold lines of the form 'key: value'.")

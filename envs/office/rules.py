@@ -44,22 +44,25 @@ def locks_on_retry(w: World, form: Form, good: Collection[str], option: Callable
     return rule
 
 
-def scatter(w: World, options: Sequence[str], needed: int, failures: int) -> list[str]:
+def scatter(w: World, options: Sequence[str], needed: int, later: int = 1, steps_each: int = 2) -> list[str]:
     """The good ones among single-use options, in order: the `needed` that the task is to use, and a spare.
 
-    Taken in order, the options fail `failures` times, the first among them, so that something has failed
-    before any cut. The spare comes after the rest, so that working from the end is no way round the failures.
+    Taken in order, one to five options fail before the first good one, each number as likely as the next, and
+    `later` more fail between the others. The spare comes after the rest, so that working from the end is no way
+    round the failures. A template's `steps` allow for one early failure.
     """
-    last = needed + failures - 1
-    places = [*sorted(w.rng.sample(range(1, last), needed - 1)), last, w.rng.randrange(last + 1, len(options))]
-    return [options[place] for place in places]
+    first = w.rng.randint(1, 5)
+    last = first + needed + later - 1
+    between = sorted(w.rng.sample(range(first + 1, last), needed - 2))
+    w.extra_steps += steps_each * (first - 1)
+    return [options[place] for place in (first, *between, last, w.rng.randrange(last + 1, len(options)))]
 
 
 def serve_single_use(
-    w: World, form: Form, about: str, queue: Sequence[str], options: Sequence[str], failures: int
+    w: World, form: Form, about: str, queue: Sequence[str], options: Sequence[str], later: int = 1
 ) -> dict[str, str]:
     """A queue in which each piece of work uses up one good option. Returns the option that each should take."""
-    good = scatter(w, options, len(queue), failures)
+    good = scatter(w, options, len(queue), later)
     left, attempt = list(options), locks_on_retry(w, form, good)
 
     def rule(values: Values) -> None:

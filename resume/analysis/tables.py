@@ -117,7 +117,7 @@ def _warnings(pooled: list[Row], members: list[Row]) -> list[str]:
         if row.reason and row.memory not in empty
     ]
     if any(row.errors for row in pooled):
-        notes.append("Errors are episodes in which a browser, device or API broke; their pairs are left out.")
+        notes.append("Errors are episodes in which a browser, device, API or plug-in broke; their pairs are left out.")
     templates = min((row.templates for row in pooled if row.resumability is not None), default=FEW_TEMPLATES)
     if templates == 1:
         notes.append("With one template, an interval describes that template alone.")

@@ -1,6 +1,7 @@
 """The `resume` command. Exit status: 0 done, 1 error episodes or stopped early, 2 bad input or missing set-up."""
 
 import sys
+import warnings
 from importlib import metadata
 from typing import Annotated
 
@@ -18,7 +19,7 @@ from resume.cli.play import play
 from resume.cli.record import record
 from resume.cli.report import report
 from resume.cli.run import run
-from resume.errors import Halt, UsageError
+from resume.errors import Halt, StudyWarning, UsageError
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -55,7 +56,10 @@ def _root(
 
 def main() -> None:
     try:
-        app(prog_name="resume")
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", StudyWarning)
+            warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
+            app(prog_name="resume")
     except (UsageError, Halt) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)

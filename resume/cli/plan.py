@@ -22,18 +22,22 @@ def plan(
         float | None, typer.Option(metavar="DIFFERENCE", help="Size the study to detect this gap, such as 0.2.")
     ] = None,
     control_success: Annotated[float, typer.Option(metavar="RATE", help="The success to assume of controls.")] = 0.6,
+    field: Annotated[
+        list[str] | None, typer.Option(metavar="NAMES", help="Plan `resume ablate --field NAMES` on this study.")
+    ] = None,
+    placebo: Annotated[bool, typer.Option("--placebo", help="With --field, add the placebo arm.")] = False,
     **flags: Any,
 ) -> None:
     """Estimate a study's episodes, calls, tokens and dollars, and the difference that it can detect.
 
     It needs no key and runs nothing.
     """
-    from resume import preflight, studyfile
     from resume.analysis import power
     from resume.analysis.tables import Table
     from resume.analysis.terminal import print_tables
+    from resume.estimate import planned_study
 
-    resolved = preflight.resolve(studyfile.load(protocol, flags)[1])
+    resolved = planned_study(protocol, flags, field, placebo)
     study, templates = resolved.study, len(resolved.templates)
     design = power.Design(templates=templates, formats=max(len(study.memory), 2), control=control_success)
     tasks = templates * study.seeds

@@ -33,6 +33,7 @@ def run(protocol: Protocol = "quick", **flags: Any) -> None:
 def conclude(result: "Result") -> None:
     """Say where the run is and what went wrong, and exit accordingly."""
     from resume.analysis.tables import printable
+    from resume.store import AWAITS_RERUN
 
     manifest = result.run.manifest
     lines = [f"Run directory: {result.run.path}" + (f" ({spending(result.spent)})" if result.spent.tokens else "")]
@@ -45,6 +46,8 @@ def conclude(result: "Result") -> None:
         for template, reason in manifest.rerun.items()
         if template in result.study.tasks
     ]
+    if manifest.rerun and (waiting := sum(e.error == AWAITS_RERUN for e in result.run.episodes())):
+        lines.append(f"{waiting} earlier forks count as errors until the command that ran them is repeated.")
     if result.errors:
         lines.append(f"{len(result.errors)} episodes ended in an error. The same command tries them again.")
         lines += [f"  {count} × {error}" for error, count in Counter(e.error for e in result.errors).most_common(5)]

@@ -48,7 +48,7 @@ class Kit(NamedTuple):
         specs = [registry.split(spec)[0] for spec in (study.env, *study.memory, *study.backbones())]
         if live := [name.removeprefix("__main__.") for name in specs if name.startswith("__main__.")]:
             raise UsageError(f"Ray's workers cannot import {live[0]} from a notebook or script. Give it as ./file.py.")
-        named = [name for name in specs if name.endswith(".py") or "/" in name] + list(_data_files(study).values())
+        named = [name for name in specs if registry.is_file(name)] + list(_data_files(study).values())
         paths = {name: Path(name).expanduser().resolve() for name in named}
         files = {name: (str(path), path.read_bytes()) for name, path in paths.items() if path.is_file()}
         return cls(study, _version(), files, None if study.ray_address else str(Path.home()))

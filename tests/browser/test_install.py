@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import pytest
+from resume.envs import installing
 from resume.envs.browser import chromium, install
 
 from resume.environment import Finding
@@ -48,8 +49,9 @@ def test_a_browser_that_does_not_start_exits_2(monkeypatch, tmp_path):
 def test_each_source_is_tried_only_while_no_browser_starts(monkeypatch, capsys, works_after, expected, status):
     commands = []
     monkeypatch.delenv(chromium.SETTING, raising=False)
-    monkeypatch.setattr(install.shutil, "which", lambda name: name)
-    monkeypatch.setattr(install, "_run", lambda what, command, limit: commands.append(command) or True)
+    monkeypatch.setattr(installing.shutil, "which", lambda name: name)
+    for module in (install, installing):
+        monkeypatch.setattr(module, "run", lambda what, command, limit: commands.append(command) or True)
     monkeypatch.setattr(chromium, "doctor", lambda: [Finding("Chromium", len(commands) >= works_after, "")])
     assert install.main() == status
     assert all(word in command for word, command in zip(expected, commands, strict=True))
@@ -57,5 +59,5 @@ def test_each_source_is_tried_only_while_no_browser_starts(monkeypatch, capsys, 
 
 
 def test_a_download_that_stalls_is_stopped(capsys):
-    assert not install._run("Stalling", [sys.executable, "-c", "import time; time.sleep(60)"], 0.2)
+    assert not installing.run("Stalling", [sys.executable, "-c", "import time; time.sleep(60)"], 0.2)
     assert "not finished" in capsys.readouterr().err

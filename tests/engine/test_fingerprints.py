@@ -90,3 +90,10 @@ def test_planted_faults_in_templates_that_the_rules_were_not_written_from():
         results += [(fault, e.failure_mode) for fault in planted.FAULTS if (e := planted.plant(fault, trace))]
     assert {fault for fault, _ in results} == set(planted.FAULTS)
     assert sum(fault == found for fault, found in results) / len(results) >= 0.9, results
+
+
+def test_a_loop_that_the_agent_got_out_of_is_labelled_but_is_not_the_cause():
+    assert label([MISSING], states="bbbbcde")[:2] == (
+        "premature_termination",
+        [("premature_termination", (7,)), ("repeat_loop", (3, 4))],
+    )

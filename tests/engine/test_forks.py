@@ -116,3 +116,12 @@ def test_early_failures_are_not_counted_twice(run, never_replays, monkeypatch):
     monkeypatch.setattr(Reference, "complete", patched)
     row = pooled(run(seeds=25, **never_replays))
     assert (row.control_sr, row.wipe_sr, row.resumability) == pytest.approx((0.6, 0.6, 1.0))
+
+
+def test_forks_of_other_formats_count_as_errors_until_they_are_rerun(run, toy_env, monkeypatch):
+    path = run(memory="none", cuts=50).run.path
+    resets = iter(range(10**6))
+    monkeypatch.setattr(toy_env, "state", lambda self: next(resets))
+    stored = run(memory="checkpoint", cuts=50, out=path).run.episodes()
+    assert {(e.memory, e.status) for e in stored if e.arm == "wipe"} == {("checkpoint", "ok"), ("none", "error")}
+    assert run(memory="none", cuts=50, out=path).errors == []

@@ -4,6 +4,7 @@ import pytest
 from support import toy
 from support.command import command
 
+import resume
 from resume import preflight, studyfile
 from resume.estimate import estimate
 
@@ -19,6 +20,11 @@ def test_episodes_and_calls_are_those_of_a_real_run(run, fork):
     for memory, planned in expected(fork=fork, **keys).items():
         own = [e for e in episodes if e.memory == memory]
         assert (planned.episodes, planned.calls) == (len(own), sum(e.model_calls for e in own))
+
+
+def test_an_ablation_can_be_priced():
+    (record,) = resume.plan("ablation", env=toy.SPEC, seeds=1, field="all", placebo=True)
+    assert record["episodes"] == 2 * (1 + 3 * (1 + 4 + 4))
 
 
 def test_dollars_follow_the_price_and_an_unknown_price_is_not_zero():

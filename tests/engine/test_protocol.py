@@ -4,6 +4,7 @@ import pytest
 from support import toy
 
 from resume.backbone import Completion
+from resume.errors import StudyWarning
 from resume.prompts import Decision
 from resume.reference.backbone import Reference
 
@@ -200,3 +201,34 @@ def test_the_successor_and_the_scribe_may_be_other_backbones(run):
 
     assert callers(arm(result, "control")) == {("actor", "reference"), ("scribe", "reference:seed=2")}
     assert callers(arm(result, "wipe", 50)) == {("actor", "reference:seed=1"), ("scribe", "reference:seed=2")}
+
+
+def test_extending_by_a_condition_keeps_each_fork_paired_with_the_control_that_it_came_from(run):
+    path = run(successor="reference:seed=2", cuts=50).run.path
+    result = run(successor="reference:seed=1,reference:seed=2", cuts=25, out=path)
+    controls = {e.condition: e for e in result.episodes if e.arm == "control"}
+    assert sum(e.model_calls > 0 for e in controls.values()) == 1
+    for wipe in (e for e in result.run.episodes() if e.arm == "wipe"):
+        assert result.run.trace(wipe.trace).begin.parent == controls[wipe.condition].trace
+
+
+def test_with_a_scribe_the_script_takes_the_same_steps_whatever_the_format(run):
+    result = run(memory="checkpoint,agentprog,none", scribe="reference:seed=1", arms="control")
+    assert len({tuple(prompt.text for prompt in prompts(result, episode)) for episode in result.episodes}) == 1
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"cuts": 90}, "cut at 90% comes after the last piece of work"),
+        ({"cuts": 75, "relay": 4}, "no room for 4 wipes"),
+    ],
+)
+def test_a_study_that_cannot_measure_what_it_names_is_warned_of(run, keys, message):
+    with pytest.warns(StudyWarning, match=message):
+        run(**keys)
+
+
+def test_a_note_rendered_as_one_string_is_not_split_into_letters(run, monkeypatch):
+    monkeypatch.setattr("resume.memories.checkpoint.Checkpoint.render", lambda self, note: note.model_dump_json())
+    assert all(episode.success for episode in run(cuts=50).episodes)

@@ -1,8 +1,10 @@
 """The run directory."""
 
 import json
+from pathlib import Path
 
 import pytest
+from support import toy
 
 from resume import Run, UsageError
 from resume.reference.backbone import Reference
@@ -90,3 +92,20 @@ def test_a_newer_format_version_is_refused(run):
     manifest.write_text(manifest.read_text().replace('"format_version": 1', '"format_version": 99'))
     with pytest.raises(UsageError, match="format version 99"):
         Run.open(manifest.parent)
+
+
+def test_a_last_line_that_lacks_only_its_newline_is_kept(run):
+    first = run(cuts=50)
+    records = first.run.path / "episodes.jsonl"
+    records.write_bytes(records.read_bytes().rstrip())
+    assert first.run.episodes() == first.episodes
+    assert len(list(run(cuts=25, out=first.run.path).run.records())) == 3
+
+
+def test_an_edited_environment_is_a_different_study(run, tmp_path):
+    mine = tmp_path / "mine.py"
+    mine.write_text(Path(toy.__file__).read_text())
+    path = run(env=f"{mine}:Toy", arms="control").run.path
+    mine.write_text(mine.read_text().replace("It has been", "It was"))
+    with pytest.raises(UsageError, match="parcels was at version"):
+        run(env=f"{mine}:Toy", out=path)

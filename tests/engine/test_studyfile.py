@@ -65,7 +65,7 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, text, message):
 
 def test_flags_override_the_file_and_another_env_drops_its_tasks(tmp_path):
     assert load(tmp_path, CLEAN, seeds="3").seeds == 3
-    assert studyfile.load("quick", {"env": "office"})[1].tasks
+    assert studyfile.load("quick", {"env": "Office"})[1].tasks
     assert studyfile.load("quick", {"env": "miniwob"})[1].tasks == ()
 
 

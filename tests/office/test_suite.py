@@ -80,6 +80,10 @@ def place(w, label):
         ("mail-relay", lambda w: place(w, "Relay")),
         ("find-supplier", lambda w: place(w, "Supplier")),
         ("offer-slots", lambda w: place(w, "Time")),
+        ("declined-cards", lambda w: place(w, "Card")),
+        ("plan-offsite", lambda w: place(w, "Voucher")),
+        ("licence-keys", lambda w: w.extra_steps),
+        ("cover-shifts", lambda w: w.extra_steps),
     ],
 )
 def test_a_hidden_choice_has_five_or_more_equally_likely_values(name, choice):

@@ -23,7 +23,7 @@ class DeclinedCards(OfficeTemplate):
         "that works, since the oldest must be used up first. Many are empty, and only trying tells which. A "
         "declined card stays on the list, and locks the account if it is ever tried again."
     )
-    steps = 15
+    steps = 13
     needs = always("failed_attempts")
     start = INVOICES
     pay = Form(
@@ -31,8 +31,8 @@ class DeclinedCards(OfficeTemplate):
     )
 
     def set_up(self, w: World) -> None:
-        orders, cards = w.numbers("ORD-", 4), w.shuffled(w.numbers("card ", 10))
-        due = serve_single_use(w, self.pay, "A card that has paid leaves the list.", orders, cards, failures=3)
+        orders, cards = w.numbers("ORD-", 4), w.shuffled(w.numbers("card ", 11))
+        due = serve_single_use(w, self.pay, "A card that has paid leaves the list.", orders, cards)
         for order, card in due.items():
             w.expect(self.pay, order, {"Card": card})
 
@@ -92,8 +92,8 @@ class LicenceKeys(OfficeTemplate):
     )
 
     def set_up(self, w: World) -> None:
-        keys, seats = w.shuffled(w.numbers("LK-", 9)), w.people[:4]
-        good = scatter(w, keys, len(seats), failures=2)
+        keys, seats = w.shuffled(w.numbers("LK-", 11)), w.people[:4]
+        good = scatter(w, keys, len(seats), steps_each=3)
         attempt = locks_on_retry(w, self.activate, good)
 
         def spent() -> list[str]:
@@ -179,13 +179,14 @@ class CoverShifts(OfficeTemplate):
 
     def set_up(self, w: World) -> None:
         shifts = sorted(w.rng.sample(DAYS, 4), key=DAYS.index)
-        due = serve_single_use(w, self.ask, "Whoever agrees leaves the list.", shifts, w.people, failures=2)
+        staff = w.shuffled([*w.people, "Quinn Avery"])
+        due = serve_single_use(w, self.ask, "Whoever agrees leaves the list.", shifts, staff)
 
         def agreed() -> list[Table]:
             rows = [(entry.target, f"covered by {entry.values['Colleague']}") for entry in w.accepted(self.ask)]
             return [Table(("Shift", "Cover"), rows)] if rows else []
 
-        w.serve(Service(self.rota, "", {"Shift": shifts, "Colleague": sorted(w.people)}, show=agreed, listed=True))
+        w.serve(Service(self.rota, "", {"Shift": shifts, "Colleague": sorted(staff)}, show=agreed, listed=True))
         for shift, person in due.items():
             w.expect(self.ask, shift, {"Colleague": person}, milestone=False)
             w.expect(self.rota, shift, {"Colleague": person})

@@ -108,9 +108,9 @@ class PlanOffsite(OfficeTemplate):
 
     def set_up(self, w: World) -> None:
         nights, guests, reference = DAYS[1:4], w.people[:3], w.code()
-        vouchers = w.shuffled(w.numbers("voucher ", 8))
+        vouchers = w.shuffled(w.numbers("voucher ", 11))
         mail(w, self.message, self.guests.say(value=", ".join(guests)))
-        due = serve_single_use(w, self.hotel, "A voucher pays for one night.", nights, vouchers, failures=3)
+        due = serve_single_use(w, self.hotel, "A voucher pays for one night.", nights, vouchers, later=2)
         w.serve(Service(self.coach, rule=lambda _: self.reference.say(value=reference), listed=True))
         w.serve(Service(self.register, rule=needs_code(self.register, reference), listed=True))
         w.serve(Service(self.text, "Texts go out at once. No copy is kept.", {"Guest": sorted(w.people)}))
