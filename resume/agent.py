@@ -12,7 +12,7 @@ from resume.actions import ON_REQUEST, Action, ActionType
 from resume.calls import Caller, Model
 from resume.errors import ContextFull, Unusable
 from resume.memory import Memory, Step, Turn
-from resume.screen import Part, Screen, as_parts
+from resume.screen import Part, Screen
 from resume.study import Condition
 from resume.view import Observation, View
 
@@ -65,7 +65,7 @@ class Agent:
     def decide(self, screen: Screen) -> Choice:
         actions = tuple(a for a in self.actions if a not in ON_REQUEST or a in self.memory.actions)
         system = prompts.actor_system(actions, self.scribe.observation, self.guide)
-        shown = [*as_parts(self.memory.render(self.note)), self.padding] if self.reads_note else []
+        shown = [*self.memory.render(self.note), self.padding] if self.reads_note else []
         note = budget.clip(shown, self.condition.note_budget)
         prompt = prompts.actor_prompt(system, self.scribe.instruction, self._history(), note, screen, self._view)
         try:
@@ -91,7 +91,7 @@ class Agent:
 
     def _history(self) -> Sequence[Part]:
         shape = type(self.memory).history if self.reads_note else Memory.history
-        return as_parts(shape(self.memory, self.note, self.turns)) if self.condition.context == "history" else []
+        return shape(self.memory, self.note, self.turns) if self.condition.context == "history" else []
 
     def _keep(self, note: BaseModel) -> None:
         self.note = budget.fit(self.memory, note, self.condition.note_budget)

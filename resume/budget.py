@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from resume.memory import Memory
 from resume.notes import leaves, written
-from resume.screen import Image, Part, Screen, as_parts
+from resume.screen import Image, Part, Screen
 
 
 class NoteSize(NamedTuple):
@@ -22,7 +22,7 @@ def chars(memory: Memory[Any], note: BaseModel) -> int:
 
 
 def shown_chars(parts: Sequence[Part]) -> int:
-    return sum(len(part) for part in as_parts(parts) if isinstance(part, str))
+    return sum(len(part) for part in parts if isinstance(part, str))
 
 
 def measure(memory: Memory[Any], note: BaseModel) -> NoteSize:
@@ -45,7 +45,7 @@ def fit(memory: Memory[Any], note: BaseModel, budget: int) -> BaseModel:
 def clip(parts: Sequence[Part], budget: int) -> list[Part]:
     """A rendered note with any text past the budget cut off, for a format that failed to shrink."""
     clipped: list[Part] = []
-    for part in as_parts(parts):
+    for part in parts:
         clipped.append(part[:budget] if isinstance(part, str) else part)
         budget -= shown_chars(clipped[-1:])
     return clipped

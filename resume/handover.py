@@ -8,7 +8,6 @@ from pydantic import BaseModel
 from resume import ablation, budget
 from resume.memory import Memory, Step, Turn
 from resume.records import Key
-from resume.screen import as_parts
 from resume.trace import Trace
 from resume.view import View
 
@@ -48,7 +47,7 @@ def hand_over(key: Key, memory: Memory[Any], past: Trace, images: Mapping[str, b
     whole = note(-1)
     ablated, removed = ablation.ablate(whole, key.field)
     # A format may show part of its note in the history's place.
-    before, shown = ([*as_parts(memory.history(n, [])), *as_parts(memory.render(n))] for n in (whole, ablated))
+    before, shown = ([*memory.history(n, []), *memory.render(n)] for n in (whole, ablated))
     shorter = max(budget.shown_chars(before) - budget.shown_chars(shown), 0)
     remaining = "\n".join(part for part in View("elements").show(shown) if isinstance(part, str))
     return Handover(

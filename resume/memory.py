@@ -1,14 +1,15 @@
 """The interface of a note format."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import ClassVar, Generic, NamedTuple, Protocol, TypeVar
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
 
 from pydantic import BaseModel
 
 from resume.actions import Action, ActionType
 from resume.notes import drop_oldest, outline
-from resume.screen import Frozen, Part, Screen
+from resume.screen import Frozen, Part, Screen, as_parts
 
 N = TypeVar("N", bound=BaseModel)
 R = TypeVar("R", bound=BaseModel)
@@ -63,6 +64,10 @@ class Scribe(Protocol):
         """
 
 
+def _returning_parts(method: Callable[..., Sequence[Part]]) -> Callable[..., Sequence[Part]]:
+    return wraps(method)(lambda *arguments, **keywords: as_parts(method(*arguments, **keywords)))
+
+
 class Memory(ABC, Generic[N]):
     """A note format. It is stateless: all that it knows is in the note, which is all that survives a wipe.
 
@@ -76,6 +81,12 @@ class Memory(ABC, Generic[N]):
     """Raise it when the prompt or the mechanism changes, so that old and new episodes are not pooled."""
     actions: ClassVar[tuple[ActionType, ...]] = ()
     """On-request actions that the format needs, such as `follow`."""
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        """Let `render` and `history` return a lone string, which would otherwise be taken letter by letter."""
+        super().__init_subclass__(**keywords)
+        for name in {"render", "history"} & vars(cls).keys():
+            setattr(cls, name, _returning_parts(getattr(cls, name)))
 
     def start(self, instruction: str, scribe: Scribe) -> N:
         """The note before the first step."""

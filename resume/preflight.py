@@ -145,6 +145,7 @@ def _live_source(cls: type) -> bytes:
     parts: list[object] = [cls.note.model_json_schema()] if issubclass(cls, Memory) else []
     for name, value in vars(cls).items():
         if inspect.isfunction(value):
+            value = inspect.unwrap(value)
             code = value.__code__
             constants = (*code.co_consts, *map(value.__globals__.get, code.co_names))
             parts += [name, code.co_code, code.co_names, *(each for each in constants if isinstance(each, str | int))]

@@ -229,6 +229,11 @@ def test_a_study_that_cannot_measure_what_it_names_is_warned_of(run, keys, messa
         run(**keys)
 
 
-def test_a_note_rendered_as_one_string_is_not_split_into_letters(run, monkeypatch):
-    monkeypatch.setattr("resume.memories.checkpoint.Checkpoint.render", lambda self, note: note.model_dump_json())
-    assert all(episode.success for episode in run(cuts=50).episodes)
+def test_a_note_rendered_as_one_string_is_not_split_into_letters(run, tmp_path):
+    (tmp_path / "plain.py").write_text(
+        "from resume.memories.checkpoint import Checkpoint\n"
+        "class Plain(Checkpoint):\n"
+        "    def render(self, note):\n"
+        "        return note.model_dump_json()\n"
+    )
+    assert [episode.success for episode in run(memory=tmp_path / "plain.py", cuts=50).episodes] == [True, True]
