@@ -260,8 +260,8 @@ def _import_file(path: Path, kind: str) -> ModuleType:
         raise UsageError(f"The {kind} file {path} does not exist.")
     path, source = SENT.get(path) or (path, path.read_bytes())
     _search_last(path.resolve().parent)
-    # Named by content, so that a file edited in a notebook is read afresh.
-    name = f"resume_plugin_{path.stem}_{hashlib.sha256(source).hexdigest()[:12]}"
+    # Named by content too, so that a file edited in a notebook is read afresh.
+    name = f"resume_plugin_{path.stem}_{hashlib.sha256(bytes(path.resolve()) + source).hexdigest()[:12]}"
     with _IMPORTING:
         if name not in sys.modules:
             module = sys.modules[name] = ModuleType(name)

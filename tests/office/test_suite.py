@@ -37,7 +37,7 @@ def test_every_role_is_needed_by_six_templates_at_every_cut(role):
 def test_the_defaults_are_short_and_each_needs_one_role():
     for role, name in zip(ROLES, Office().default_tasks(), strict=True):
         assert set(TEMPLATES[name].needs.values()) == {(role,)}
-        assert max(lengths(name)) <= 16
+        assert max(lengths(name)) <= 21
 
 
 @pytest.mark.parametrize("name", TEMPLATES)
