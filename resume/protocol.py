@@ -6,7 +6,7 @@ from resume import budget, registry
 from resume.agent import Agent, ModelScribe
 from resume.calls import Caller, Model
 from resume.cuts import Cuts
-from resume.environment import Environment, digest_of
+from resume.environment import Environment
 from resume.errors import ContextFull
 from resume.handover import Handover, hand_over
 from resume.job import Job, Prefix
@@ -111,7 +111,6 @@ class _Episode:
         env, keep = self.env, self.recorder.keep
         return Moment(
             screen=keep(env.screen), note=keep(agent.note), digest=env.digest(),
-            screen_digest=digest_of(env.screen.structure()), app=env.screen.app, location=env.screen.location,
             milestones=env.milestones_held(), history_chars=agent.history_chars(), tokens=self.caller.tokens,
         )  # fmt: skip
 

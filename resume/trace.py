@@ -45,10 +45,6 @@ class Moment(Frozen):
     note: str
     """With `screen`, the id of a text that holds JSON."""
     digest: str
-    screen_digest: str
-    """Of the screen's structure alone, without the apps' data."""
-    app: str
-    location: str
     milestones: int
     history_chars: int = 0
     tokens: int = 0

@@ -12,7 +12,7 @@ from resume import preflight, registry, studyfile
 
 SHOWN = {
     "quick": "Leaderboard",
-    "standard": "Note lift",
+    "standard": "Leaderboard",
     "formats": "frames\\+values − frames",
     "ablation": "Leaderboard",
     "handoff": "by writer and reader",

@@ -10,7 +10,7 @@ MISSING = Check(name="pay B", passed=False, expected="done")
 
 
 def moment(digest):
-    return Moment(screen="", note="", digest=digest, screen_digest=digest, app="", location="", milestones=0)
+    return Moment(screen="", note="", digest=digest, milestones=0)
 
 
 def label(checks, effects=(), states="bcdefghi", ending="done"):

@@ -75,10 +75,10 @@ def plant(fault, clean):
 
     def again(step):
         """Go back to the form that was sent at `step`, and send it in the same way."""
-        page, first = moments[step - 1], step - 1
+        page, first = clean.screen(moments[step - 1], {}), step - 1
         while first and moves[first - 1].type != "click":
             first -= 1
-        return [link(page.app), link(clean.screen(page, {}).title), *moves[first:step]]
+        return [link(page.app), link(page.title), *moves[first:step]]
 
     budget = None
     if fault == "premature_termination":
@@ -98,7 +98,7 @@ def plant(fault, clean):
         fields.append(Move("select", ("combobox", "Team"), "Legal"))
         detour = [link("Contacts"), link("New contact"), *fields, Move("click", ("button", "Add"))]
         step = chance.choice(accepted)
-        moves = [*moves[:step], *detour, link(moments[step].app), *moves[step:]]
+        moves = [*moves[:step], *detour, link(clean.screen(moments[step], {}).app), *moves[step:]]
     else:
         entered = [n for n, move in enumerate(moves) if move.type in ("type", "select")]
         if not entered:
