@@ -3,5 +3,5 @@ env: office
 tasks: [run-payroll, reset-passwords, cover-shifts, borrow-access]
 memory: [checkpoint, summary, last-n]
 arms: [wipe]
-# In characters. The history's three screens take about 3,000 of them.
-overflow: [4000, 6000]
+# In characters, sized for reference's short thoughts. The history's three screens take about 2,000 of them.
+overflow: [2500, 3500]

@@ -1,4 +1,4 @@
-"""The manual's links lead somewhere, its commands are well formed, and the published tables follow from their episodes."""
+"""The manual's links lead somewhere, its commands are well formed, and published tables follow from episodes."""
 
 import re
 import shlex
