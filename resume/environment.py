@@ -69,6 +69,20 @@ class Environment(gymnasium.Env[Screen, Action], ABC):
         """Equal in two episodes only if an agent would be in the same situation in both."""
         return digest_of([self.task.instruction, self.screen.structure(), self.state()])
 
+    def exact_digest(self) -> str:
+        """The digest with nothing masked. A stored reply is reused only where this is equal, since it may quote."""
+        return self.digest()
+
+    def steady(self, text: str) -> str:
+        """Text from the screen as a replay compares it: with a mask over whatever differs from run to run."""
+        return text
+
+    def inherit(self, texts: Iterable[str]) -> None:
+        """A replay has ended, and the successor may be given `texts`, which were written on the control's screens.
+
+        From now on `act` raises `Diverged` for an action that uses something in them which a mask had hidden.
+        """
+
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Screen, dict[str, Any]]:
         super().reset(seed=seed)
         self.steps = 0

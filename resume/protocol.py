@@ -42,7 +42,7 @@ class _Episode:
     def __init__(self, job: Job, env: Environment, models: Callable[[str], Model], journal: Journal) -> None:
         self.job, self.env, self.models = job, env, models
         self.recorder = Recorder(journal, job.earlier, job.prefix.images if job.prefix else {})
-        self.caller = Caller(self.recorder, env.digest)
+        self.caller = Caller(self.recorder, env.exact_digest)
         self.past = Trace(texts=dict(job.prefix.trace.texts) if job.prefix else {})
         """The task from its start, whichever trace its steps are stored in."""
         env.screenshots = job.study.screenshots

@@ -28,11 +28,12 @@ def _replay(env: Environment, seed: int, control: Trace, pulse: Callable[[], Non
             pulse()
             # Only the screen at the cut will be looked at.
             env.screenshots = wanted and step is control.steps[-1]
-            env.step(_guarded(step, env.screen))
+            env.step(_guarded(step, env))
     finally:
         env.screenshots = wanted
     if env.digest() != control.steps[-1].after.digest:
         raise Diverged(f"the state differed after step {len(control.steps)}")
+    env.inherit(control.texts.values())
 
 
 def target_of(action: Action, screen: Screen) -> tuple[str, str] | None:
@@ -40,7 +41,9 @@ def target_of(action: Action, screen: Screen) -> tuple[str, str] | None:
     return (element.role, element.name) if element else None
 
 
-def _guarded(step: Taken, screen: Screen) -> Action:
-    if target_of(step.action, screen) != step.target:
+def _guarded(step: Taken, env: Environment) -> Action:
+    targets = step.target, target_of(step.action, env.screen)
+    then, now = (target and (target[0], env.steady(target[1])) for target in targets)
+    if then != now:
         raise Diverged(f"step {step.number} ({step.description}) would have acted on something else")
     return step.action

@@ -6,14 +6,15 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 from urllib.parse import SplitResult, urlsplit
 
-from resume.actions import Action
-from resume.environment import Environment
-from resume.errors import Broken, UsageError
+from resume.actions import Action, quote
+from resume.environment import Environment, digest_of
+from resume.errors import Broken, Diverged, UsageError
 from resume.screen import Screen, Size
 
 from . import chromium
 from .http import Handler
 from .proxy import Proxy
+from .volatile import Volatile
 
 if TYPE_CHECKING:
     from .window import Window
@@ -41,6 +42,7 @@ class BrowserEnv(Environment):
 
     _window: "Window | None" = None
     _proxy: Proxy | None = None
+    _volatile = Volatile()
 
     def open(
         self,
@@ -51,19 +53,21 @@ class BrowserEnv(Environment):
         origins: Iterable[str] = (),
         files: Mapping[str, bytes] | None = None,
         clock: datetime | None = None,
+        volatile: Iterable[str] = (),
     ) -> None:
         """Show `url` in a new browser context, in place of any earlier one.
 
         `forward` maps hosts to loopback ports, and `handler` serves every other `*.localhost`. With either,
         pages reach nothing else. With neither, pages reach what they ask for, and `follow` keeps to the
         origin of `url` and to `origins`. `files` are offered for upload, by name. Each page's clock starts
-        at `clock`.
+        at `clock`. What the regular expressions in `volatile` match may differ on replay; see `volatile.COMMON`.
         """
         from .window import Window  # imports Playwright, which listing a suite's templates should not
 
         if urlsplit(url).scheme not in ("http", "https"):
             raise UsageError(f"Cannot open '{url}': the address must begin with http:// or https://.")
         self._release()
+        self._volatile = Volatile(volatile)
         proxy = self._proxy = Proxy(handler, forward or {}) if handler or forward else None
         named = {_origin(urlsplit(address)) for address in (url, *origins)}
         allows = proxy.serves if proxy else lambda address: _origin(address) in named
@@ -71,10 +75,31 @@ class BrowserEnv(Environment):
         self._call(self._window.open(url, proxy.url if proxy else None, clock), chromium.LAUNCH_LIMIT)
 
     def act(self, action: Action) -> str | None:
+        if self._volatile and (stale := self._volatile.enter(action.text, self.task.instruction)):
+            raise Diverged(f"step {self.steps} used {quote(stale)}, which was different on replay")
         return self._call(self._opened().act(action, self.screen))
 
     def observe(self) -> Screen:
-        return self._call(self._opened().observe(self.screenshots))
+        screen = self._call(self._opened().observe(self.screenshots))
+        if self._volatile:
+            self._volatile.see(screen)
+        return screen
+
+    def digest(self) -> str:
+        if not self._volatile:
+            return super().digest()
+        # A replay that types the control's token has not copied it from its own screen, and so differs here.
+        structure, copied = self._volatile.masked(self.screen).structure(), self._volatile.copied
+        return digest_of([self.task.instruction, structure, self.state(), copied])
+
+    def exact_digest(self) -> str:
+        return super().digest()
+
+    def steady(self, text: str) -> str:
+        return self._volatile.steady(text)
+
+    def inherit(self, texts: Iterable[str]) -> None:
+        self._volatile.inherited = "\n".join(texts)
 
     def evaluate(self, expression: str) -> Any:
         """The value of a JavaScript expression in the page on screen, for set-up and verification."""

@@ -1,0 +1,93 @@
+"""Text that differs each time that a task is played, such as the time or a token: leaving it out of a replay's checks.
+
+That is truthful only while nothing depends on the text, so an agent that types such text is looked out for.
+"""
+
+import re
+from collections.abc import Iterable
+
+from resume.screen import Screen
+
+CLOCK_TIMES = (
+    r"(?<![\d:])(?:\d{4}-\d\d-\d\d[T .])?(?:[01]?\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d+)?)?(?!\d)"
+    r"(?:\s?[AaPp][Mm]\b|Z\b|[+-]\d\d:?\d\d)?"
+)
+_SPAN = (
+    r"(?:(?:about|almost|over|less than) )?(?:\d+|an?|one|a few) ?"
+    r"(?:(?:sec(?:ond)?|min(?:ute)?|h(?:ou)?r|day|week|month|year)s?|[smhdw])"
+)
+RELATIVE_TIMES = rf"(?i)\b(?:(?:{_SPAN},? ){{1,3}}ago|(?:just|right) now|(?:a )?(?:moment|second)s? ago|in a moment)\b"
+URL_TOKENS = r"(?<=[/=#])(?=[A-Za-z_-]{0,64}\d)(?=[\d_-]{0,64}[A-Za-z])(?=[\w-]{0,64}?[^\W_]{12})[\w-]{16,}"
+"""At least 16 characters, with a digit, a letter and 12 of either in a row. That takes a UUID, and leaves a slug."""
+COMMON = (CLOCK_TIMES, RELATIVE_TIMES, URL_TOKENS)
+
+_MASK = "\ufffc"
+_SHORTEST_WORD = 4
+
+
+class Volatile:
+    """For one episode."""
+
+    def __init__(self, patterns: Iterable[str] = ()) -> None:
+        self._patterns = [re.compile(pattern) for pattern in patterns]
+        self.copied: list[str] = []
+        """Words that the agent typed after they had been shown within a match."""
+        self.inherited = ""
+        """In a fork, what the successor may have been told of the control's screens."""
+        self._seen: dict[str, str] = {}
+        """Each text that was shown, and its masked form."""
+        self._matches: dict[str, str] = {}
+        """Each match, and a text that held it."""
+
+    def __bool__(self) -> bool:
+        return bool(self._patterns)
+
+    def steady(self, text: str) -> str:
+        """Every match gets the same mask, since "just now" becomes "2 seconds ago"."""
+        if text in self._seen:
+            return self._seen[text]
+        for pattern in self._patterns:
+            text = pattern.sub(_MASK, text)
+        return text
+
+    def masked(self, screen: Screen) -> Screen:
+        steady = self.steady
+        elements = tuple(
+            e.model_copy(
+                update={"name": steady(e.name), "value": steady(e.value), "options": (*map(steady, e.options),)}
+            )
+            for e in screen.elements
+        )
+        return screen.model_copy(
+            update={"title": steady(screen.title), "location": steady(screen.location), "elements": elements}
+        )
+
+    def see(self, screen: Screen) -> None:
+        texts = {screen.title, screen.location, *(t for e in screen.elements for t in (e.name, e.value, *e.options))}
+        for text in texts - self._seen.keys():
+            self._seen[text] = self.steady(text)
+            if self._seen[text] != text:
+                self._matches |= {found[0]: text for pattern in self._patterns for found in pattern.finditer(text)}
+
+    def enter(self, text: str, instruction: str) -> str | None:
+        """Take note of what the agent types. Returns a word of it that was true only in the control, if any."""
+        for word in _words(text):
+            if word in instruction:
+                continue
+            if any(word in match for match in self._matches):
+                self.copied.append(word)
+            elif word in self.inherited and not any(word in shown for shown in self._seen) and self._fits(word):
+                return word
+        return None
+
+    def _fits(self, word: str) -> bool:
+        """Whether the control could have seen this word where this episode saw a volatile one."""
+        return any(
+            self.steady(text.replace(other, word)) == self._seen[text]
+            for match, text in self._matches.items()
+            for other in _words(match)
+        )
+
+
+def _words(text: str) -> list[str]:
+    return [word for word in re.findall(r"\w+(?:[:.-]\w+)*", text) if len(word) >= _SHORTEST_WORD]
