@@ -9,9 +9,9 @@ from resume.actions import Action, quote
 from resume.environment import Environment
 from resume.screen import Screen
 
+from ..processes import Group
 from . import packages, session, workbook
 from .hands import Refused
-from .processes import Group
 from .seat import Seat
 
 

@@ -19,8 +19,8 @@ from resume.capture.tree import REGISTRY
 from resume.capture.x11 import XServer
 from resume.errors import Broken
 
+from ..processes import Group
 from . import packages, settings
-from .processes import Group
 
 SIZE = 1280, 800
 PATIENCE = 60.0

@@ -15,9 +15,9 @@ from resume.errors import Broken, UsageError, unknown
 from resume.reference.mind import Solver
 from resume.task import Template
 
+from ..processes import Group
 from ..taskfile.tasks import load
 from . import packages, session
-from .processes import Group
 from .script import ScriptEnv
 from .templates import SCRIPTS
 from .usertask import DesktopTask, UserEnv

@@ -1,4 +1,4 @@
-"""The processes and the folder of one episode, which go when it ends, however it ends."""
+"""Processes and a folder that go when they are closed or when this process ends, however it ends."""
 
 import os
 import shutil

@@ -1,0 +1,1 @@
+"""Workflows on Roundup and Fava, two real web applications."""

@@ -1,0 +1,1 @@
+"""What runs in the apps' own processes. Nothing else imports it."""
