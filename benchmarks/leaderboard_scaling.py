@@ -19,9 +19,8 @@ from rich.console import Console
 from resume.analysis import csv_in
 from resume.analysis.csv_out import write_episodes, write_leaderboard
 from resume.analysis.findings import finding_tables
-from resume.analysis.leaderboard import leaderboard
+from resume.analysis.headline import headline_tables
 from resume.analysis.sources import load
-from resume.analysis.tables import leaderboard_tables
 from resume.analysis.terminal import print_tables
 from resume.records import Episode
 
@@ -39,11 +38,10 @@ def study(seeds):
 
 
 def work(path):
-    episodes = load([path])
-    rows = leaderboard(episodes)
-    write_leaderboard(rows, io.StringIO())
-    print_tables(leaderboard_tables(rows) + finding_tables(episodes), Console(file=io.StringIO()))
-    return len(episodes)
+    data = load([path])
+    write_leaderboard(data.rows, io.StringIO())
+    print_tables(headline_tables(data) + finding_tables(data), Console(file=io.StringIO()))
+    return len(data.episodes)
 
 
 def measure(seeds):

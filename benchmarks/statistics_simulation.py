@@ -22,6 +22,9 @@ DIFFICULTY = 4
 RESUMING = 6
 CARRYOVER = 0.5
 BATCH = 50
+CHECKS = 7
+TOGETHER = 2
+"""Beta concentration of a check's chance between episodes: a task's checks correlate at 1/3."""
 
 
 def around(rng, mean, concentration, shape):
@@ -54,9 +57,28 @@ def formats(rng, studies, templates, seeds, controls, ratios, cuts=1):
     return samples
 
 
-def coverage(rng, studies, templates, seeds, control, ratio, cuts=1):
+def scored_formats(rng, studies, templates, seeds, controls, ratios, cuts=1):
+    """The same with partial scores: the share of a task's checks that pass, where the checks tend to go together."""
+    shape = (studies, templates, seeds)
+    best = max(controls)
+    difficulty = around(rng, best, DIFFICULTY, (studies, templates, 1))
+
+    def score(mean):
+        mean = np.broadcast_to(mean, shape).clip(1e-9, 1 - 1e-9)
+        return rng.binomial(CHECKS, rng.beta(mean * TOGETHER, (1 - mean) * TOGETHER)) / CHECKS
+
+    samples = []
+    for rate, ratio in zip(controls, ratios, strict=True):
+        chance = difficulty * rate / best
+        control, resuming = score(chance), around(rng, ratio, RESUMING, (studies, templates, 1))
+        expected = resuming * (CARRYOVER * control + (1 - CARRYOVER) * chance)
+        samples.append(as_sample(sum(score(expected) for _ in range(cuts)), control, cuts))
+    return samples
+
+
+def coverage(rng, studies, templates, seeds, control, ratio, cuts=1, simulate=formats):
     """Coverage and median width for the ratio, and coverage for the paired difference."""
-    (sample,) = formats(rng, studies, templates, seeds, [control], [ratio], cuts)
+    (sample,) = simulate(rng, studies, templates, seeds, [control], [ratio], cuts)
     defined = sample.base.sum(-1) > 0
     low, high = (bound[defined] for bound in ratio_interval(sample))
     least, most = difference_interval(sample)
@@ -140,16 +162,17 @@ def detected(rng, studies, design, seeds, gap):
     return np.mean((found.value > 0) & (found.p_value() <= 0.05 / (design.formats * (design.formats - 1) / 2)))
 
 
-def interval_table(studies):
+def interval_table(studies, designs, simulate):
     rng = np.random.default_rng(0)
     controls = (0.3, 0.6, 0.9)
+    print()
     print("| Templates × seeds | Control | Lowest coverage | Median width | Difference: lowest coverage | Separated |")
     print("|--|--:|--:|--:|--:|--:|")
-    for (templates, seeds), control in product([(10, 5), (24, 2), (24, 10), (10, 50), (4, 12), (2, 25)], controls):
+    for (templates, seeds), control in product(designs, controls):
         cases = list(product((0.1, 0.5, 0.8, 1), (1, 3)))
-        found = np.array([coverage(rng, studies, templates, seeds, control, *case) for case in cases])
+        found = np.array([coverage(rng, studies, templates, seeds, control, *case, simulate) for case in cases])
         apart = max(
-            separated(formats(rng, studies, templates, seeds, [control] * count, [0.7] * count, cuts))
+            separated(simulate(rng, studies, templates, seeds, [control] * count, [0.7] * count, cuts))
             for count, cuts in product((2, 5), (1, 3))
         )
         width = found[cases.index((0.8, 1)), 1]
@@ -180,7 +203,8 @@ def power_table(studies):
 
 
 def main(studies):
-    interval_table(studies)
+    interval_table(studies, [(10, 5), (24, 2), (24, 10), (10, 50), (4, 12), (2, 25)], formats)
+    interval_table(studies, [(10, 5), (24, 10)], scored_formats)
     print("\n| Truth | Claim | Wrong, at worst | Right: 10 × 5 | 24 × 10 | 24 × 50 |\n|--|--|--:|--:|--:|--:|")
     for index in range(len(scenarios(0.6))):
         verdict_row(studies, index)

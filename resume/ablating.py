@@ -7,6 +7,7 @@ from typing import Any
 
 from resume import ablation, registry, studyfile
 from resume.errors import UsageError, unknown
+from resume.records import Outcome
 from resume.running import Reporter, Result, run_study
 from resume.store import Run
 from resume.study import Ablation, Study
@@ -33,7 +34,7 @@ def ablate(
     name, study = _from_run(Run.open(run), keys) if run else _afresh(keys)
     study, lacking = with_ablations(study, field, keep_only, placebo)
     done = run_study(study, name, on_progress)
-    return AblationResult(done.run, done.study, done.episodes, done.spent, done.stopped, lacking)
+    return AblationResult(**vars(done), lacking=lacking)
 
 
 def with_ablations(
@@ -80,8 +81,9 @@ def _afresh(keys: dict[str, Any]) -> tuple[str, Study]:
 
 def _from_run(run: Run, keys: dict[str, Any]) -> tuple[str, Study]:
     held = run.manifest.study
-    memory = keys.get("memory", "checkpoint")
-    study = studyfile.of_run(run, keys | {"memory": _best(run) if memory == "best" else memory})
+    study = studyfile.of_run(run, {"memory": "checkpoint"} | keys)
+    if study.memory == ("best",):
+        study = study.model_copy(update={"memory": (_best(run, study.outcome),)})
     for spec in study.memory:
         if spec not in held.memory:
             raise UsageError(
@@ -90,12 +92,12 @@ def _from_run(run: Run, keys: dict[str, Any]) -> tuple[str, Study]:
     return run.path.name, study
 
 
-def _best(run: Run) -> str:
+def _best(run: Run, outcome: Outcome) -> str:
     """The format with the highest resumability over all cuts, averaged over the run's tables."""
     from resume.analysis.leaderboard import leaderboard
 
     scores: dict[str, list[float]] = {}
-    for row in leaderboard(run.episodes()):
+    for row in leaderboard(run.episodes(), outcome):
         if row.cut == "all" and row.resumability is not None:
             scores.setdefault(row.memory, []).append(row.resumability)
     if not scores:

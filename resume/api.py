@@ -6,14 +6,13 @@ from typing import Any
 
 from resume import registry
 from resume.analysis import ablation, power, sources
-from resume.analysis.leaderboard import leaderboard as rank
-from resume.analysis.pairs import Outcome
+from resume.analysis.dataset import Dataset
 from resume.conformance.memory import check_memory as findings_for
 from resume.environment import Finding
 from resume.errors import UsageError
-from resume.estimate import estimate, planned_study
+from resume.estimate import design_of, estimate, planned_study
 from resume.memory import Memory
-from resume.records import Episode
+from resume.records import Outcome
 from resume.running import Result
 from resume.screen import Frozen
 from resume.store import Run
@@ -25,17 +24,20 @@ Record = dict[str, Any]
 
 def episodes(*given: Source) -> list[Record]:
     """One record for each episode, with the columns of `resume episodes`."""
-    return _records(_load(given))
+    return _records(_load(given).episodes)
 
 
-def leaderboard(*given: Source, outcome: Outcome = "success") -> list[Record]:
-    """One record for each format and cut, with the columns of `resume leaderboard --csv`."""
-    return _records(rank(_load(given), outcome))
+def leaderboard(*given: Source, outcome: Outcome | None = None) -> list[Record]:
+    """One record for each format and cut, with the columns of `resume leaderboard --csv`.
+
+    Without `outcome`, it is the one that the runs were last given.
+    """
+    return _records(_load(given).on(outcome).rows)
 
 
 def failure_matrix(*given: Source) -> list[Record]:
     """One record for each ablated field, cut and failure mode."""
-    return _records(ablation.fingerprints(_load(given)))
+    return _records(ablation.fingerprints(_load(given).episodes))
 
 
 def plan(
@@ -49,10 +51,9 @@ def plan(
 ) -> list[Record]:
     """One record for each format: expected episodes, calls, tokens and cost, and what the study can detect."""
     resolved = planned_study(protocol, keys, field, placebo)
-    estimates, templates = estimate(resolved, "expected"), len(resolved.templates)
-    design = power.Design(templates=templates, formats=max(len(estimates), 2), control=control_success)
+    estimates, design = estimate(resolved, "expected"), design_of(resolved, control_success)
     sizing = {
-        "detectable_difference": power.detectable_difference(design, templates * resolved.study.seeds),
+        "detectable_difference": power.detectable_difference(design, design.templates * resolved.study.seeds),
         "tasks_needed": None if detect is None else power.tasks_needed(design, detect),
     }
     return [
@@ -66,11 +67,11 @@ def check_memory(memory: str | Path | type[Memory[Any]]) -> list[Finding]:
     return list(findings_for(registry.spec_of(memory)))
 
 
-def _load(given: tuple[Source, ...]) -> list[Episode]:
+def _load(given: tuple[Source, ...]) -> Dataset:
     if not given:
         raise UsageError("Name at least one run directory or episodes CSV.")
     if len(given) == 1 and isinstance(given[0], Result):
-        return given[0].episodes
+        return given[0].dataset
     runs = (source.run if isinstance(source, Result) else source for source in given)
     return sources.load([run.path if isinstance(run, Run) else Path(run).expanduser() for run in runs])
 

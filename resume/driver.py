@@ -1,13 +1,10 @@
 """Runs a study's episodes until each has a record: controls first, forks as soon as they can start."""
 
 import queue
-import sysconfig
 import threading
 import time
-import traceback
 from collections import Counter, deque
 from collections.abc import Callable
-from pathlib import Path
 from typing import NamedTuple
 
 from resume import outcome
@@ -15,6 +12,7 @@ from resume.attempt import Attempt
 from resume.backbone import Usage
 from resume.errors import Broken, Diverged, Halt, UsageError
 from resume.executors import Executor, slots_for
+from resume.faults import describe as describe
 from resume.gate import Gate
 from resume.job import Job
 from resume.preflight import Resolved
@@ -27,7 +25,6 @@ ATTEMPTS = 4
 ERRORS_IN_A_ROW = 10
 """After errors on so many tasks, something is down, and going on would only fill the run with errors."""
 TICK = 0.25
-_NOT_THE_USERS = (str(Path(__file__).parent), *(sysconfig.get_path(name) for name in ("stdlib", "purelib")))
 
 
 class Status(NamedTuple):
@@ -199,13 +196,3 @@ class Driver:
 
     def _count_left(self) -> int:
         return sum(planned.key not in self._settled for planned in schedule(self._study))
-
-
-def describe(error: BaseException) -> str:
-    """A failure of the browser or the API speaks for itself; a fault in code needs its place."""
-    if isinstance(error, Broken):
-        return str(error)[:1000]
-    frames = traceback.extract_tb(error.__traceback__)
-    theirs = [f for f in frames if not f.filename.startswith(_NOT_THE_USERS) and not f.filename.startswith("<")]
-    place = "".join(f" ({Path(f.filename).name}, line {f.lineno})" for f in (theirs or frames)[-1:])
-    return f"{type(error).__name__}: {str(error)[:600]}{place}"

@@ -15,10 +15,11 @@ from typing import Any, Literal, NamedTuple
 from resume import budget, preflight, prompts, registry, studyfile
 from resume.ablating import with_ablations
 from resume.actions import MEANINGS
+from resume.analysis.power import Design
 from resume.backbone import Usage
 from resume.conformance.probe import ProbeScribe, probe_notes, probe_steps
-from resume.driver import describe
 from resume.errors import UsageError
+from resume.faults import describe
 from resume.preflight import Resolved
 from resume.schedule import Planned, schedule
 from resume.screen import Part, Screen, as_parts
@@ -64,6 +65,11 @@ def planned_study(
     resolved = preflight.resolve(with_ablations(study, field, placebo=placebo)[0] if field else study)
     preflight.warn(resolved)
     return resolved
+
+
+def design_of(resolved: Resolved, control_success: float) -> Design:
+    """A lone format is planned as if there were a second to tell it from."""
+    return Design(len(resolved.templates), formats=max(len(resolved.study.memory), 2), control=control_success)
 
 
 def estimate(resolved: Resolved, case: Case) -> dict[str, Estimate]:

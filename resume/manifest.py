@@ -25,6 +25,8 @@ class Manifest(Frozen):
     """The actor's prompt, and each format's."""
     rerun: dict[str, str] = {}
     """Templates whose replays differed, with how. Their arms are rerun, and their forks are never scored."""
+    unfinished: tuple[Study, ...] = ()
+    """Studies that were begun here and lack episodes. `study` adds all up, so it may plan more than was asked for."""
 
     @classmethod
     def of(cls, resolved: Resolved) -> "Manifest":
@@ -60,6 +62,10 @@ class Manifest(Frozen):
             if spec.rpartition("/")[2] == held.rpartition("/")[2]
         ]
 
+    def begun(self, study: Study) -> "Manifest":
+        others = (each for each in self.unfinished if _scope(each) != _scope(study))
+        return self.model_copy(update={"unfinished": (*others, study.model_copy(update={"out": None}))})
+
     def extended(self, new: "Manifest") -> "Manifest":
         old_keys, new_keys = dict(self.study), dict(new.study)
         together: dict[str, Any] = {key: tuple(dict.fromkeys(old_keys[key] + new_keys[key])) for key in _ADD_UP}
@@ -71,6 +77,10 @@ class Manifest(Frozen):
                 "prompt_versions": self.prompt_versions | new.prompt_versions,
             }
         )
+
+
+def _scope(study: Study) -> list[object]:
+    return [study.seeds, *(set(getattr(study, key)) for key in _ADD_UP)]
 
 
 def _show(value: Any) -> str:

@@ -7,11 +7,16 @@ from resume.screen import Frozen
 Arm = Literal["control", "wipe", "blank", "sham", "ablate", "placebo"]
 Fork = Literal["replay", "rerun"]
 Progress = Literal["milestones", "steps"]
+Outcome = Literal["success", "score"]
+"""What the analysis measures: all-or-nothing success, or the partial score."""
 Ending = Literal["done", "gave_up", "out_of_steps", "context_full"]
 FailureMode = Literal[
     "repeat_loop", "wrong_parameter", "goal_drift", "premature_termination", "duplicate_effect", "out_of_steps",
     "unclassified",
 ]  # fmt: skip
+
+FORMAT_FAULT = "the note format's own code raised "
+"""How an episode's `error` begins when the format is to blame."""
 
 
 class Key(NamedTuple):
@@ -31,6 +36,12 @@ class Key(NamedTuple):
     def control(self) -> "Key":
         """The key of the control that this episode is paired with."""
         return self._replace(arm="control", cut=None, field="")
+
+    @property
+    def order(self) -> tuple[str | int, ...]:
+        """For sorting: task by task, each control before its arms."""
+        task = self.env, self.backbone, self.condition, self.memory, self.template, self.seed
+        return *task, self.cut or 0, self.arm, self.field
 
 
 class Label(Frozen):
@@ -106,3 +117,7 @@ class Episode(Frozen):
     @property
     def key(self) -> Key:
         return Key(*(getattr(self, name) for name in Key._fields))
+
+    @property
+    def broken_by_format(self) -> bool:
+        return self.status == "error" and (self.error or "").startswith(FORMAT_FAULT)

@@ -17,12 +17,13 @@ from resume.driver import Driver, Status
 from resume.errors import UsageError
 from resume.gate import Gate
 from resume.manifest import Manifest
-from resume.records import Episode
+from resume.records import Episode, Key
 from resume.schedule import schedule
-from resume.store import Run
+from resume.store import AWAITS_RERUN, Run
 from resume.study import Study
 
 if TYPE_CHECKING:
+    from resume.analysis.dataset import Dataset
     from resume.analysis.leaderboard import Row
 
 Reporter = Callable[[Status], None]
@@ -38,12 +39,20 @@ class Result:
     """By the whole run directory, across restarts and retries."""
     stopped: str | None
     """Why the run stopped early. The same call continues it."""
+    unfinished: set[Key]
+    """The episodes of this study that have no record yet."""
+    awaiting_rerun: int
+    """Forks in the run directory whose template has since switched to rerun."""
 
     @cached_property
-    def leaderboard(self) -> "list[Row]":
-        from resume.analysis.leaderboard import leaderboard
+    def dataset(self) -> "Dataset":
+        from resume.analysis.dataset import Dataset  # brings SciPy, which running does not need
 
-        return leaderboard(self.episodes)
+        return Dataset(self.episodes, self.study.outcome, self.unfinished, self.study.published)
+
+    @property
+    def leaderboard(self) -> "list[Row]":
+        return self.dataset.rows
 
     @property
     def errors(self) -> list[Episode]:
@@ -74,10 +83,29 @@ def _run_study(study: Study, name: str, on_progress: Reporter | None) -> Result:
         driver = Driver(resolved, run, gate, on_progress or (lambda status: None))
         if not driver.complete:
             with executors.start(resolved.study) as executor, _stop_on_signal(gate):
+                run.save(run.manifest.begun(resolved.study))
                 driver.drive(executor)
+        held = run.episodes()
+        recorded = {episode.key for episode in held}
+        if driver.complete:
+            _forget_finished(run, recorded)
     keys = {planned.key for planned in schedule(resolved.study)}
-    episodes = [episode for episode in run.episodes() if episode.key in keys]
-    return Result(run, resolved.study, episodes, gate.spent, None if driver.complete else gate.stopped)
+    return Result(
+        run=run,
+        study=resolved.study,
+        episodes=[episode for episode in held if episode.key in keys],
+        spent=gate.spent,
+        stopped=None if driver.complete else gate.stopped,
+        unfinished=keys - recorded,
+        awaiting_rerun=sum(episode.error == AWAITS_RERUN for episode in held),
+    )
+
+
+def _forget_finished(run: Run, recorded: set[Key]) -> None:
+    begun = run.manifest.unfinished
+    left = tuple(study for study in begun if any(planned.key not in recorded for planned in schedule(study)))
+    if left != begun:
+        run.save(run.manifest.model_copy(update={"unfinished": left}))
 
 
 def default_path(name: str, manifest: Manifest) -> Path:

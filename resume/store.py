@@ -8,7 +8,7 @@ screens/AB/HASH.png   every picture, once
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -19,9 +19,10 @@ from resume.backbone import Usage
 from resume.errors import UsageError
 from resume.manifest import FORMAT_VERSION, Manifest
 from resume.records import Episode, Fork, Key
+from resume.schedule import schedule
 from resume.trace import EVENT, Call, Event, Trace
 
-MANIFEST = "manifest.json"
+MANIFEST, EPISODES, TRACES, SCREENS = RECORDS = ("manifest.json", "episodes.jsonl", "traces", "screens")
 AWAITS_RERUN = "its template did not replay, so it must be rerun: repeat the command that first ran it"
 _LOCK = ".lock"
 
@@ -56,7 +57,7 @@ class Run:
     def __init__(self, path: Path, manifest: Manifest) -> None:
         self.path = path
         self.manifest = manifest
-        self.screens = Screens(path / "screens")
+        self.screens = Screens(path / SCREENS)
 
     @classmethod
     def open(cls, path: str | Path) -> "Run":
@@ -127,7 +128,7 @@ class Run:
     def records(self) -> Iterator[Episode]:
         """Every line, including those that a later one or a switch to rerun has superseded."""
         return jsonl.read_lines(
-            self.path / "episodes.jsonl", Episode.model_validate_json, ", or delete that line and run again"
+            self.path / EPISODES, Episode.model_validate_json, ", or delete that line and run again"
         )
 
     def episodes(self) -> list[Episode]:
@@ -141,11 +142,16 @@ class Run:
                 current.setdefault(
                     episode.key, Episode(**kept, fork="rerun", status="error", error=AWAITS_RERUN, cost=0)
                 )
-        return [current[key] for key in sorted(current, key=_order)]
+        return [current[key] for key in sorted(current, key=lambda key: key.order)]
+
+    def unfinished(self, episodes: Iterable[Episode]) -> set[Key]:
+        """What a command set out to run here, and is not among `episodes`: it stopped early, or is still going."""
+        planned = {each.key for study in self.manifest.unfinished for each in schedule(study)}
+        return planned - {episode.key for episode in episodes}
 
     def add(self, episode: Episode) -> None:
         line = episode.model_dump_json(exclude_none=True)
-        jsonl.append_lines(self.path / "episodes.jsonl", [line], durable=bool(episode.input_tokens))
+        jsonl.append_lines(self.path / EPISODES, [line], durable=bool(episode.input_tokens))
 
     def trace(self, name: str) -> Trace:
         """One trace file. A fork's starts at its cut."""
@@ -174,11 +180,11 @@ class Run:
             if episode.status == "ok" and episode.model_calls and episode.trace not in counted:
                 counted.add(episode.trace)
                 total += Usage(**{name: getattr(episode, name) for name in Usage.model_fields})
-        others = (path.stem for path in (self.path / "traces").glob("*.jsonl") if path.stem not in counted)
+        others = (path.stem for path in (self.path / TRACES).glob("*.jsonl") if path.stem not in counted)
         return sum((self.trace(name).usage for name in others), total)
 
     def _trace_path(self, name: str) -> Path:
-        return self.path / "traces" / f"{_checked(name)}.jsonl"
+        return self.path / TRACES / f"{_checked(name)}.jsonl"
 
 
 def _checked(name: str) -> str:
@@ -186,7 +192,3 @@ def _checked(name: str) -> str:
     if not re.fullmatch(r"[0-9a-f]+", name):
         raise UsageError(f"The run directory is damaged: {name!r} is not a hash.")
     return name
-
-
-def _order(key: Key) -> tuple[object, ...]:
-    return key.env, key.backbone, key.condition, key.memory, key.template, key.seed, key.cut or 0, key.arm, key.field

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
 from resume import registry
-from resume.records import Fork, Progress
+from resume.records import Fork, Outcome, Progress
 from resume.screen import Frozen
 from resume.view import Observation
 
@@ -108,6 +108,8 @@ class Study(Frozen):
     progress: Word[Progress] | None = None
     """None means milestones if every template has them, and otherwise steps."""
     fork: Word[Fork] = "replay"
+    outcome: Word[Outcome] = "success"
+    """It bears on the analysis alone: every episode records both."""
 
     backbone: Many[Spec] = Field(("reference",), min_length=1)
     scribe: Spec | None = None

@@ -6,6 +6,7 @@ from contextlib import suppress
 from resume import registry
 from resume.calls import Model
 from resume.errors import Broken, UsageError
+from resume.faults import naming_format_faults
 from resume.job import Job
 from resume.protocol import run_episode
 from resume.recorder import Journal
@@ -23,7 +24,8 @@ class Worker:
     def run(self, job: Job, journal: Journal) -> Episode:
         env = self._suite.make(job.key.template, job.device)
         try:
-            return run_episode(job, env, self._model, journal)
+            with naming_format_faults():
+                return run_episode(job, env, self._model, journal)
         finally:
             with suppress(Broken):  # the outcome is already known
                 env.close()

@@ -4,11 +4,10 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any, get_args
 
-from resume.analysis.pairs import Arms, Cut, Grouped, Pairs, arrange, mean, pair, paired_difference, succeeded
-from resume.records import Arm, Episode, FailureMode
+from resume.analysis.pairs import MEASURES, Arms, Cut, Grouped, Pairs, arrange, mean, pair, paired_difference
+from resume.records import Arm, Episode, FailureMode, Outcome
 
 MODES: tuple[FailureMode, ...] = get_args(FailureMode)
-NOTHING_REMOVED = "nothing to remove"
 
 
 class Ablated(Grouped):
@@ -19,9 +18,13 @@ class Ablated(Grouped):
     pairs: int
     errors: int
 
+    @property
+    def name(self) -> str:
+        return f"{self.field} (placebo)" if self.arm == "placebo" else self.field
+
 
 class Effect(Ablated):
-    """The change in success when a field is taken out of the note."""
+    """The change in the outcome when a field is taken out of the note."""
 
     wipe_sr: float | None = None
     ablated_sr: float | None = None
@@ -32,6 +35,7 @@ class Effect(Ablated):
     residue: float | None = None
     reason: str = ""
     """Why `effect` is empty."""
+    outcome: Outcome = "success"
 
 
 class Excess(Ablated):
@@ -51,21 +55,21 @@ class Excess(Ablated):
     """Why `excess` is empty."""
 
 
-def effects(episodes: Iterable[Episode]) -> list[Effect]:
+def effects(episodes: Iterable[Episode], outcome: Outcome = "success") -> list[Effect]:
     """One for each format, field, arm and cut, and one with `cut="all"`."""
-    results = []
+    measure, results = MEASURES[outcome], []
     for key, pairs in _ablations(episodes):
         reached = [ablated for ablated, _ in pairs.values() if ablated.reached is not False]
         columns: dict[str, Any] = {
-            "wipe_sr": mean(succeeded(wipe) for _, wipe in pairs.values()),
-            "ablated_sr": mean(succeeded(ablated) for ablated, _ in pairs.values()),
+            "wipe_sr": mean(measure(wipe) for _, wipe in pairs.values()),
+            "ablated_sr": mean(measure(ablated) for ablated, _ in pairs.values()),
             "removed_chars": mean(e.removed_chars for e in reached),
             "residue": mean(e.residue for e in reached),
             "reason": obstacle(pairs),
         }
         if not columns["reason"]:
-            columns["effect"], columns["ci_low"], columns["ci_high"] = paired_difference(pairs)
-        results.append(Effect(**key, **columns, pairs=len(pairs)))
+            columns["effect"], columns["ci_low"], columns["ci_high"] = paired_difference(pairs, measure)
+        results.append(Effect(**key, **columns, pairs=len(pairs), outcome=outcome))
     return results
 
 
@@ -97,7 +101,7 @@ def obstacle(pairs: Pairs) -> str:
     reached = [ablated for ablated, _ in pairs.values() if ablated.reached is not False]
     if not reached:
         return "the cut was never reached"
-    return NOTHING_REMOVED if all(e.removed_chars == 0 for e in reached) else ""
+    return "nothing to remove" if all(e.removed_chars == 0 for e in reached) else ""
 
 
 def unlabelled(pairs: Pairs) -> bool:

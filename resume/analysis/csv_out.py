@@ -20,7 +20,7 @@ FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
 
 def write_episodes(episodes: Iterable[Episode], file: TextIO) -> None:
     """Every field at full precision, so that the table gives the same results as the run."""
-    ordered = sorted(episodes, key=_order)
+    ordered = sorted(episodes, key=lambda e: (e.key.order, e.progress or ""))
     _write(file, list(Episode.model_fields), (_episode_cells(episode) for episode in ordered))
 
 
@@ -34,10 +34,6 @@ def write_results(kind: type["Grouped"], results: Iterable["Grouped"], file: Tex
     late = ["condition", "progress"]
     columns = [name for name in kind.model_fields if name not in late] + late
     _write(file, columns, ({name: _rounded(value) for name, value in result} for result in results))
-
-
-def _order(e: Episode) -> tuple[str | int, ...]:
-    return e.env, e.backbone, e.condition, e.memory, e.template, e.seed, e.cut or 0, e.arm, e.field, e.progress or ""
 
 
 def _episode_cells(episode: Episode) -> dict[str, object]:

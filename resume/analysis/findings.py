@@ -1,49 +1,32 @@
 """Ablations, the curve of extra steps and the verdicts, as tables of plain text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from resume.analysis.ablation import MODES, Ablated, Effect, Excess, effects, fingerprints
-from resume.analysis.comparisons import control_tables, variant_tables
-from resume.analysis.leaderboard import Row
+from resume.analysis.dataset import Dataset
 from resume.analysis.overhead import Allowance, allowances
-from resume.analysis.tables import (
-    EMPTY,
-    Table,
-    by_group,
-    caveats,
-    describe,
-    estimate,
-    interval,
-    leaderboard_tables,
-    number,
-)
+from resume.analysis.tables import Table, by_group, estimate, number, points, table_of
 from resume.analysis.verdicts import Verdict, verdicts
-from resume.records import Episode
-from resume.study import Published
 
+RESIDUE = "Residue = the removed entries whose content is still elsewhere in the note."
 ALLOWED = (0, 1, 2, 5, 10, 20)
 ACROSS = 4
 """Modes run down a table and fields across, as many as fit in 80 columns."""
 
 
-def headline_tables(rows: Sequence[Row], episodes: Sequence[Episode], published: Sequence[Published]) -> list[Table]:
-    """What a run prints. Where only controls ran, their success stands in for a leaderboard."""
-    wiped = {row.group for row in rows if row.cut != "all"}
-    ranked = leaderboard_tables(row for row in rows if row.group in wiped)
-    return [*ranked, *variant_tables(episodes), *control_tables(episodes, published)]
-
-
-def finding_tables(episodes: Sequence[Episode]) -> list[Table]:
+def finding_tables(data: Dataset) -> list[Table]:
     """Everything beyond the leaderboard that these episodes show."""
-    return [*allowance_tables(allowances(episodes)), *ablation_tables(episodes), *verdict_tables(verdicts(episodes))]
+    curves, claims = allowance_tables(allowances(data.episodes)), verdict_tables(verdicts(data.episodes, data.outcome))
+    return [table.warning(data.caveats) for table in (*curves, *_ablations(data), *claims)]
 
 
-def ablation_tables(episodes: Sequence[Episode]) -> list[Table]:
-    return [*effect_tables(effects(episodes)), *fingerprint_tables(fingerprints(episodes))]
+def ablation_tables(data: Dataset) -> list[Table]:
+    """Each field's effect, then the field × failure-mode matrix. Nothing if nothing was ablated."""
+    return [table.warning(data.caveats) for table in _ablations(data)]
 
 
-def _row_name(result: Ablated) -> str:
-    return result.field + (" (placebo)" if result.arm == "placebo" else "")
+def _ablations(data: Dataset) -> list[Table]:
+    return [*effect_tables(effects(data.episodes, data.outcome)), *fingerprint_tables(fingerprints(data.episodes))]
 
 
 def effect_tables(results: Iterable[Effect]) -> list[Table]:
@@ -54,7 +37,7 @@ def effect_tables(results: Iterable[Effect]) -> list[Table]:
             own = [e for e in members if e.memory == memory]
             rows = [
                 [
-                    _row_name(e),
+                    e.name,
                     "all" if e.cut == "all" else f"{e.cut}%",
                     number(e.wipe_sr),
                     number(e.ablated_sr),
@@ -63,13 +46,14 @@ def effect_tables(results: Iterable[Effect]) -> list[Table]:
                 ]
                 for e in own
             ]
+            outcome = own[0].outcome
             notes = [
-                "Effect = success without the field − success after the unablated wipe.",
-                "Residue = the removed entries whose content is still elsewhere in the note.",
+                f"Effect = {outcome} without the field − {outcome} after the unablated wipe.",
+                RESIDUE,
                 *_errors(e for e in own if e.cut == "all"),
             ]
             header = ["Field", "Cut", "Wipe", "Ablated", "Effect [95%]", "Residue"]
-            tables.append(Table(f"Fields of {memory}: {describe(group)}", header, rows, notes, caveats(group)))
+            tables.append(table_of(group, outcome, f"Fields of {memory}", header, rows, notes))
     return tables
 
 
@@ -87,15 +71,16 @@ def fingerprint_tables(matrix: Iterable[Excess]) -> list[Table]:
             names = [name for name, cells in fields.items() if any(cell.excess is not None for cell in cells)]
             parts = [names[start : start + ACROSS] for start in range(0, len(names), ACROSS)] or [[]]
             for part in parts:
-                rows = [[mode, *(_points(fields[name][i]) for name in part)] for i, mode in enumerate(MODES) if part]
-                title, said = f"{subject}: {describe(group)}", notes if part is parts[-1] else []
-                tables.append(Table(title, ["Failure mode", *part], rows, said, caveats(group)))
+                columns = [[points(cell.excess, cell.ci_low, cell.ci_high) for cell in fields[name]] for name in part]
+                rows = [list(row) for row in zip(MODES, *columns, strict=True) if part]
+                said = notes if part is parts[-1] else []
+                tables.append(table_of(group, "success", subject, ["Failure mode", *part], rows, said))
     return tables
 
 
-def allowance_tables(points: Iterable[Allowance]) -> list[Table]:
+def allowance_tables(curves: Iterable[Allowance]) -> list[Table]:
     tables = []
-    for group, members in by_group(point for point in points if point.cut == "all").items():
+    for group, members in by_group(point for point in curves if point.cut == "all").items():
         rows = []
         for memory in dict.fromkeys(point.memory for point in members):
             curve = [point for point in members if point.memory == memory]
@@ -103,25 +88,19 @@ def allowance_tables(points: Iterable[Allowance]) -> list[Table]:
             rows.append([memory, *map(number, shares), number(curve[-1].success)])
         header = ["Format", *(f"+{allowed}" for allowed in ALLOWED), "Any"]
         notes = ["Of the wipes whose control succeeded, those that did within so many more steps."]
-        tables.append(Table(f"Success by extra steps allowed: {describe(group)}", header, rows, notes, caveats(group)))
+        tables.append(table_of(group, "success", "Success by extra steps allowed", header, rows, notes))
     return tables
 
 
 def verdict_tables(results: Iterable[Verdict]) -> list[Table]:
     """Sentences, not a grid."""
-    tables = []
+    tables: list[Table] = []
     for group, members in by_group(results).items():
         notes = [f"{n}. {v.statement}: {v.wording}. {v.evidence}" for n, v in enumerate(members, 1)]
         if group.scripted:
             notes = ["Runs on the reference backbone get no verdict."]
-        tables.append(Table(f"Claims: {describe(group)}", [], [], notes, caveats(group)))
+        tables.append(table_of(group, members[0].outcome, "Claims", [], [], notes))
     return tables
-
-
-def _points(cell: Excess) -> str:
-    if cell.excess is None or cell.ci_low is None or cell.ci_high is None:
-        return EMPTY
-    return f"{100 * cell.excess:+z.0f}\n{interval(100 * cell.ci_low, 100 * cell.ci_high, '+z.0f')}"
 
 
 def _gaps(fields: dict[str, list[Excess]]) -> list[str]:
@@ -135,5 +114,5 @@ def _gaps(fields: dict[str, list[Excess]]) -> list[str]:
 
 
 def _errors(results: Iterable[Ablated]) -> list[str]:
-    counts = ", ".join(f"{_row_name(result)} {result.errors}" for result in results if result.errors)
+    counts = ", ".join(f"{result.name} {result.errors}" for result in results if result.errors)
     return [f"Error episodes, left out with their pairs: {counts}."] if counts else []

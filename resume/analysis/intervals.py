@@ -156,8 +156,10 @@ def _quotient(sample: Sample, top: Floats, bottom: Floats) -> tuple[Floats, Floa
     total = bottom.sum(-1, keepdims=True)
     value = top.sum(-1, keepdims=True) / total
     residual = top - value * bottom
+    # Summed afresh, so that exactly nothing is left without a template that holds all of a fractional base.
+    held = sample.by_template(bottom)
     with np.errstate(divide="ignore", invalid="ignore"):
-        return value[..., 0], residual / total, sample.by_template(residual) / (total - sample.by_template(bottom))
+        return value[..., 0], residual / total, sample.by_template(residual) / (held.sum(-1, keepdims=True) - held)
 
 
 def _jackknife(shifts: Floats) -> Floats:

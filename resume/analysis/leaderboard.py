@@ -1,6 +1,7 @@
 """The leaderboard: resumability for each format and cut, with intervals and ranks."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import combinations
 from typing import Any
@@ -15,7 +16,6 @@ from resume.analysis.pairs import (
     Cut,
     Grouped,
     Measure,
-    Outcome,
     Pairs,
     arrange,
     mean,
@@ -24,8 +24,9 @@ from resume.analysis.pairs import (
     sample,
     shared,
 )
-from resume.records import Arm, Episode
+from resume.records import Arm, Episode, Key, Outcome
 
+NEVER: dict[Outcome, str] = {"success": "the control never succeeds", "score": "the control never scores"}
 ARMS: tuple[Arm, ...] = ("wipe", "blank", "sham")
 
 
@@ -67,11 +68,19 @@ class Row(Grouped):
     note_images: float | None = None
     reason: str = ""
     """Why `resumability` is empty."""
+    format_errors: int = 0
+    unfinished: int = 0
 
 
-def leaderboard(episodes: Iterable[Episode], outcome: Outcome = "success") -> list[Row]:
+def leaderboard(episodes: Iterable[Episode], outcome: Outcome = "success", unfinished: Iterable[Key] = ()) -> list[Row]:
     """Rows by group, format and cut. With `outcome="score"`, partial scores stand in for success."""
     measure = MEASURES[outcome]
+    lacking = Counter(
+        (key.env, key.backbone, key.condition, key.memory, cut)
+        for key in unfinished
+        if not key.field
+        for cut in ([None] if key.arm == "control" else [key.cut, "all"])
+    )
     rows = []
     for group, formats in arrange(episodes).items():
         cells: dict[Cut, dict[str, Pairs]] = {}
@@ -86,7 +95,8 @@ def leaderboard(episodes: Iterable[Episode], outcome: Outcome = "success") -> li
                 cut=cut,
                 outcome=outcome,
                 rank=ranked[cut].get(memory),
-                **_ratio(cells[cut][memory], measure),
+                unfinished=sum(lacking[*group[:3], memory, each] for each in (None, cut)),
+                **_ratio(cells[cut][memory], outcome),
                 **_wipes(cells[cut][memory]),
                 **_other_arms(arms, cut, measure),
             )
@@ -115,9 +125,10 @@ def _cuts(arms: Arms) -> list[Cut]:
     return [*sorted({place.cut for arm in ARMS for place in arms.episodes(arm)}), "all"]
 
 
-def _ratio(pairs: Pairs, measure: Measure) -> dict[str, Any]:
+def _ratio(pairs: Pairs, outcome: Outcome) -> dict[str, Any]:
     if not pairs:
         return {"tasks": 0, "reason": "no task has both a control and a wipe that ran without error"}
+    measure = MEASURES[outcome]
     data = sample(pairs, measure)
     wipes, controls = float(data.treated.sum()), float(data.base.sum())
     columns: dict[str, Any] = {"tasks": len(data.pairs), "templates": len(data.starts), "pairs": len(pairs)}
@@ -126,7 +137,7 @@ def _ratio(pairs: Pairs, measure: Measure) -> dict[str, Any]:
     columns["wipe_low"], columns["wipe_high"] = map(float, rate_interval(data, data.treated))
     columns["difference"], columns["difference_low"], columns["difference_high"] = paired_difference(pairs, measure)
     if not controls:
-        return columns | {"reason": "the control never succeeds"}
+        return columns | {"reason": NEVER[outcome]}
     columns["ci_low"], columns["ci_high"] = map(float, ratio_interval(data))
     return columns | {"resumability": wipes / controls}
 
@@ -150,6 +161,7 @@ def _other_arms(arms: Arms, cut: Cut, measure: Measure) -> dict[str, Any]:
         "blank_sr": mean(map(measure, blanks.values())),
         "sham_sr": mean(map(measure, shams.values())),
         "errors": sum(e.status == "error" for e in behind),
+        "format_errors": sum(e.broken_by_format for e in behind),
         "cost": math.fsum(costs) if len(costs) == len(behind) else None,
     }
     lift = paired_difference(pair(arms.episodes("wipe", cut), blanks), measure)

@@ -30,7 +30,7 @@ LATEX = str.maketrans(
 def write_markdown(tables: Iterable[Table], file: TextIO) -> None:
     blocks = []
     for table in tables:
-        blocks.append(f"### {_markdown(table.title)}")
+        blocks.append(f"### {_markdown(table.heading)}")
         if table.rows:
             header, *rows = _cells(table, _markdown, _markdown)
             rule = [":--", *["--:"] * (len(header) - 1)]
@@ -45,10 +45,10 @@ def write_latex(tables: Iterable[Table], file: TextIO) -> None:
     for table in tables:
         words = " ".join(map(_latex, (*table.notes, *table.caveats)))
         if not table.rows:
-            lines += ["", rf"\paragraph{{{_latex(table.title)}}} {words}"]
+            lines += ["", rf"\paragraph{{{_latex(table.heading)}}} {words}"]
             continue
         header, *rows = (" & ".join(row) + r" \\" for row in _cells(table, _latex, _latex_number))
-        caption = f"{_latex(table.title)}. {words}".rstrip()
+        caption = f"{_latex(table.heading)}. {words}".rstrip()
         lines += ["", r"\begin{table}", r"\centering\small", rf"\caption{{{caption}}}"]
         lines += [rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}", r"\toprule", header, r"\midrule", *rows]
         lines += [r"\bottomrule", r"\end{tabular}", r"\end{table}"]

@@ -9,9 +9,9 @@ from typing import TextIO
 
 from resume import jsonl
 from resume.errors import Halt, UsageError
+from resume.store import RECORDS
 
 STANDARD_OUTPUT = Path("-")
-RECORDS = ("manifest.json", "episodes.jsonl", "traces", "screens")
 
 
 def check(targets: Mapping[str, Path], sources: Iterable[Path]) -> None:

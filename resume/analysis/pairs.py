@@ -10,11 +10,10 @@ import numpy as np
 
 from resume.analysis.intervals import Sample, difference, difference_interval
 from resume.errors import UsageError
-from resume.records import Arm, Episode, Progress
+from resume.records import Arm, Episode, Outcome, Progress
 from resume.registry import is_reference
 from resume.screen import Frozen
 
-Outcome = Literal["success", "score"]
 Cut = int | Literal["all"]
 Measure = Callable[[Episode], float]
 
@@ -128,10 +127,10 @@ def succeeded(episode: Episode) -> float:
 
 
 def scored(episode: Episode) -> float:
-    if episode.score is None:
+    if episode.score is None or not 0 <= episode.score <= 1:
         raise UsageError(
             f"The {episode.arm} episode of {episode.memory} on {episode.template}, seed {episode.seed}, has no "
-            "partial score. Fill in the score column, or use --outcome success."
+            "partial score from 0 to 1. Fill in the score column, or use --outcome success."
         )
     return episode.score
 

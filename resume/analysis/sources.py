@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from resume.analysis.csv_in import read_episodes
+from resume.analysis.dataset import Dataset
 from resume.errors import UsageError
 from resume.records import Episode, Key
 from resume.store import Run
@@ -24,8 +25,11 @@ class Entry(NamedTuple):
         return f"{self.source}, line {self.line}" if self.line else str(self.source)
 
 
-def load(sources: Sequence[Path], keep_first: bool = False) -> list[Episode]:
-    """With `keep_first`, a task that one format ran in several sources is taken, whole, from the first of them."""
+def load(sources: Sequence[Path], keep_first: bool = False) -> Dataset:
+    """With `keep_first`, a task that one format ran in several sources is taken, whole, from the first of them.
+
+    The outcome is the partial score if every run directory among the sources was last given that.
+    """
     entries: list[Entry] = []
     runs: list[tuple[Run, list[Episode]]] = []
     for source in sources:
@@ -44,7 +48,13 @@ def load(sources: Sequence[Path], keep_first: bool = False) -> list[Episode]:
     if problems := list(_problems(entries)):
         more = [f"… and {len(problems) - MOST_NAMED:,} more."] if problems[MOST_NAMED:] else []
         raise UsageError("\n".join(problems[:MOST_NAMED] + more))
-    return [entry.episode for entry in entries]
+    episodes, studies = [entry.episode for entry in entries], [run.manifest.study for run, _ in runs]
+    return Dataset(
+        episodes,
+        outcome="score" if {study.outcome for study in studies} == {"score"} else "success",
+        unfinished={key for run, _ in runs for key in run.unfinished(episodes)},
+        published=list(dict.fromkeys(each for study in studies for each in study.published)),
+    )
 
 
 def _index(entries: Sequence[Entry]) -> dict[Key, dict[str | None, Entry]]:

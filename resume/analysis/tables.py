@@ -1,28 +1,51 @@
 """Results as tables of plain text with their caveats, for the terminal, Markdown, LaTeX and HTML to set."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import TypeVar
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Generic, TypeVar
 
-from resume.analysis.intervals import FEW_TEMPLATES
-from resume.analysis.leaderboard import Row
 from resume.analysis.pairs import Group, Grouped
+from resume.records import Outcome
 
 R = TypeVar("R", bound=Grouped)
+C = TypeVar("C")
 EMPTY = "–"
+BASES: dict[Outcome, str] = {"success": "on success", "score": "on partial scores"}
 
 
 @dataclass(frozen=True)
-class Table:
-    """The first column holds names. Elsewhere a newline marks where a narrow layout may break a cell."""
+class TableOf(Generic[C]):
+    """The first column holds names."""
 
     title: str
     header: list[str]
-    rows: list[list[str]]
+    rows: list[list[C]]
     notes: list[str] = field(default_factory=list)
     """How to read it."""
     caveats: list[str] = field(default_factory=list)
     """What must go wherever its numbers go."""
+    scope: str = ""
+    """The group that it describes."""
+    basis: str = ""
+    """The outcome that it shows, in words."""
+
+    @property
+    def heading(self) -> str:
+        """The title, for a table that stands alone."""
+        return f"{self.title}: {self.scope}, {self.basis}" if self.scope else self.title
+
+    def warning(self, more: Iterable[str]) -> "TableOf[C]":
+        return replace(self, caveats=[*self.caveats, *more])
+
+
+Table = TableOf[str]
+"""A newline in a cell marks where a narrow layout may break it."""
+
+
+def table_of(
+    group: Group, outcome: Outcome, title: str, header: list[str], rows: list[list[C]], notes: Iterable[str] = ()
+) -> TableOf[C]:
+    return TableOf(title, header, rows, list(notes), caveats(group), describe(group), BASES[outcome])
 
 
 def by_group(results: Iterable[R]) -> dict[Group, list[R]]:
@@ -65,110 +88,15 @@ def estimate(value: float | None, low: float | None, high: float | None, form: s
     return EMPTY if value is None else f"{value:{form}} {interval(low, high, form)}"
 
 
-def leaderboard_tables(rows: Iterable[Row]) -> list[Table]:
-    """For each group: the ranking over all cuts, then each cut, then the differences and the cost of resuming."""
-    tables = []
-    for group, members in by_group(rows).items():
-        pooled = [row for row in members if row.cut == "all"]
-        if group.note_only:
-            pooled.sort(key=lambda row: -(row.wipe_sr or 0))
-        else:
-            pooled.sort(key=lambda row: (row.rank is None, row.rank, -(row.resumability or 0)))
-        tables += [_ranking(group, pooled, members), *_by_cut(group, pooled, members), *_details(group, pooled)]
-    return tables
+def points(value: float | None, low: float | None, high: float | None) -> str:
+    """A difference of rates in points, over its interval."""
+    if value is None or low is None or high is None:
+        return EMPTY
+    return f"{100 * value:+z.0f}\n{interval(100 * low, 100 * high, '+z.0f')}"
 
 
-def _ranking(group: Group, pooled: list[Row], members: list[Row]) -> Table:
-    ratio: dict[str, Callable[[Row], str]] = {
-        "Rank": lambda row: number(row.rank, "d"),
-        "Resumability": lambda row: number(row.resumability),
-        "95% interval": lambda row: interval(row.ci_low, row.ci_high),
-    }
-    rates: dict[str, Callable[[Row], str]] = {
-        "Control": lambda row: number(row.control_sr),
-        "Wipe": lambda row: number(row.wipe_sr),
-    }
-    counts: dict[str, Callable[[Row], str]] = {
-        "Tasks": lambda row: str(row.tasks),
-        "Errors": lambda row: str(row.errors),
-    }
-    if group.note_only:
-        del ratio["Rank"]
-    columns = (rates | ratio if group.note_only else ratio | rates) | counts
-    rate = "mean partial score" if pooled[0].outcome == "score" else "success rate"
-    notes = [f"Resumability = {rate} after a wipe ÷ the control's, over all cuts."]
-    if len(pooled) > 1 and not group.note_only:
-        notes.append("Rank = 1 + the formats shown to be better (paired, Holm's correction).")
-    return Table(
-        f"Leaderboard: {describe(group)}",
-        ["Format", *columns],
-        [[row.memory, *(cell(row) for cell in columns.values())] for row in pooled],
-        notes + _warnings(pooled, members),
-        caveats(group),
-    )
-
-
-def _warnings(pooled: list[Row], members: list[Row]) -> list[str]:
-    notes = [f"{row.memory} has no resumability: {row.reason}." for row in pooled if row.reason]
-    empty = {row.memory for row in pooled if row.reason}
-    notes += [
-        f"{row.memory} has no resumability at {row.cut}%: {row.reason}."
-        for row in members
-        if row.reason and row.memory not in empty
-    ]
-    if any(row.errors for row in pooled):
-        notes.append("Errors are episodes in which a browser, device, API or plug-in broke; their pairs are left out.")
-    templates = min((row.templates for row in pooled if row.resumability is not None), default=FEW_TEMPLATES)
-    if templates == 1:
-        notes.append("With one template, an interval describes that template alone.")
-    elif templates < FEW_TEMPLATES:
-        notes.append(f"With only {templates} templates, intervals are wide and rough.")
-    return notes
-
-
-def _by_cut(group: Group, pooled: list[Row], members: list[Row]) -> list[Table]:
-    cuts = sorted({row.cut for row in members if isinstance(row.cut, int)})
-    if len(cuts) < 2:
-        return []
-    cells = {
-        (row.memory, row.cut): estimate(row.wipe_sr, row.wipe_low, row.wipe_high)
-        if group.note_only
-        else estimate(row.resumability, row.ci_low, row.ci_high)
-        for row in members
-    }
-    return [
-        Table(
-            f"{'Success after a wipe' if group.note_only else 'Resumability'} by cut: {describe(group)}",
-            ["Format", *(f"{cut}%" for cut in cuts)],
-            [[row.memory, *(cells.get((row.memory, cut), EMPTY) for cut in cuts)] for row in pooled],
-            caveats=caveats(group),
-        )
-    ]
-
-
-def _details(group: Group, pooled: list[Row]) -> list[Table]:
-    differences: dict[str, Callable[[Row], str]] = {
-        "Wipe − control": lambda row: estimate(row.difference, row.difference_low, row.difference_high, "+z.2f"),
-        "Note lift": lambda row: estimate(row.note_lift, row.note_lift_low, row.note_lift_high, "+z.2f"),
-        "Blank": lambda row: number(row.blank_sr),
-        "Sham": lambda row: number(row.sham_sr),
-    }
-    costs: dict[str, Callable[[Row], str]] = {
-        "Reached": lambda row: EMPTY if row.reached is None else f"{row.reached}/{row.pairs}",
-        "Extra\nsteps": lambda row: number(row.extra_steps, "+z.1f"),
-        "Extra\ntokens": lambda row: number(row.extra_tokens, "+z,.0f"),
-        "Note\nchars": lambda row: number(row.note_chars, ",.0f"),
-        "Note\nscreens": lambda row: number(row.note_screens or None, ".1f"),
-        "Note\ncrops": lambda row: number(row.note_images or None, ".1f"),
-        "Cost ($)": lambda row: number(row.cost, ",.2f"),
-    }
-    tables = []
-    for title, columns in (("Paired differences", differences), ("Cost of resuming", costs)):
-        filled = {name: cell for name, cell in columns.items() if any(cell(row) != EMPTY for row in pooled)}
-        if filled:
-            cells = [[row.memory, *(cell(row) for cell in filled.values())] for row in pooled]
-            tables.append(Table(f"{title}: {describe(group)}", ["Format", *filled], cells, caveats=caveats(group)))
-    return tables
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def printable(text: str) -> str:

@@ -8,22 +8,15 @@ from rich import table as rich_table
 from rich.console import Console
 from rich.text import Text
 
-from resume.analysis.findings import ablation_tables
 from resume.analysis.tables import Table, printable, trailing_caveats
-from resume.records import Episode
 
 PLAIN = str.maketrans({"–": "-", "−": "-", "÷": "/", "±": "+/-", "ρ": "rho"})
-
-
-def print_ablation(episodes: Sequence[Episode], console: Console) -> None:
-    """Each field's effect on success, then the field × failure-mode matrix. Nothing if nothing was ablated."""
-    print_tables(ablation_tables(episodes), console)
 
 
 def print_tables(tables: Sequence[Table], console: Console) -> None:
     for table, caveats in zip(tables, trailing_caveats(tables), strict=True):
         console.print()
-        _say(console, table.title, "bold")
+        _say(console, table.heading, "bold")
         if table.rows:
             console.print(_grid(table, console), crop=False)
         for note in table.notes:

@@ -10,14 +10,14 @@ import numpy as np
 from resume.analysis import claims
 from resume.analysis.ablation import MODES, against_wipe, caused, judged, obstacle, unlabelled
 from resume.analysis.intervals import ALPHA, FEW_TEMPLATES, Sample
-from resume.analysis.pairs import Arms, Grouped, Pairs, arrange, sample, shared
-from resume.records import Episode
+from resume.analysis.pairs import MEASURES, Arms, Grouped, Pairs, arrange, sample, shared
+from resume.records import Episode, Outcome
 from resume.task import ROLES
 
 Claim = Literal["gap", "ranking", "fingerprints"]
 STATEMENTS: dict[Claim, str] = {
-    "gap": "Formats with similar success (±5 points) differ in resumability by more than 20 points",
-    "ranking": "Ranking by success and by resumability disagree (Spearman ρ < 0.5)",
+    "gap": "Formats with similar {outcome} (±5 points) differ in resumability by more than 20 points",
+    "ranking": "Ranking by {outcome} and by resumability disagree (Spearman ρ < 0.5)",
     "fingerprints": "Each field has its own failure fingerprint",
 }
 SHARE = ALPHA / len(STATEMENTS)
@@ -33,51 +33,54 @@ class Verdict(Grouped):
     verdict: Literal["supported", "refuted", "undecided"] | None = None
     """None when the study cannot address the claim; `evidence` then says why."""
     evidence: str
+    outcome: Outcome = "success"
     rho: float | None = None
     rho_low: float | None = None
     rho_high: float | None = None
 
     @property
     def statement(self) -> str:
-        return STATEMENTS[self.claim] + (f" ({self.memory})" if self.memory else "")
+        return STATEMENTS[self.claim].format(outcome=self.outcome) + (f" ({self.memory})" if self.memory else "")
 
     @property
     def wording(self) -> str:
         return "undecided at this sample size" if self.verdict == "undecided" else self.verdict or "no verdict"
 
 
-def verdicts(episodes: Iterable[Episode]) -> list[Verdict]:
-    """For each group, on success over all cuts."""
+def verdicts(episodes: Iterable[Episode], outcome: Outcome = "success") -> list[Verdict]:
+    """For each group, over all cuts. Fingerprints count failures, whatever the outcome."""
     results = []
     for group, formats in arrange(episodes).items():
         findings: Iterable[Finding]
         if group.scripted:
             findings = ({"claim": claim, "evidence": "The reference backbone is scripted."} for claim in STATEMENTS)
         else:
-            findings = (*_about_formats(formats, group.note_only), *_about_fields(formats))
-        results += [Verdict(**group._asdict(), **finding) for finding in findings]
+            findings = (*_about_formats(formats, group.note_only, outcome), *_about_fields(formats))
+        results += [Verdict(**group._asdict(), **finding, outcome=outcome) for finding in findings]
     return results
 
 
-def _about_formats(formats: Mapping[str, Arms], note_only: bool) -> Iterator[Finding]:
+def _about_formats(formats: Mapping[str, Arms], note_only: bool, outcome: Outcome) -> Iterator[Finding]:
+    measure = MEASURES[outcome]
     # `none` is the floor, not a rival format: against it, any useful note would prove the first claim.
     wipes = {memory: arms.against_control("wipe") for memory, arms in formats.items() if memory != "none"}
-    wipes = {memory: pairs for memory, pairs in wipes.items() if any(control.success for _, control in pairs.values())}
-    samples = {memory: sample(pairs) for memory, pairs in zip(wipes, shared(*wipes.values()), strict=True) if pairs}
+    wipes = {memory: pairs for memory, pairs in wipes.items() if any(measure(control) for _, control in pairs.values())}
+    common = zip(wipes, shared(*wipes.values()), strict=True)
+    samples = {memory: sample(pairs, measure) for memory, pairs in common if pairs}
     for claim, least, judge in (("gap", 2, _gap), ("ranking", 3, _ranking)):
         if note_only:
             finding = {"evidence": "With context=note-only the ratio is trivial."}
         elif len(samples) < least:
             finding = {"evidence": f"It takes {least} formats besides none, with a resumability on the same tasks."}
         else:
-            finding = _too_few(next(iter(samples.values()))) or judge(samples)
+            finding = _too_few(next(iter(samples.values()))) or judge(samples, outcome)
         yield {"claim": claim, **finding}
 
 
-def _gap(samples: Mapping[str, Sample]) -> Finding:
+def _gap(samples: Mapping[str, Sample], outcome: Outcome) -> Finding:
     gaps = claims.gaps(list(samples.values()), SHARE)
     if gaps.unlike.all():
-        return {"evidence": "No two formats have similar success."}
+        return {"evidence": f"No two formats have similar {outcome}."}
     verdict = _word(gaps.decide())
     with np.errstate(invalid="ignore"):
         widest = np.nan_to_num(np.abs(gaps.ratio_low + gaps.ratio_high))
@@ -86,22 +89,22 @@ def _gap(samples: Mapping[str, Sample]) -> Finding:
     success_low, success_high, ratio_low, ratio_high = (100 * float(bound[best]) for bound in gaps)
     ratio = f"{ratio_low:+z.0f} to {ratio_high:+z.0f}" if np.isfinite(ratio_low) else "any amount"
     evidence = (
-        f"The strongest case is {one} minus {other}: {success_low:+z.0f} to {success_high:+z.0f} points of success "
+        f"The strongest case is {one} minus {other}: {success_low:+z.0f} to {success_high:+z.0f} points of {outcome} "
         f"and {ratio} of resumability, on {len(samples[one].pairs):,} tasks."
     )
-    if verdict == "undecided" and success_high - success_low > 200 * claims.SIMILAR:
+    if (verdict, outcome) == ("undecided", "success") and success_high - success_low > 200 * claims.SIMILAR:
         evidence += " Showing similar success usually takes well over 1,000 tasks."
     return {"verdict": verdict, "evidence": evidence}
 
 
-def _ranking(samples: Mapping[str, Sample]) -> Finding:
+def _ranking(samples: Mapping[str, Sample], outcome: Outcome) -> Finding:
     found = claims.correlation(list(samples.values()), SHARE)
     rho, low, high = map(float, found[:3])
     if np.isnan(rho):
         return {"verdict": "undecided", "evidence": "ρ is undefined: the formats all tie in one of the rankings."}
     evidence = f"ρ = {rho:z.2f} over {len(samples)} formats ({1 - SHARE:.1%} interval {low:z.2f} to {high:z.2f})."
     if not found.ranked:
-        evidence += " No two formats are shown to differ in success, so that ranking may be noise."
+        evidence += f" No two formats are shown to differ in {outcome}, so that ranking may be noise."
     return {"verdict": _word(found.decide()), "evidence": evidence, "rho": rho, "rho_low": low, "rho_high": high}
 
 

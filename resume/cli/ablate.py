@@ -35,9 +35,10 @@ def ablate(
     with progress_bar() as show:
         result = ablating.ablate(run, field=field, keep_only=keep_only, placebo=placebo, on_progress=show, **flags)
 
-    from resume.analysis.terminal import print_ablation
+    from resume.analysis.findings import ablation_tables
+    from resume.analysis.terminal import print_tables
 
-    print_ablation(result.episodes, Console())
+    print_tables(ablation_tables(result.dataset), Console())
     for memory, name in result.lacking:
         typer.echo(f"{memory} has no {name}, so there was nothing to delete.")
     typer.echo(f"The matrix as CSV: resume leaderboard {result.run.path} --fingerprints FILE", err=True)

@@ -18,4 +18,8 @@ def episodes(
 
     opened = Run.open(run)
     outputs.check({"--csv": csv}, [opened.path])
-    outputs.write(csv, partial(write_episodes, opened.episodes()))
+    finished = opened.episodes()
+    outputs.write(csv, partial(write_episodes, finished))
+    if lacking := len(opened.unfinished(finished)):
+        planned = len(finished) + lacking
+        typer.echo(f"Warning: The run is incomplete: this is {len(finished):,} of {planned:,} episodes.", err=True)

@@ -4,7 +4,7 @@ import functools
 import inspect
 from collections.abc import Callable
 from inspect import Parameter
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -21,6 +21,7 @@ _STUDY: Flags = {
         ("arms", "A,B", "Any of wipe, blank and sham. The control always runs."),
         ("progress", "MODE", "Measure progress in milestones or steps."),
         ("fork", "MODE", "replay the control up to the cut, or rerun each arm from the start."),
+        ("outcome", "NAME", "Measure success, or the partial score. Changing it reruns nothing."),
     ],
     "Models": [
         ("backbone", "SPEC", "reference, anthropic:MODEL or openai:MODEL."),
@@ -55,6 +56,11 @@ _ENVIRONMENT: Flags = {
         ("start_timeout", "SECONDS", "The limit on connecting to an emulator or setting a task up. Default: 300."),
     ],
 }
+OutcomeFlag = Annotated[
+    Literal["success", "score"] | None,
+    typer.Option(case_sensitive=False, help="Measure success, or the partial score. Default: as the run last did."),
+]
+"""For the commands that only read results."""
 _SCREENSHOTS = typer.Option(help="With --observation elements, take none.", rich_help_panel="Running")
 
 

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Literal, TextIO
+from typing import Annotated, Any, TextIO
 
 import typer
 from rich.console import Console
 
+from resume.cli.flags import OutcomeFlag
 from resume.errors import UsageError
 
 
@@ -17,9 +18,7 @@ def _file(what: str) -> Any:
 
 def leaderboard(
     sources: Annotated[list[Path], typer.Argument(metavar="SOURCE...", help="Run directories or episode CSV files.")],
-    outcome: Annotated[
-        Literal["success", "score"], typer.Option(help="Build the leaderboard on success, or on partial scores.")
-    ] = "success",
+    outcome: OutcomeFlag = None,
     keep_first: Annotated[
         bool, typer.Option("--keep-first", help="Where sources repeat a format's task, use the first source's.")
     ] = False,
@@ -27,36 +26,39 @@ def leaderboard(
     markdown: Annotated[Path | None, _file("every table as Markdown")] = None,
     latex: Annotated[Path | None, _file("every table as LaTeX")] = None,
     fingerprints: Annotated[Path | None, _file("the field × failure-mode matrix as CSV")] = None,
-    effects: Annotated[Path | None, _file("each ablated field's effect on success as CSV")] = None,
+    effects: Annotated[Path | None, _file("each ablated field's effect as CSV")] = None,
     extra_steps: Annotated[Path | None, _file("success against the extra steps allowed as CSV")] = None,
 ) -> None:
     """Rank note formats by resumability, from runs or from another harness's episodes."""
-    from resume.analysis import ablation, findings, markup, outputs, overhead
+    from resume.analysis import ablation, markup, outputs, overhead
     from resume.analysis.csv_out import write_leaderboard, write_results
-    from resume.analysis.leaderboard import leaderboard as rank
+    from resume.analysis.findings import finding_tables
+    from resume.analysis.headline import headline_tables
     from resume.analysis.sources import load
+    from resume.analysis.tables import printable
     from resume.analysis.terminal import print_tables
-    from resume.store import Run
 
     wanted: dict[str, tuple[Path | None, Callable[[TextIO], None]]] = {
-        "--csv": (csv, lambda file: write_leaderboard(rows, file)),
+        "--csv": (csv, lambda file: write_leaderboard(data.rows, file)),
         "--markdown": (markdown, lambda file: markup.write_markdown(tables(), file)),
         "--latex": (latex, lambda file: markup.write_latex(tables(), file)),
         "--fingerprints": (fingerprints, lambda f: write_results(ablation.Excess, ablation.fingerprints(episodes), f)),
-        "--effects": (effects, lambda file: write_results(ablation.Effect, ablation.effects(episodes), file)),
+        "--effects": (effects, lambda f: write_results(ablation.Effect, ablation.effects(episodes, data.outcome), f)),
         "--extra-steps": (extra_steps, lambda f: write_results(overhead.Allowance, overhead.allowances(episodes), f)),
     }
     targets = {flag: target for flag, (target, _) in wanted.items() if target}
     outputs.check(targets, sources)
-    episodes = load(sources, keep_first)
-    if not episodes:
+    data = load(sources, keep_first).on(outcome)
+    episodes = data.episodes
+    if not data.rows:
         raise UsageError("No episode has finished yet. Continue the study with `resume run`.")
     if (fingerprints or effects) and not any(episode.field for episode in episodes):
         raise UsageError("Nothing was ablated in these episodes. Add ablations with `resume ablate RUN --field all`.")
-    rows = rank(episodes, outcome)
-    published = [p for source in sources if source.is_dir() for p in Run.open(source).manifest.study.published]
-    tables = cache(lambda: findings.headline_tables(rows, episodes, published) + findings.finding_tables(episodes))
+    tables = cache(lambda: headline_tables(data) + finding_tables(data))
     for flag, target in targets.items():
         outputs.write(target, wanted[flag][1])
     if outputs.STANDARD_OUTPUT not in targets.values():
         print_tables(tables(), Console())
+    else:
+        for caveat in data.caveats:
+            typer.echo(f"Warning: {printable(caveat)}", err=True)

@@ -35,11 +35,11 @@ def plan(
     from resume.analysis import power
     from resume.analysis.tables import Table
     from resume.analysis.terminal import print_tables
-    from resume.estimate import planned_study
+    from resume.estimate import design_of, planned_study
 
     resolved = planned_study(protocol, flags, field, placebo)
     study, templates = resolved.study, len(resolved.templates)
-    design = power.Design(templates=templates, formats=max(len(study.memory), 2), control=control_success)
+    design = design_of(resolved, control_success)
     tasks = templates * study.seeds
     gap = power.detectable_difference(design, tasks)
     found = f"a gap of {gap:.2f} in resumability" if gap else "no gap in resumability, however large"
@@ -56,7 +56,9 @@ def plan(
         f"That is at one cut, with {power.POWER:.0%} power under Holm's correction for "
         f"{math.comb(design.formats, 2)} comparisons, assuming a control success of {design.control:g}."
     )
-    print_tables([*tables, Table("Power", [], [], lines, [])], Console())
+    if study.outcome == "score":
+        lines.append("It is worked out for success. Partial scores of the same mean vary less, so may show more.")
+    print_tables([*tables, Table("Power", [], [], lines)], Console())
 
 
 def _cost_table(resolved: "Resolved") -> "Table":
@@ -86,7 +88,7 @@ def _cost_table(resolved: "Resolved") -> "Table":
     study = resolved.study
     title = f"Plan: {study.env} with {', '.join(study.backbones())}, {study.seeds} seeds"
     header = ["Format", "Episodes", "Calls", "Tokens in", "Tokens out", "Dollars", "High"]
-    return Table(title, header, rows, notes, [])
+    return Table(title, header, rows, notes)
 
 
 def _dollars(cost: float | None) -> str:

@@ -23,17 +23,16 @@ def run(protocol: Protocol = "quick", **flags: Any) -> None:
     with progress_bar() as show:
         result = running.run(protocol, on_progress=show, **flags)
 
-    from resume.analysis.findings import headline_tables
+    from resume.analysis.headline import headline_tables
     from resume.analysis.terminal import print_tables
 
-    print_tables(headline_tables(result.leaderboard, result.episodes, result.study.published), Console())
+    print_tables(headline_tables(result.dataset), Console())
     conclude(result)
 
 
 def conclude(result: "Result") -> None:
     """Say where the run is and what went wrong, and exit accordingly."""
-    from resume.analysis.tables import printable
-    from resume.store import AWAITS_RERUN
+    from resume.analysis.tables import plural, printable
 
     manifest = result.run.manifest
     lines = [f"Run directory: {result.run.path}" + (f" ({spending(result.spent)})" if result.spent.tokens else "")]
@@ -46,10 +45,10 @@ def conclude(result: "Result") -> None:
         for template, reason in manifest.rerun.items()
         if template in result.study.tasks
     ]
-    if manifest.rerun and (waiting := sum(e.error == AWAITS_RERUN for e in result.run.episodes())):
+    if waiting := result.awaiting_rerun:
         lines.append(f"{waiting} earlier forks count as errors until the command that ran them is repeated.")
     if result.errors:
-        lines.append(f"{len(result.errors)} episodes ended in an error. The same command tries them again.")
+        lines.append(f"{plural(len(result.errors), 'episode')} ended in an error. The same command tries again.")
         lines += [f"  {count} × {error}" for error, count in Counter(e.error for e in result.errors).most_common(5)]
     if result.stopped:
         lines += [f"Stopped early. {result.stopped}", "The same command continues the run."]

@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from resume import registry
-from resume.driver import describe
 from resume.errors import Broken, Diverged, Halt, UsageError
+from resume.faults import describe
 from resume.job import Job
 from resume.records import Episode
 from resume.study import Study

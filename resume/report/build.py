@@ -6,18 +6,18 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from resume.analysis.dataset import Dataset
 from resume.analysis.pairs import Group
 from resume.analysis.tables import by_group, caveats, describe
 from resume.analysis.verdicts import Verdict, verdicts
 from resume.errors import UsageError
-from resume.records import Episode
+from resume.records import Episode, Outcome
 from resume.report import conditions, figures, tables
 from resume.report.data import remove_others, write_changed, write_data
 from resume.report.figures import Chart
 from resume.report.grid import Grid, link
 from resume.report.results import Results, analyse
 from resume.store import Run
-from resume.study import Published
 
 HERE = Path(__file__).parent
 FOLDERS = ("", "figures", "data", "data/tasks", "data/traces")
@@ -41,10 +41,14 @@ class Section:
     group: Group | None = None
 
 
-def write_report(run: str | Path | Run) -> Path:
-    """Write or update the report, and return its first page. It is safe while the run is going on."""
+def write_report(run: str | Path | Run, outcome: Outcome | None = None) -> Path:
+    """Write or update the report, and return its first page. It is safe while the run is going on.
+
+    Without `outcome`, it is the one that the run was last given.
+    """
     run = run if isinstance(run, Run) else Run.open(run)
-    episodes = run.episodes()
+    data = Dataset.of(run).on(outcome)
+    episodes = data.episodes
     if not episodes:
         raise UsageError(f"No episode has finished in {run.path} yet. Continue the study with `resume run`.")
     folder = run.path / "report"
@@ -53,11 +57,11 @@ def write_report(run: str | Path | Run) -> Path:
         if path.is_symlink() or path.is_file():
             raise UsageError(f"{path} is a link or a file, where the report needs a folder of its own. Move it away.")
 
-    results = analyse(episodes)
-    charts = figures.charts(results)
+    results = analyse(data)
+    charts = figures.charts(results, data.caveats)
     saved = [path.name for chart in charts for path in figures.save(chart, folder / "figures")]
     remove_others(folder / "figures", saved)
-    write_data(run, episodes, folder / "data")
+    write_data(run, data, folder / "data")
     for asset in (HERE / "static").iterdir():
         write_changed(folder / asset.name, asset.read_bytes())
 
@@ -70,8 +74,10 @@ def write_report(run: str | Path | Run) -> Path:
         "manifest": run.manifest,
         "counts": _counts(episodes),
         "errors": sum(episode.status == "error" for episode in episodes),
+        "outcome": data.outcome,
+        "warnings": data.caveats,
         "caveats": [c for c in caveats(results[0].group) if all(c in caveats(each.group) for each in results)],
-        "sections": _sections(results, charts, by_group(verdicts(episodes)), run.manifest.study.published),
+        "sections": _sections(data, results, charts),
         "link": link,
     }
     for page in ("episode.html", "episodes.html", "index.html"):
@@ -89,19 +95,15 @@ def _counts(episodes: Sequence[Episode]) -> dict[str, int]:
     }
 
 
-def _sections(
-    results: Sequence[Results],
-    charts: Sequence[Chart],
-    said: dict[Group, list[Verdict]],
-    published: Sequence[Published],
-) -> list[Section]:
+def _sections(data: Dataset, results: Sequence[Results], charts: Sequence[Chart]) -> list[Section]:
+    said = by_group(verdicts(data.episodes, data.outcome))
     grids = [tables.handover_grid(*key, rows) for key, rows in conditions.handovers(results).items()]
     grids += map(tables.sweep_grid, conditions.sweeps(results))
     curves = [chart for chart in charts if chart.kind in conditions.AXES]
     sections = [Section("Across conditions", [Block("", grids, curves)])] if grids else []
     for each in results:
         own = [chart for chart in charts if chart.group == each.group and chart.kind not in conditions.AXES]
-        ranking, *details = tables.leaderboard_grids(each, published)
+        ranking, *details = tables.leaderboard_grids(each, data.published)
         ablations = [*tables.effect_grids(each), *tables.fingerprint_grids(each)]
         blocks = [
             Block("", [ranking, *tables.variant_grids(each)], [chart for chart in own if not chart.subject]),

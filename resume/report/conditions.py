@@ -1,10 +1,11 @@
 """Lines up the groups that differ in one setting, and says what each setting means."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from resume.analysis.leaderboard import Row
 from resume.analysis.pairs import Group
+from resume.records import Outcome
 from resume.report.results import Results
 from resume.study import Condition
 
@@ -31,6 +32,7 @@ class Sweep:
     setting: str
     rest: Group
     """What the rows have in common."""
+    outcome: Outcome
     values: list[str]
     rows: dict[str, dict[str, Row]]
     """By format, then by value."""
@@ -48,7 +50,7 @@ def explain(group: Group) -> list[str]:
     return [MEANINGS[key].format(value) for key, value in group.settings.items() if key in MEANINGS]
 
 
-def sweeps(results: Iterable[Results]) -> Iterator[Sweep]:
+def sweeps(results: Sequence[Results]) -> Iterator[Sweep]:
     """One for each setting that takes several values while all else stays the same."""
     rows = [row for each in results for row in each.pooled if row.pairs]
     for setting in AXES:
@@ -60,7 +62,7 @@ def sweeps(results: Iterable[Results]) -> Iterator[Sweep]:
             values = {value for by_value in formats.values() for value in by_value}
             if len(values) > 1:
                 ordered = sorted(values, key=lambda value: (int(value) if value.isdecimal() else 0, value))
-                yield Sweep(setting, rest, ordered, dict(sorted(formats.items())))
+                yield Sweep(setting, rest, results[0].outcome, ordered, dict(sorted(formats.items())))
 
 
 def handovers(results: Iterable[Results]) -> dict[tuple[Group, str], dict[tuple[str, str], Row]]:

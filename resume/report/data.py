@@ -11,28 +11,30 @@ traces/NAME.js   one trace; its pictures stay where the run keeps them
 import base64
 import gzip
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_json
 
 from resume import jsonl
+from resume.analysis.dataset import Dataset
 from resume.analysis.pairs import Group
 from resume.analysis.tables import caveats
 from resume.errors import UsageError
 from resume.records import Episode
-from resume.store import Run
+from resume.store import TRACES, Run
 
 LAYOUT = 1
 """Changes with the shape of a trace's file, so that those of an older report are written again."""
 COLUMNS = (
     "task", "backbone", "condition", "memory", "template", "seed", "arm", "cut", "field", "outcome", "control",
-    "reached", "mode", "steps",
+    "reached", "mode", "steps", "score",
 )  # fmt: skip
 
 
-def write_data(run: Run, episodes: Sequence[Episode], folder: Path) -> None:
+def write_data(run: Run, data: Dataset, folder: Path) -> None:
+    episodes = data.episodes
     outcomes = {episode.key: _outcome(episode) for episode in episodes if episode.arm == "control"}
     tasks: dict[str, list[Episode]] = {}
     rows = []
@@ -42,11 +44,11 @@ def write_data(run: Run, episodes: Sequence[Episode], folder: Path) -> None:
         tasks.setdefault(task, []).append(e)
         reached = {None: None, True: "yes", False: "no"}[e.reached]
         identity = task, e.backbone, e.condition, e.memory, e.template, e.seed, e.arm, e.cut, e.field
-        rows.append([*identity, _outcome(e), outcomes.get(control), reached, e.failure_mode, e.steps])
+        rows.append([*identity, _outcome(e), outcomes.get(control), reached, e.failure_mode, e.steps, e.score])
 
     # Names come from the folder and not from the records, so that none can lead out of it.
     wanted = {episode.trace for episode in episodes}
-    traces = [path for path in (run.path / "traces").glob("*.jsonl") if path.stem in wanted]
+    traces = [path for path in (run.path / TRACES).glob("*.jsonl") if path.stem in wanted]
     for path in traces:
         _write_trace(run, path, folder / "traces" / f"{path.stem}.js")
     said = {}
@@ -55,7 +57,8 @@ def write_data(run: Run, episodes: Sequence[Episode], folder: Path) -> None:
         said[group] = caveats(group)
         write_changed(folder / "tasks" / f"{task}.js", _script({"episodes": members, "caveats": said[group]}))
     concerns = [(group.backbone, group.condition, texts) for group, texts in said.items()]
-    write_changed(folder / "episodes.js", _script({"columns": COLUMNS, "rows": rows, "caveats": concerns}))
+    listing = {"columns": COLUMNS, "rows": rows, "caveats": concerns, "scored": data.outcome == "score"}
+    write_changed(folder / "episodes.js", _script(listing))
     remove_others(folder / "traces", (f"{path.stem}.js" for path in traces))
     remove_others(folder / "tasks", (f"{task}.js" for task in tasks))
 

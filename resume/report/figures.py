@@ -16,20 +16,14 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from resume import jsonl
-from resume.analysis.comparisons import control_success
+from resume.analysis.comparisons import control_rate
+from resume.analysis.dataset import Dataset
+from resume.analysis.headline import gaps, headline_name
 from resume.analysis.pairs import Group
-from resume.analysis.tables import caveats, describe, printable
-from resume.records import Episode
+from resume.analysis.tables import BASES, caveats, describe, printable
+from resume.records import Episode, Outcome
 from resume.report import conditions, plots
-from resume.report.results import (
-    Results,
-    all_caveats,
-    analyse,
-    field_name,
-    headline,
-    headline_name,
-    known,
-)
+from resume.report.results import Results, all_caveats, analyse, headline, known
 
 STYLE = {
     "font.size": 8.5,
@@ -54,6 +48,7 @@ class Chart:
     kind: str
     title: str
     group: Group
+    outcome: Outcome
     notes: list[str]
     draw: Callable[[Axes], None]
     size: tuple[float, float] = (3.6, 2.4)
@@ -63,22 +58,29 @@ class Chart:
     name: str = ""
     """Of its files, without the suffix."""
 
+    @property
+    def basis(self) -> str:
+        return BASES[self.outcome]
 
-def write_figures(episodes: Iterable[Episode], folder: str | Path) -> list[Path]:
+
+def write_figures(episodes: Iterable[Episode], folder: str | Path, outcome: Outcome = "success") -> list[Path]:
     """Save every figure that these episodes allow, as SVG and PDF, and return the files."""
-    return [path for chart in charts(analyse(list(episodes))) for path in save(chart, Path(folder))]
+    data = Dataset(list(episodes)).on(outcome)
+    return [path for chart in charts(analyse(data), data.caveats) for path in save(chart, Path(folder))]
 
 
-def charts(results: Sequence[Results]) -> list[Chart]:
+def charts(results: Sequence[Results], said: Sequence[str] = ()) -> list[Chart]:
+    """Each also carries the caveats in `said`."""
     style = plots.styles(memory for each in results for memory in each.formats)
     found = [chart for each in results for chart in (*_of_formats(each, style), *_of_fields(each))]
     found += [chart for sweep in conditions.sweeps(results) for chart in _of_sweep(sweep, style)]
     named: dict[str, Chart] = {}
     for chart in found:
-        words = [chart.kind, chart.subject, Path(chart.group.env).name, chart.group.backbone, chart.group.condition]
+        kind = chart.kind if chart.outcome == "success" else f"{chart.kind}-on-{chart.outcome}"
+        words = [kind, chart.subject, Path(chart.group.env).name, chart.group.backbone, chart.group.condition]
         stem = "_".join(filter(None, (re.sub(r"[^a-z0-9]+", "-", word.lower()).strip("-") for word in words)))[:120]
         name = f"{stem}_{len(named)}" if stem in named else stem
-        named[name] = replace(chart, name=name)
+        named[name] = replace(chart, name=name, notes=[*chart.notes, *said])
     return list(named.values())
 
 
@@ -91,7 +93,7 @@ def save(chart: Chart, folder: Path) -> list[Path]:
         chart.draw(figure.add_axes((0, 0, 1, 1)))
         drawn, (width, height) = figure.get_tightbbox(), chart.size
         # The caveats go inside the figure, since it will travel without the page.
-        words = printable(" ".join([f"{describe(chart.group)}.", *chart.notes]))
+        words = printable(" ".join([f"{describe(chart.group)}, {chart.basis}.", *chart.notes]))
         footer = textwrap.fill(words, int(drawn.width * 20))
         figure.text(drawn.x0 / width, (drawn.y0 - 0.1) / height, footer, va="top", size=6.5, color="#555555")
         box = figure.get_tightbbox().padded(0.06)
@@ -104,24 +106,28 @@ def save(chart: Chart, folder: Path) -> list[Path]:
 
 
 def _of_formats(results: Results, style: plots.Styles) -> Iterator[Chart]:
-    group, measure = results.group, headline_name(results.group)
-    chart = partial(Chart, group=group, notes=[BARS, *caveats(group)])
+    group, outcome = results.group, results.outcome
+    measure, base = headline_name(group, outcome), f"Control {outcome}"
+    axis = _axis(group, outcome)
     pooled = {row.memory: found for row in results.pooled if (found := headline(row))}
-    controls = (
-        {} if pooled else {m: found for m, arms in results.formats.items() if (found := known(*control_success(arms)))}
-    )
-    for kind, label, values in (("leaderboard", measure, pooled), ("controls", "Control success", controls)):
+    left_out = gaps(row for row in results.pooled if row.memory not in pooled and results.formats[row.memory].forks)
+    chart = partial(Chart, group=group, outcome=outcome, notes=[BARS, *left_out, *caveats(group)])
+    rates = {m: found for m, arms in results.formats.items() if (found := known(*control_rate(arms, outcome)))}
+    for kind, name, label, values in (
+        ("leaderboard", measure, axis, pooled),
+        ("controls", base, base, {} if pooled else rates),
+    ):
         if values:
             ordered = dict(sorted(values.items(), key=lambda item: -item[1][0]))
             draw = partial(plots.forest, found=ordered, label=label, style=style)
-            yield chart(kind, f"{label} by format", draw=draw, size=(3.6, max(1.2, 0.28 * len(values))))
+            yield chart(kind, f"{name} by format", draw=draw, size=(3.6, max(1.2, 0.28 * len(values))))
 
     by_cut = {
         memory: {r.cut: y for r in results.rows if r.memory == memory and r.cut != "all" and (y := headline(r))}
         for memory in pooled
     }
     if len({cut for points in by_cut.values() for cut in points}) > 1:
-        draw = partial(plots.curves, found=by_cut, labels=("Cut (% of progress)", measure), style=style)
+        draw = partial(plots.curves, found=by_cut, labels=("Cut (% of progress)", axis), style=style)
         yield chart("by-cut", f"{measure} against cut", draw=draw)
 
     points = {
@@ -130,24 +136,24 @@ def _of_formats(results: Results, style: plots.Styles) -> Iterator[Chart]:
         if row.memory in pooled and (x := known(row.control_sr, row.control_low, row.control_high))
     }
     if points:
-        draw = partial(plots.scatter, found=points, label=measure, style=style)
-        yield chart("success", f"Control success against {measure.lower()}", draw=draw)
+        draw = partial(plots.scatter, found=points, labels=(base, axis), style=style)
+        yield chart("success", f"{base} against {measure.lower()}", draw=draw)
 
     allowed = [point for point in results.allowances if point.cut == "all"]
     if allowed:
         steps = {point.memory: [p for p in allowed if p.memory == point.memory] for point in allowed}
         draw = partial(plots.staircases, found=steps, style=style)
-        yield chart("extra-steps", "Success against extra steps allowed", notes=caveats(group), draw=draw)
+        yield Chart("extra-steps", "Success against extra steps allowed", group, "success", caveats(group), draw)
 
 
 def _of_fields(results: Results) -> Iterator[Chart]:
     notes = ["Excess of each primary cause of failure over the unablated wipe [95% interval]. A dash: not measured."]
     for memory, fields in results.fingerprints().items():
         if any(cell.excess is not None for cells in fields.values() for cell in cells):
-            draw = partial(plots.heat_map, fields={field_name(*key): cells for key, cells in fields.items()})
+            draw = partial(plots.heat_map, fields=fields)
             said = [f"Fields of {memory}.", *notes, *caveats(results.group)]
-            size = (5.6, max(1.0, 0.4 * len(fields)))
-            yield Chart("fingerprints", f"Failure fingerprints of {memory}", results.group, said, draw, size, memory)
+            title, size = f"Failure fingerprints of {memory}", (5.6, max(1.0, 0.4 * len(fields)))
+            yield Chart("fingerprints", title, results.group, "success", said, draw, size, memory)
 
 
 def _of_sweep(sweep: conditions.Sweep, style: plots.Styles) -> Iterator[Chart]:
@@ -155,7 +161,13 @@ def _of_sweep(sweep: conditions.Sweep, style: plots.Styles) -> Iterator[Chart]:
         return
     every = {m: {int(x): y for x, row in rows.items() if (y := headline(row))} for m, rows in sweep.rows.items()}
     if found := {memory: points for memory, points in every.items() if points}:
-        labels = conditions.AXES[sweep.setting], headline_name(sweep.rest)
+        labels = conditions.AXES[sweep.setting], _axis(sweep.rest, sweep.outcome)
         draw = partial(plots.curves, found=found, labels=labels, style=style, log=sweep.setting != "relay")
-        title = f"{labels[1]} against {labels[0].lower()}"
-        yield Chart(sweep.setting, title, sweep.rest, [BARS, *all_caveats(sweep.groups)], draw)
+        title = f"{headline_name(sweep.rest, sweep.outcome)} against {labels[0].lower()}"
+        yield Chart(sweep.setting, title, sweep.rest, sweep.outcome, [BARS, *all_caveats(sweep.groups)], draw)
+
+
+def _axis(group: Group, outcome: Outcome) -> str:
+    """A bare "Resumability" would be taken for the usual one, and the axis may be all that a reader looks at."""
+    name = headline_name(group, outcome)
+    return name if outcome == "success" or group.note_only else f"{name} {BASES[outcome]}"

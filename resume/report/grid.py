@@ -1,11 +1,11 @@
 """A table for a page, in which every cell is a link to the episodes behind it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from urllib.parse import urlencode
 
 from resume.analysis.pairs import Group
-from resume.analysis.tables import EMPTY, interval
+from resume.analysis.tables import EMPTY, TableOf, interval
 from resume.report.results import Interval
 
 Filter = str | int | Sequence[str]
@@ -24,13 +24,7 @@ class Cell:
     strong: bool = False
 
 
-@dataclass(frozen=True)
-class Grid:
-    title: str
-    header: list[str]
-    rows: list[list[Cell]]
-    notes: list[str] = field(default_factory=list)
-    caveats: list[str] = field(default_factory=list)
+Grid = TableOf[Cell]
 
 
 def link(group: Group, **filters: Filter) -> str:

@@ -10,7 +10,8 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 
 from resume.analysis.ablation import MODES, Excess
 from resume.analysis.overhead import Allowance
-from resume.analysis.tables import EMPTY, interval, printable
+from resume.analysis.tables import points as in_points
+from resume.analysis.tables import printable
 from resume.report.results import Interval, scale_end
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#333333")
@@ -59,12 +60,12 @@ def curves(
     _legend(axes, handles, found)
 
 
-def scatter(axes: Axes, found: Mapping[str, tuple[Interval, Interval]], label: str, style: Styles) -> None:
+def scatter(axes: Axes, found: Mapping[str, tuple[Interval, Interval]], labels: tuple[str, str], style: Styles) -> None:
     handles = [
         axes.errorbar(x[0], y[0], xerr=_reach([x]), yerr=_reach([y]), alpha=0.85, **style[memory])
         for memory, (x, y) in found.items()
     ]
-    axes.set(xlabel="Control success", ylabel=label, xlim=(-0.04, 1.04), ylim=_span(y for _, y in found.values()))
+    axes.set(xlabel=labels[0], ylabel=labels[1], xlim=(-0.04, 1.04), ylim=_span(y for _, y in found.values()))
     _legend(axes, handles, found)
 
 
@@ -85,10 +86,8 @@ def heat_map(axes: Axes, fields: Mapping[str, Sequence[Excess]]) -> None:
     mesh = axes.pcolormesh(excess, cmap=palette, vmin=-100, vmax=100, edgecolors="white", linewidth=1.5)
     for row, cells in enumerate(fields.values()):
         for column, cell in enumerate(cells):
-            text, weight = EMPTY, "normal"
-            if cell.excess is not None and cell.ci_low is not None and cell.ci_high is not None:
-                text = f"{100 * cell.excess:+z.0f}\n{interval(100 * cell.ci_low, 100 * cell.ci_high, '+z.0f')}"
-                weight = "bold" if cell.ci_low > 0 or cell.ci_high < 0 else "normal"
+            text = in_points(cell.excess, cell.ci_low, cell.ci_high)
+            weight = "bold" if (cell.ci_low or 0) > 0 or (cell.ci_high or 0) < 0 else "normal"
             colour = "white" if abs(cell.excess or 0) > 0.55 else "black"
             axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", size=7, color=colour, weight=weight)
     axes.set_xticks(np.arange(len(MODES)) + 0.5, ["\n".join(mode.rsplit("_", 1)).replace("_", " ") for mode in MODES])

@@ -1,14 +1,15 @@
 """Everything that the analysis says of each group, worked out once for both the tables and the figures."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from resume.analysis.ablation import Effect, Excess, effects, fingerprints
-from resume.analysis.leaderboard import Row, leaderboard
+from resume.analysis.dataset import Dataset
+from resume.analysis.leaderboard import Row
 from resume.analysis.overhead import Allowance, allowances
 from resume.analysis.pairs import Arms, Group, arrange
 from resume.analysis.tables import by_group, caveats
-from resume.records import Episode
+from resume.records import Outcome
 
 Interval = tuple[float, float, float]
 """A value, and the low and high ends of its 95% interval."""
@@ -18,6 +19,7 @@ CEILING = 2.0
 @dataclass(frozen=True)
 class Results:
     group: Group
+    outcome: Outcome
     formats: dict[str, Arms]
     rows: list[Row]
     allowances: list[Allowance]
@@ -29,33 +31,32 @@ class Results:
         """Each format over all cuts."""
         return [row for row in self.rows if row.cut == "all"]
 
-    def fingerprints(self) -> dict[str, dict[tuple[str, str], list[Excess]]]:
+    def fingerprints(self) -> dict[str, dict[str, list[Excess]]]:
         """For each format, the modes of each arm and field, over all cuts."""
-        found: dict[str, dict[tuple[str, str], list[Excess]]] = {}
+        found: dict[str, dict[str, list[Excess]]] = {}
         for cell in sorted(self.matrix, key=lambda cell: (cell.memory, cell.arm, cell.field)):
             if cell.cut == "all":
-                found.setdefault(cell.memory, {}).setdefault((cell.arm, cell.field), []).append(cell)
+                found.setdefault(cell.memory, {}).setdefault(cell.name, []).append(cell)
         return found
 
 
-def analyse(episodes: Sequence[Episode]) -> list[Results]:
-    rows, curves = by_group(leaderboard(episodes)), by_group(allowances(episodes))
-    worth, matrix = by_group(effects(episodes)), by_group(fingerprints(episodes))
+def analyse(data: Dataset) -> list[Results]:
+    episodes, outcome = data.episodes, data.outcome
+    rows, curves = by_group(data.rows), by_group(allowances(episodes))
+    worth, matrix = by_group(effects(episodes, outcome)), by_group(fingerprints(episodes))
     return [
-        Results(group, formats, rows[group], curves.get(group, []), worth.get(group, []), matrix.get(group, []))
+        Results(
+            group, outcome, formats, rows[group], curves.get(group, []), worth.get(group, []), matrix.get(group, [])
+        )
         for group, formats in arrange(episodes).items()
     ]
 
 
 def headline(row: Row) -> Interval | None:
-    """Resumability; or, where there is no history to lose and the ratio is trivial, success after a wipe."""
+    """The value that `headline_name` names."""
     if row.group.note_only:
         return known(row.wipe_sr, row.wipe_low, row.wipe_high)
     return known(row.resumability, row.ci_low, row.ci_high)
-
-
-def headline_name(group: Group) -> str:
-    return "Success after a wipe" if group.note_only else "Resumability"
 
 
 def known(value: float | None, low: float | None, high: float | None) -> Interval | None:
@@ -69,7 +70,3 @@ def scale_end(found: Iterable[Interval]) -> float:
 
 def all_caveats(groups: Iterable[Group]) -> list[str]:
     return list(dict.fromkeys(caveat for group in groups for caveat in caveats(group)))
-
-
-def field_name(arm: str, field: str) -> str:
-    return f"{field} (placebo)" if arm == "placebo" else field

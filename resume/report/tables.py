@@ -6,22 +6,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from resume.analysis.ablation import MODES, Effect
-from resume.analysis.comparisons import control_table, variants
-from resume.analysis.findings import allowance_tables
+from resume.analysis.comparisons import variants
+from resume.analysis.findings import RESIDUE, allowance_tables
+from resume.analysis.headline import control_table, headline_name, leaderboard_tables
 from resume.analysis.leaderboard import Row
 from resume.analysis.pairs import Cut, Group
-from resume.analysis.tables import EMPTY, Table, caveats, describe, leaderboard_tables, number
+from resume.analysis.tables import BASES, EMPTY, Table, describe, number, table_of
 from resume.report import conditions
 from resume.report.grid import Cell, Filter, Grid, estimated, link, signed
-from resume.report.results import (
-    Results,
-    all_caveats,
-    field_name,
-    headline,
-    headline_name,
-    known,
-    scale_end,
-)
+from resume.report.results import Results, all_caveats, headline, known, scale_end
 from resume.study import Published
 
 BEHIND: dict[str, dict[str, Filter]] = {
@@ -44,7 +37,8 @@ def leaderboard_grids(results: Results, published: Sequence[Published] = ()) -> 
         ranking, *others = (_linked(table, results.group) for table in leaderboard_tables(results.rows))
         grids = [_with_bars(ranking, results), *others]
     if published or not all(row.pairs for row in results.pooled):
-        grids.append(_linked(control_table(results.group, results.formats, published), results.group, arm="control"))
+        controls = control_table(results.group, results.formats, results.outcome, published)
+        grids.append(_linked(controls, results.group, arm="control"))
     return grids
 
 
@@ -65,7 +59,7 @@ def _linked(table: Table, group: Group, **filters: Filter) -> Grid:
         for text, column in zip(texts, columns, strict=True):
             value, *detail = re.split(r"\s(?=\[)", text)
             rows[-1].append(Cell(value, link(group, memory=memory, **column), "".join(detail)))
-    return Grid(table.title.partition(": ")[0], table.header, rows, table.notes, table.caveats)
+    return Grid(table.title, table.header, rows, table.notes, table.caveats, table.scope, table.basis)
 
 
 def _with_bars(ranking: Grid, results: Results) -> Grid:
@@ -80,27 +74,28 @@ def _with_bars(ranking: Grid, results: Results) -> Grid:
             value, low, high = (end / top for end in found[name.text])
             drawn = replace(drawn, text=f"The wipes of {name.text}", bar=(value, low, high))
         rows.append([name, drawn, *cells])
-    header = [ranking.header[0], f"{headline_name(results.group)}, 0 to {top:g}", *ranking.header[1:]]
+    scale = f"{headline_name(results.group, results.outcome)}, 0 to {top:g}"
+    header = [ranking.header[0], scale, *ranking.header[1:]]
     return replace(ranking, header=header, rows=rows)
 
 
 def variant_grids(results: Results) -> list[Grid]:
     """`agentprog+history` against `agentprog`, and the like."""
-    group, rows = results.group, []
-    for variant in variants(results.formats):
+    group, outcome, rows = results.group, results.outcome, []
+    for variant in variants(results.formats, outcome):
         both = variant.name, variant.base
         wipes, unwiped = (link(group, memory=both, arm=arm) for arm in ("wipe", "control"))
         cells = [signed(known(*variant.wipe), wipes), signed(known(*variant.control), unwiped)]
         cells.insert(len(cells) if group.note_only else 0, signed(known(*variant.resumability), wipes))
         rows.append([Cell(" − ".join(both), link(group, memory=both)), *cells])
-    header = ["Success after a wipe", "Control success"]
+    header = [f"{outcome.capitalize()} after a wipe", f"Control {outcome}"]
     header.insert(len(header) if group.note_only else 0, "Resumability")
     notes = ["Paired differences, on the tasks that both formats ran, over all cuts.", BOLD]
-    return [Grid("What each variant adds", ["Formats", *header], rows, notes, caveats(group))] if rows else []
+    return [table_of(group, outcome, "What each variant adds", ["Formats", *header], rows, notes)] if rows else []
 
 
 def effect_grids(results: Results) -> Iterator[Grid]:
-    group = results.group
+    group, outcome = results.group, results.outcome
     formats: dict[str, dict[tuple[str, str], dict[Cut, Effect]]] = {}
     for effect in sorted(results.effects, key=lambda effect: (effect.memory, effect.arm, effect.field)):
         formats.setdefault(effect.memory, {}).setdefault((effect.arm, effect.field), {})[effect.cut] = effect
@@ -114,7 +109,7 @@ def effect_grids(results: Results) -> Iterator[Grid]:
             broken = link(group, memory=memory, arm=(arm, "wipe"), field=(field, ""), outcome="error")
             rows.append(
                 [
-                    Cell(field_name(arm, field), target),
+                    Cell(pooled.name, target),
                     *(_effect(by_cut.get(cut), link(group, **own, cut=cut)) for cut in cuts),
                     Cell(number(pooled.wipe_sr), link(group, memory=memory, arm="wipe")),
                     Cell(number(pooled.ablated_sr), target),
@@ -123,13 +118,9 @@ def effect_grids(results: Results) -> Iterator[Grid]:
                 ]
             )
         names = ["All cuts" if cut == "all" else f"{cut}%" for cut in cuts]
-        notes = [
-            "Success without the field − success after the unablated wipe.",
-            "Residue = the removed entries whose content is still elsewhere in the note.",
-            BOLD,
-        ]
+        notes = [f"{outcome.capitalize()} without the field − {outcome} after the unablated wipe.", RESIDUE, BOLD]
         header = ["Field removed", *names, "Wipe", "Ablated", "Residue", "Errors"]
-        yield Grid(f"What each field of {memory} is worth", header, rows, notes, caveats(group))
+        yield table_of(group, outcome, f"What each field of {memory} is worth", header, rows, notes)
 
 
 def _effect(effect: Effect | None, target: str) -> Cell:
@@ -141,10 +132,10 @@ def _effect(effect: Effect | None, target: str) -> Cell:
 def fingerprint_grids(results: Results) -> Iterator[Grid]:
     for memory, fields in results.fingerprints().items():
         rows, reasons = [], []
-        for (arm, field), cells in fields.items():
-            own: dict[str, Filter] = {"memory": memory, "arm": arm, "field": field}
+        for name, cells in fields.items():
+            own: dict[str, Filter] = {"memory": memory, "arm": cells[0].arm, "field": cells[0].field}
             blocked = cells[0].reason if all(cell.reason for cell in cells) else ""
-            rows.append([Cell(field_name(arm, field), link(results.group, **own), blocked)])
+            rows.append([Cell(name, link(results.group, **own), blocked)])
             for cell in cells:
                 found = known(cell.excess, cell.ci_low, cell.ci_high)
                 rows[-1].append(signed(found, link(results.group, **own, mode=cell.mode), points=True))
@@ -152,7 +143,7 @@ def fingerprint_grids(results: Results) -> Iterator[Grid]:
         notes = ["Points by which each primary cause of failure exceeds the unablated wipe's, over all cuts.", BOLD]
         header = ["Field removed", *(mode.replace("_", " ") for mode in MODES)]
         notes += dict.fromkeys(reasons)
-        yield Grid(f"Failure fingerprints of {memory}", header, rows, notes, caveats(results.group))
+        yield table_of(results.group, "success", f"Failure fingerprints of {memory}", header, rows, notes)
 
 
 def sweep_grid(sweep: conditions.Sweep) -> Grid:
@@ -164,9 +155,9 @@ def sweep_grid(sweep: conditions.Sweep) -> Grid:
             if row and sweep.setting == "note_budget" and row.note_chars is not None:
                 cell = replace(cell, detail=f"{cell.detail}\n{row.note_chars:,.0f} used")
             rows[-1].append(cell)
-    title = f"{headline_name(sweep.rest)} by {conditions.AXES[sweep.setting].lower()}"
+    title = f"{headline_name(sweep.rest, sweep.outcome)} by {conditions.AXES[sweep.setting].lower()}"
     notes = [f"{describe(sweep.rest)}; over all cuts."]
-    return Grid(title, ["Format", *sweep.values], rows, notes, all_caveats(sweep.groups))
+    return Grid(title, ["Format", *sweep.values], rows, notes, all_caveats(sweep.groups), basis=BASES[sweep.outcome])
 
 
 def handover_grid(rest: Group, memory: str, cells: Mapping[tuple[str, str], Row]) -> Grid:
@@ -178,12 +169,15 @@ def handover_grid(rest: Group, memory: str, cells: Mapping[tuple[str, str], Row]
         ]
         for writer in writers
     ]
-    title = ", ".join(filter(None, [f"{headline_name(rest)} of {memory} by writer and reader", rest.condition]))
+    outcome = next(iter(cells.values())).outcome
+    subject = f"{headline_name(rest, outcome)} of {memory} by writer and reader"
+    title = ", ".join(filter(None, [subject, rest.condition]))
     notes = [
         "The writer, in each row, works up to the cut; the reader, in each column, takes over.",
         "Each ratio is against the writer's own control, so a stronger reader can pass 1.",
     ]
-    return Grid(title, ["Writer", *readers], rows, notes, all_caveats(row.group for row in cells.values()))
+    said = all_caveats(row.group for row in cells.values())
+    return Grid(title, ["Writer", *readers], rows, notes, said, basis=BASES[outcome])
 
 
 def _headline_cell(row: Row | None) -> Cell:

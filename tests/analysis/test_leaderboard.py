@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 from support.studies import always, episode, never, study
 
-from resume.analysis.intervals import Sample, holm, rate_interval
+from resume.analysis.intervals import Sample, holm, rate_interval, ratio_difference
 from resume.analysis.leaderboard import leaderboard
 from resume.analysis.overhead import allowances
 from resume.errors import UsageError
@@ -135,6 +135,20 @@ def test_partial_scores_stand_in_for_success():
     assert pooled(episodes, outcome="score")["notes"].resumability == 0.25
     with pytest.raises(UsageError, match="no partial score"):
         leaderboard(study(always), "score")
+
+
+@pytest.mark.parametrize("score", [float("nan"), -1, 43.9])
+def test_a_score_outside_0_to_1_is_refused(score):
+    with pytest.raises(UsageError, match="no partial score from 0 to 1"):
+        leaderboard([episode(score=1), episode("wipe", 50, score=score)], "score")
+
+
+def test_rounding_cannot_make_one_template_pass_for_several():
+    """Only the first template scores at all, so nothing is known of the spread between templates."""
+    rng, starts = np.random.default_rng(0), np.arange(3) * 20
+    base, one, other = np.concatenate([rng.random((3, 200, 20)), np.zeros((3, 200, 40))], axis=-1)
+    gap = ratio_difference(Sample(one, base, np.ones(60), starts), Sample(other / 10, base, np.ones(60), starts))
+    assert (gap.p_value() == 1).all()
 
 
 def test_blank_sham_and_cost():

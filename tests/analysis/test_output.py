@@ -12,10 +12,12 @@ from typer.testing import CliRunner
 
 from resume import running
 from resume.analysis.csv_out import write_episodes
+from resume.analysis.dataset import Dataset
+from resume.analysis.findings import ablation_tables
+from resume.analysis.headline import leaderboard_tables
 from resume.analysis.leaderboard import leaderboard
 from resume.analysis.markup import write_latex, write_markdown
-from resume.analysis.tables import leaderboard_tables
-from resume.analysis.terminal import print_ablation, print_tables
+from resume.analysis.terminal import print_tables
 from resume.cli import app
 from resume.errors import UsageError
 from resume.task import ROLES
@@ -30,7 +32,7 @@ CONTRACT = (
 def shown(episodes):
     console = Console(file=io.StringIO(), width=80)
     print_tables(leaderboard_tables(leaderboard(episodes)), console)
-    print_ablation(episodes, console)
+    print_tables(ablation_tables(Dataset(episodes)), console)
     return console.file.getvalue()
 
 
@@ -148,4 +150,4 @@ def test_a_real_run_and_its_episodes_table_give_the_same_leaderboard(tmp_path):
 def test_a_terminal_that_takes_only_ascii():
     console = Console(file=io.TextIOWrapper(written := io.BytesIO(), encoding="ascii"))
     print_tables(leaderboard_tables(leaderboard(study(never, never, memory="é"))), console)
-    assert b"\\xe9 has no resumability" in written.getvalue()
+    assert b"No resumability for \\xe9" in written.getvalue()

@@ -27,6 +27,15 @@ def test_intervals_cover_the_truth(rng, design, control):
         assert min(covered, difference_covered) >= 0.93
 
 
+@pytest.mark.parametrize(("design", "control"), DESIGNS)
+def test_the_same_holds_for_partial_scores(rng, design, control):
+    covered, width, difference_covered = simulation.coverage(
+        rng, 500, *design, control, 0.6, 3, simulation.scored_formats
+    )
+    assert min(covered, difference_covered) >= 0.93 and width < 1
+    assert simulation.separated(simulation.scored_formats(rng, 300, *design, [control] * 3, [0.7] * 3)) <= 0.06
+
+
 def test_intervals_do_not_cover_by_being_wide(rng):
     assert simulation.coverage(rng, 500, 24, 2, 0.6, 0.8)[1] < 0.6
     assert simulation.coverage(rng, 500, 24, 10, 0.6, 0.8)[1] < 0.3

@@ -9,7 +9,6 @@ from support.studies import always, episode, never, study
 
 from resume.analysis import cells, csv_in
 from resume.analysis.csv_out import write_episodes
-from resume.analysis.leaderboard import leaderboard
 from resume.analysis.sources import load
 from resume.errors import UsageError
 from resume.manifest import Manifest
@@ -40,7 +39,7 @@ def make_run(path, episodes, prompts="1", tasks="1", **keys):
 
 @pytest.mark.parametrize("name", ["clean", "spreadsheet", "dataframe"])
 def test_the_samples_give_their_known_answers(name):
-    found = [(row.memory, round(row.resumability, 4)) for row in leaderboard(load([HERE / f"{name}.csv"]))]
+    found = [(row.memory, round(row.resumability, 4)) for row in load([HERE / f"{name}.csv"]).rows]
     assert found == [("baseline", value) for value in (0.25, 0.375, 0.375, 0.3333)] + [
         ("notes-é", value) for value in (0.8571, 1.0, 0.8571, 0.9048)
     ]
@@ -133,14 +132,14 @@ def test_our_own_table_reads_back_exactly_and_holds_no_formula(tmp_path_factory,
         episode("ablate", 99, False, **task, field="a+b", status="error", error="-x\ny"),
     ]
     write_episodes(episodes, text := io.StringIO())
-    assert load([save(tmp_path_factory.mktemp("table"), text.getvalue())]) == episodes
+    assert load([save(tmp_path_factory.mktemp("table"), text.getvalue())]).episodes == episodes
     written = (cell for row in csv.reader(io.StringIO(text.getvalue())) for cell in row if cell != str(seed))
     assert not any(cell.startswith(tuple("=+-@")) for cell in written)
 
 
 def test_runs_merge_into_one_ranking(tmp_path):
     runs = [make_run(tmp_path / "a", study(always, memory="a")), make_run(tmp_path / "b", study(never, memory="b"))]
-    assert [(row.memory, row.rank) for row in leaderboard(load(runs)) if row.cut == "all"] == [("a", 1), ("b", 2)]
+    assert [(row.memory, row.rank) for row in load(runs).rows if row.cut == "all"] == [("a", 1), ("b", 2)]
 
 
 @pytest.mark.parametrize(
@@ -151,7 +150,7 @@ def test_unlike_runs_are_refused_only_if_they_would_share_a_table(tmp_path, chan
     first = make_run(tmp_path / "a", [episode()])
     with pytest.raises(UsageError, match=message):
         load([first, make_run(tmp_path / "b", [episode(seed=1)], **change)])
-    assert len(load([first, make_run(tmp_path / "c", [episode(backbone="other")], **change)])) == 2
+    assert len(load([first, make_run(tmp_path / "c", [episode(backbone="other")], **change)]).episodes) == 2
 
 
 def test_a_task_in_two_runs_is_refused_or_taken_whole_from_the_first(tmp_path):
@@ -159,5 +158,5 @@ def test_a_task_in_two_runs_is_refused_or_taken_whole_from_the_first(tmp_path):
     second = make_run(tmp_path / "b", study(never, templates=1, seeds=2, cuts=(25, 50)))
     with pytest.raises(UsageError, match="--keep-first"):
         load([first, second])
-    kept = [(e.seed, e.cut, e.success) for e in load([first, second], keep_first=True) if e.cut]
+    kept = [(e.seed, e.cut, e.success) for e in load([first, second], keep_first=True).episodes if e.cut]
     assert kept == [(0, 50, True), (1, 25, False), (1, 50, False)]

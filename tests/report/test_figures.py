@@ -3,6 +3,7 @@ from xml.etree import ElementTree
 import matplotlib
 from support.studies import ablated, always, never, study
 
+from resume.analysis.dataset import Dataset
 from resume.report import write_figures
 from resume.report.figures import charts
 from resume.report.results import analyse
@@ -36,5 +37,5 @@ def test_the_bytes_depend_on_the_episodes_alone(tmp_path, monkeypatch):
 
 
 def test_groups_whose_names_look_alike_get_files_of_their_own():
-    found = charts(analyse(study(always, backbone="a/b") + study(always, backbone="A:B")))
+    found = charts(analyse(Dataset(study(always, backbone="a/b") + study(always, backbone="A:B"))))
     assert len({chart.name for chart in found}) == len(found) == 4

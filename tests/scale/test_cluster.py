@@ -129,7 +129,8 @@ def test_own_files_reach_the_workers_and_their_faults_come_back_unchanged(cluste
     assert result.run.manifest.rerun.keys() == {"unstable"}
     errors = {episode.error for episode in result.errors}
     assert "the toy fell over" in errors
-    assert any(re.fullmatch(r"ZeroDivisionError: .* \(mine\.py, line \d+\)", error) for error in errors)
+    (fault,) = {episode.error for episode in result.errors if episode.broken_by_format}
+    assert re.search(r"ZeroDivisionError: .* \(mine\.py, line \d+\)$", fault)
 
 
 def test_a_device_is_never_shared_and_a_hung_episode_gives_it_up(cluster, unshared, scripted, tmp_path):

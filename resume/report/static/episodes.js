@@ -42,17 +42,17 @@ function pager(query, page, pages) {
 }
 
 async function everything() {
-  const { columns, rows, caveats } = await load("episodes", 'The list of episodes is missing. Run "resume report" again.');
+  const { columns, rows, ...about } = await load("episodes", 'The list of episodes is missing. Run "resume report" again.');
   const episodes = rows.map((row) => Object.fromEntries(columns.map((key, n) => [key, String(row[n] ?? "")])));
   const order = new Intl.Collator("en", { numeric: true }).compare;
   const distinct = (key) => [...new Set(episodes.map((episode) => episode[key]))].sort(order);
-  return { episodes, caveats, values: Object.fromEntries(Object.keys(NAMES).map((key) => [key, distinct(key)])) };
+  return { ...about, episodes, values: Object.fromEntries(Object.keys(NAMES).map((key) => [key, distinct(key)])) };
 }
 
 const listing = everything();
 
 route(async (query) => {
-  const { episodes, caveats, values } = await listing;
+  const { episodes, caveats, scored, values } = await listing;
   const wanted = Object.keys(NAMES).filter((key) => query.has(key)).map((key) => [key, query.getAll(key)]);
   const found = episodes.filter((episode) => wanted.every(([key, allowed]) => allowed.includes(episode[key])));
   const pages = Math.ceil(found.length / PAGE);
@@ -64,7 +64,8 @@ route(async (query) => {
     if (key === "template") return anchor(episodeLink(episode.task, episode), episode.template);
     return ["outcome", "control"].includes(key) && episode[key] ? tag(episode[key]) : shown(key, episode[key]);
   };
-  const rows = found.slice((page - 1) * PAGE, page * PAGE).map((e) => [...keys.map((key) => cell(e, key)), e.steps]);
+  const numbers = (e) => (scored ? [e.score && Number(e.score).toFixed(2), e.steps] : [e.steps]);
+  const rows = found.slice((page - 1) * PAGE, page * PAGE).map((e) => [...keys.map((key) => cell(e, key)), ...numbers(e)]);
   const concerns = ([backbone, condition]) => found.some((e) => e.backbone === backbone && e.condition === condition);
   const said = new Set(caveats.filter(concerns).flatMap(([, , texts]) => texts));
   return el(
@@ -75,6 +76,6 @@ route(async (query) => {
       wanted.length > 0 && anchor("#", "Clear the filters")), { role: "status" }),
     [...said].map((caveat) => el("p.caveat", caveat)),
     pages > 1 && pager(query, page, pages),
-    pages > 0 && el("div.card", table([...keys.map((key) => NAMES[key]), "Steps"], rows)),
+    pages > 0 && el("div.card", table([...keys.map((key) => NAMES[key]), ...(scored ? ["Score"] : []), "Steps"], rows)),
   );
 });
