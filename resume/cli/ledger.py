@@ -30,7 +30,7 @@ def ledger(
     """Compile a capture or an episode into a ledger of activity, with the compiler of the `frames` format."""
     from resume.capture.database import read_capture
     from resume.capture.episodes import read_episode
-    from resume.ledger.budget import drop_least
+    from resume.ledger.budget import fit
     from resume.ledger.compiler import compile_rows
     from resume.ledger.model import Settings
     from resume.ledger.output import to_block, to_json
@@ -52,12 +52,12 @@ def ledger(
         rows, events = read_capture(source, _time(since, 0), _time(until, math.inf), clicks)
     settings = Settings(flicker=0, typed_text=True, whole_urls=True) if values else Settings(typed_text=typed_text)
     compiled = compile_rows(rows, events, settings)
-    while len(text := forms[form](compiled, min_minutes)) > (max_chars or math.inf) and compiled.frames:
-        compiled = drop_least(compiled)
+    if max_chars:
+        compiled = fit(compiled, lambda smaller: len(forms[form](smaller, min_minutes)) <= max_chars)
     if not compiled.rows:
         typer.echo("There is no activity to compile.", err=True)
     # As bytes, so that the output is the same in every locale.
-    typer.echo(text.encode(errors="replace"))
+    typer.echo(forms[form](compiled, min_minutes).encode(errors="replace"))
 
 
 def _time(text: str | None, default: float) -> float:

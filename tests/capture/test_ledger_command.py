@@ -70,6 +70,16 @@ def test_a_budget_is_kept_and_the_loss_is_stated(capture):
     assert "App 59" in block and "over the budget" in block
 
 
+@pytest.mark.parametrize("form", ["block", "json"])
+def test_many_breaks_do_not_crowd_the_frames_out_of_a_budget(capture, form):
+    with closing(sqlite3.connect(capture)) as db, db:
+        rows = [(10 + n, f"2026-02-{1 + n // 4:02}T1{n % 4}:00", f"App {n}", "A window", None) for n in range(100)]
+        db.executemany("INSERT INTO frames VALUES (?,?,?,?,?)", rows)
+    text = command("ledger", capture, "--format", form, "--max-chars", 1500).out.strip()
+    assert 1200 < len(text) <= 1500
+    assert "App 99" in text and "Browser" in text
+
+
 @pytest.mark.parametrize("spec,flags", [("frames", []), ("frames+values", ["--values"])])
 @pytest.mark.parametrize("arm,steps", [("control", 5), ("control", toy.LENGTH), ("wipe", toy.LENGTH)])
 def test_an_episode_gives_the_note_of_the_frames_format(run, spec, flags, arm, steps):
