@@ -73,13 +73,8 @@ class _Watcher:
     def __init__(
         self, server: XServer, tree: Tree | None, listener: Listener, keyboard: Keyboard, writer: Writer
     ) -> None:
-        self._server, self._tree, self._listener, self._keyboard, self._writer = (
-            server,
-            tree,
-            listener,
-            keyboard,
-            writer,
-        )
+        self._server, self._tree, self._writer = server, tree, writer
+        self._listener, self._keyboard = listener, keyboard
         self._window: Window | None = None
         self._screen: Screen | None = None
         self._read_at = 0.0

@@ -4,6 +4,8 @@ import math
 import os
 import signal
 import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -37,14 +39,22 @@ def record(
         typed = "Typed text is kept, except passwords" if typed_text else "Typed text is not kept"
         typer.echo(f"Recording {name} into {out}. {typed}. Ctrl-C stops.", err=True)
 
-    stop = threading.Event()
-    # From another thread, because a handler that interrupts `stop.wait` would wait for the lock that it holds.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
-    summary = recording.record(
-        out.expanduser(), name, stop, typed_text=typed_text, seconds=seconds or math.inf, on_start=announce
-    )
+    with _set_on_signal() as stop:
+        summary = recording.record(
+            out.expanduser(), name, stop, typed_text=typed_text, seconds=seconds or math.inf, on_start=announce
+        )
     typer.echo(f"Captured {summary.rows} rows and {summary.events} inputs. Next: resume ledger {out}", err=True)
     if summary.lost:
         typer.echo(f"Stopped early: {summary.lost}.", err=True)
         raise typer.Exit(1)
+
+
+@contextmanager
+def _set_on_signal() -> Iterator[threading.Event]:
+    stop = threading.Event()
+    with ExitStack() as stack:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            # From another thread, because a handler that interrupts `stop.wait` would wait for the lock that it holds.
+            previous = signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
+            stack.callback(signal.signal, number, previous)
+        yield stop

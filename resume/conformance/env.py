@@ -56,9 +56,11 @@ def _template(env: Environment, suite: Suite, template: Template) -> str:
     if not suite.replays:
         return "starts, and fails when nothing is done"
     env.reset(seed=0)
-    actions = _solve(env, suite) if template.has_solver else [Action(type="wait")]
-    for action in () if template.has_solver else actions:
-        env.step(action)
+    if template.has_solver:
+        actions = _solve(env, suite)
+    else:
+        actions = [Action(type="wait")]
+        env.step(actions[0])
     digest = env.digest()
     env.reset(seed=0)
     for action in actions:

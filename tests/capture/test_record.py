@@ -135,6 +135,12 @@ def test_without_a_display_it_says_so(tmp_path, monkeypatch):
     assert "--display" in error
 
 
+def test_a_bad_display_is_refused_and_ctrl_c_works_as_before(tmp_path):
+    before = signal.getsignal(signal.SIGINT)
+    status, _, error = command("record", "--out", tmp_path / "capture.sqlite", "--display", "not a name")
+    assert (status, "Cannot record" in error, signal.getsignal(signal.SIGINT)) == (2, True, before)
+
+
 @pytest.mark.parametrize(
     "title,file",
     [
