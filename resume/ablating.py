@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from resume import ablation, registry, studyfile
 from resume.errors import UsageError, unknown
 from resume.records import Outcome
 from resume.running import Reporter, Result, run_study
-from resume.store import Run
+from resume.store import Run, RunPath
 from resume.study import Ablation, Study
 from resume.task import ROLES
 
@@ -21,7 +20,7 @@ class AblationResult(Result):
 
 
 def ablate(
-    run: str | Path | None = None,
+    run: RunPath | None = None,
     *,
     field: str | Sequence[str],
     keep_only: bool = False,

@@ -15,9 +15,9 @@ from resume.memory import Memory
 from resume.records import Outcome
 from resume.running import Result
 from resume.screen import Frozen
-from resume.store import Run
+from resume.store import RunPath
 
-Source = str | Path | Run | Result
+Source = RunPath
 """A run directory, an episodes CSV, or what `run` or `ablate` returned."""
 Record = dict[str, Any]
 
@@ -72,8 +72,7 @@ def _load(given: tuple[Source, ...]) -> Dataset:
         raise UsageError("Name at least one run directory or episodes CSV.")
     if len(given) == 1 and isinstance(given[0], Result):
         return given[0].dataset
-    runs = (source.run if isinstance(source, Result) else source for source in given)
-    return sources.load([run.path if isinstance(run, Run) else Path(run).expanduser() for run in runs])
+    return sources.load([Path(source).expanduser() for source in given])
 
 
 def _records(rows: Iterable[Frozen]) -> list[Record]:

@@ -4,14 +4,10 @@ A spec is `NAME`, `./file.py` or `dotted.path`, then any `:key=value` options. A
 holds several candidates takes `:ClassName`; a backbone takes `:MODEL`.
 """
 
-import hashlib
-import importlib
 import inspect
 import re
 import sys
-import threading
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -23,13 +19,11 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 from resume.backbone import Backbone
 from resume.environment import Suite
 from resume.errors import UsageError, unknown
+from resume.importing import import_source
 from resume.memory import Memory
 from resume.schemas import is_model
 
 T = TypeVar("T")
-_IMPORTING = threading.RLock()
-SENT: dict[Path, tuple[Path, bytes]] = {}
-"""On a remote worker, the files that specs name: where the driver has each, and what it holds."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +52,7 @@ class Registry(Generic[T]):
                 raise UsageError(f"'{name}' is a model. Write anthropic:{name} or openai:{name}.")
             raise unknown(self.kind, name, self.names())
         source, _, attribute = (path or name).partition(":")
-        module, found = _import(source, self.kind)
+        module, found = import_source(source, self.kind)
         attribute = attribute or found
         if not attribute and words and inspect.isclass(getattr(module, words[0], None)):
             attribute = words.pop(0)
@@ -112,6 +106,8 @@ SUITES: Registry[Suite] = Registry(
         "desktop": "resume.envs.desktop.suite:Desktop",
         "miniwob": "resume.envs.miniwob.suite:MiniWob",
         "android": "resume.envs.android.suite:Android",
+        "web": "resume.envs.web.suite:Web",
+        "saas-bench": "resume.envs.saas_bench.suite:SaasBench",
     },
 )
 BACKBONES: Registry[Backbone] = Registry(
@@ -178,23 +174,6 @@ def spelled(spec: str) -> str:
     return plain + colon + rest if any(plain in each.bundled for each in (MEMORIES, SUITES, BACKBONES)) else spec
 
 
-@contextmanager
-def pinned(specs: Iterable[str]) -> Iterator[None]:
-    """Meanwhile, the users' files among `specs` stay as they are now, so that an edit cannot mix two versions."""
-    paths = {Path(name).expanduser() for spec in specs if is_file(name := split(spec)[0])}
-    pins = {path: (path.resolve(), path.read_bytes()) for path in paths - SENT.keys() if path.is_file()}
-    SENT.update(pins)
-    try:
-        yield
-    finally:
-        for path in pins:
-            del SENT[path]
-
-
-def is_file(name: str) -> bool:
-    return name.endswith(".py") or "/" in name
-
-
 def spec_of(plug_in: str | Path | type) -> str:
     if not isinstance(plug_in, type):
         return str(plug_in)
@@ -228,47 +207,3 @@ def _construct(cls: type[T], spec: str, options: Mapping[str, str], given: Mappi
         return cls(**values)
     except (TypeError, ValueError) as error:
         raise UsageError(f"Cannot make '{spec}': {error}") from error
-
-
-def _import(source: str, kind: str) -> tuple[ModuleType, str]:
-    """The module at a file or dotted path, and the class name if the dotted path ends in one."""
-    try:
-        if is_file(source):
-            return _import_file(Path(source).expanduser(), kind), ""
-        if not source.startswith("resume."):
-            _search_last(Path.cwd())
-        parent, _, last = source.rpartition(".")
-        if parent and inspect.isclass(getattr(module := importlib.import_module(parent), last, None)):
-            return module, last
-        return importlib.import_module(source), ""
-    except UsageError:
-        raise
-    except (Exception, SystemExit) as error:
-        model = kind == "backbone" and not is_file(source)
-        hint = f". If it is a model, write anthropic:{source} or openai:{source}." if model else ""
-        raise UsageError(f"Cannot import the {kind} {source}: {type(error).__name__}: {error}{hint}") from error
-
-
-def _search_last(folder: Path) -> None:
-    """A user's own modules can then be imported, but can never stand in for an installed one."""
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))
-
-
-def _import_file(path: Path, kind: str) -> ModuleType:
-    if path not in SENT and not path.is_file():
-        raise UsageError(f"The {kind} file {path} does not exist.")
-    path, source = SENT.get(path) or (path, path.read_bytes())
-    _search_last(path.resolve().parent)
-    # Named by content too, so that a file edited in a notebook is read afresh.
-    name = f"resume_plugin_{path.stem}_{hashlib.sha256(bytes(path.resolve()) + source).hexdigest()[:12]}"
-    with _IMPORTING:
-        if name not in sys.modules:
-            module = sys.modules[name] = ModuleType(name)
-            module.__file__ = str(path.resolve())
-            try:
-                exec(compile(source, module.__file__, "exec"), vars(module))
-            except BaseException:
-                del sys.modules[name]
-                raise
-        return sys.modules[name]

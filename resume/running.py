@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from resume import executors, preflight, registry, studyfile
+from resume import executors, importing, preflight, studyfile
 from resume.backbone import Usage
 from resume.driver import Driver, Status
 from resume.errors import UsageError
@@ -44,6 +44,10 @@ class Result:
     awaiting_rerun: int
     """Forks in the run directory whose template has since switched to rerun."""
 
+    def __fspath__(self) -> str:
+        """It will do wherever a run directory is asked for."""
+        return os.fspath(self.run)
+
     @cached_property
     def dataset(self) -> "Dataset":
         from resume.analysis.dataset import Dataset  # brings SciPy, which running does not need
@@ -66,7 +70,7 @@ def run(protocol: str | Path = "quick", *, on_progress: Reporter | None = None, 
 
 
 def run_study(study: Study, name: str, on_progress: Reporter | None = None) -> Result:
-    with registry.pinned([study.env, *study.memory, *study.backbones()]):
+    with importing.pinned(study.plug_ins()):
         return _run_study(study, name, on_progress)
 
 

@@ -7,6 +7,7 @@ screens/AB/HASH.png   every picture, once
 """
 
 import json
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -25,6 +26,9 @@ from resume.trace import EVENT, Call, Event, Trace
 MANIFEST, EPISODES, TRACES, SCREENS = RECORDS = ("manifest.json", "episodes.jsonl", "traces", "screens")
 AWAITS_RERUN = "its template did not replay, so it must be rerun: repeat the command that first ran it"
 _LOCK = ".lock"
+
+RunPath = str | os.PathLike[str]
+"""A run directory, as a path, a `Run` or a `Result`."""
 
 
 class Screens(Mapping[str, bytes]):
@@ -59,8 +63,11 @@ class Run:
         self.manifest = manifest
         self.screens = Screens(path / SCREENS)
 
+    def __fspath__(self) -> str:
+        return str(self.path)
+
     @classmethod
-    def open(cls, path: str | Path) -> "Run":
+    def open(cls, path: RunPath) -> "Run":
         """For reading, which is safe while the run is going on."""
         path = Path(path).expanduser()
         try:

@@ -151,3 +151,7 @@ class Study(Frozen):
     def backbones(self) -> list[str]:
         """Every backbone that acts, writes or takes over."""
         return list(dict.fromkeys([*self.backbone, *self.successor, *filter(None, [self.scribe])]))
+
+    def plug_ins(self) -> list[str]:
+        """The environment, the formats and the backbones, by name and without their options."""
+        return [registry.split(spec)[0] for spec in (self.env, *self.memory, *self.backbones())]

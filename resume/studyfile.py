@@ -71,7 +71,7 @@ def build(values: Mapping[str, Any], files: Mapping[str, Path] | None = None) ->
 
 def of_run(run: Run, overrides: Mapping[str, Any]) -> Study:
     """The study that a run holds, for adding episodes to it."""
-    if Path(overrides.get("out", run.path)).resolve() != run.path.resolve():
+    if Path(overrides.get("out", run.path)).expanduser().resolve() != run.path.resolve():
         raise UsageError("The new episodes are added to the run itself, so --out cannot name another folder.")
     held = run.manifest.study
     # An earlier command's cap and cluster are not part of the study.

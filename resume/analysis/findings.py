@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from resume.analysis.ablation import MODES, Ablated, Effect, Excess, effects, fingerprints
 from resume.analysis.dataset import Dataset
 from resume.analysis.overhead import Allowance, allowances
-from resume.analysis.tables import Table, by_group, estimate, number, points, table_of
+from resume.analysis.tables import Table, by_group, estimate, in_points, number, table_of
 from resume.analysis.verdicts import Verdict, verdicts
 
 RESIDUE = "Residue = the removed entries whose content is still elsewhere in the note."
@@ -71,7 +71,7 @@ def fingerprint_tables(matrix: Iterable[Excess]) -> list[Table]:
             names = [name for name, cells in fields.items() if any(cell.excess is not None for cell in cells)]
             parts = [names[start : start + ACROSS] for start in range(0, len(names), ACROSS)] or [[]]
             for part in parts:
-                columns = [[points(cell.excess, cell.ci_low, cell.ci_high) for cell in fields[name]] for name in part]
+                columns = [[in_points(c.excess, c.ci_low, c.ci_high) for c in fields[name]] for name in part]
                 rows = [list(row) for row in zip(MODES, *columns, strict=True) if part]
                 said = notes if part is parts[-1] else []
                 tables.append(table_of(group, "success", subject, ["Failure mode", *part], rows, said))
@@ -85,8 +85,8 @@ def allowance_tables(curves: Iterable[Allowance]) -> list[Table]:
         for memory in dict.fromkeys(point.memory for point in members):
             curve = [point for point in members if point.memory == memory]
             shares = [max(point.success for point in curve if point.extra_steps <= allowed) for allowed in ALLOWED]
-            rows.append([memory, *map(number, shares), number(curve[-1].success)])
-        header = ["Format", *(f"+{allowed}" for allowed in ALLOWED), "Any"]
+            rows.append([memory, *map(number, shares), number(curve[-1].success), str(curve[0].pairs)])
+        header = ["Format", *(f"+{allowed}" for allowed in ALLOWED), "Any", "Wipes"]
         notes = ["Of the wipes whose control succeeded, those that did within so many more steps."]
         tables.append(table_of(group, "success", "Success by extra steps allowed", header, rows, notes))
     return tables

@@ -66,8 +66,11 @@ def _ranking(group: Group, pooled: list[Row], members: list[Row]) -> Table:
     columns = (rates | ratio if group.note_only else ratio | rates) | counts
     outcome = pooled[0].outcome
     notes = [DEFINITIONS[outcome]]
-    if len(pooled) > 1 and any(row.rank for row in pooled) and not group.note_only:
+    ranks = [row.rank for row in pooled if row.rank]
+    if len(ranks) > 1 and not group.note_only:
         notes.append("Rank = 1 + the formats shown to be better (paired, Holm's correction).")
+        if max(ranks) == 1:
+            notes.append("No format is shown to be better than another.")
     cells = [[row.memory, *(cell(row) for cell in columns.values())] for row in pooled]
     return table_of(group, outcome, "Leaderboard", ["Format", *columns], cells, notes + _warnings(pooled, members))
 
@@ -86,6 +89,8 @@ def _warnings(pooled: list[Row], members: list[Row]) -> list[str]:
     notes = gaps([*pooled, *(row for row in members if row.memory not in empty)])
     if any(row.reason == NEVER["success"] for row in pooled):
         notes.append("Where tasks give partial scores, --outcome score may show more. It reruns nothing.")
+    if seldom := [row.memory for row in pooled if row.reached is not None and 2 * row.reached < row.pairs]:
+        notes.append(f"Most wipes of {', '.join(seldom)} never happened: the episode ended before its cut.")
     if any(row.errors for row in pooled):
         notes.append("Errors are episodes in which a browser, device, API or plug-in broke; their pairs are left out.")
     templates = min((row.templates for row in pooled if row.resumability is not None), default=FEW_TEMPLATES)
@@ -128,7 +133,7 @@ def _details(group: Group, pooled: list[Row]) -> list[Table]:
         "Note\nchars": lambda row: number(row.note_chars, ",.0f"),
         "Note\nscreens": lambda row: number(row.note_screens or None, ".1f"),
         "Note\ncrops": lambda row: number(row.note_images or None, ".1f"),
-        "Cost ($)": lambda row: number(row.cost, ",.2f"),
+        "Dollars": lambda row: number(row.cost, ",.2f"),
     }
     tables = []
     # Extra steps and tokens are those of pairs in which both succeeded, whatever the outcome.

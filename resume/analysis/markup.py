@@ -25,6 +25,8 @@ LATEX = str.maketrans(
         "ρ": r"$\rho$",
     }
 )
+FITTED = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
+"""Shrinks a table that would run into the margin, and leaves any other at its size."""
 
 
 def write_markdown(tables: Iterable[Table], file: TextIO) -> None:
@@ -41,7 +43,7 @@ def write_markdown(tables: Iterable[Table], file: TextIO) -> None:
 
 
 def write_latex(tables: Iterable[Table], file: TextIO) -> None:
-    lines = [r"% Needs \usepackage{booktabs}."]
+    lines = [r"% Needs \usepackage{booktabs,graphicx}."]
     for table in tables:
         words = " ".join(map(_latex, (*table.notes, *table.caveats)))
         if not table.rows:
@@ -49,9 +51,9 @@ def write_latex(tables: Iterable[Table], file: TextIO) -> None:
             continue
         header, *rows = (" & ".join(row) + r" \\" for row in _cells(table, _latex, _latex_number))
         caption = f"{_latex(table.heading)}. {words}".rstrip()
-        lines += ["", r"\begin{table}", r"\centering\small", rf"\caption{{{caption}}}"]
+        lines += ["", r"\begin{table}[htbp]", r"\centering\small", rf"\caption{{{caption}}}", r"\smallskip", FITTED]
         lines += [rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}", r"\toprule", header, r"\midrule", *rows]
-        lines += [r"\bottomrule", r"\end{tabular}", r"\end{table}"]
+        lines += [r"\bottomrule", r"\end{tabular}}", r"\end{table}"]
     file.write("\n".join(lines) + "\n")
 
 
@@ -67,7 +69,8 @@ def _markdown(text: str) -> str:
 
 
 def _latex(text: str) -> str:
-    return re.sub(r"-(?=-)", "-{}", printable(text)).translate(LATEX)
+    # Two hyphens would be set as a dash. They are parted before a real dash becomes two.
+    return "-{}".join(part.translate(LATEX) for part in re.split(r"-(?=-)", printable(text)))
 
 
 def _latex_number(text: str) -> str:

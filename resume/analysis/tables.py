@@ -88,7 +88,7 @@ def estimate(value: float | None, low: float | None, high: float | None, form: s
     return EMPTY if value is None else f"{value:{form}} {interval(low, high, form)}"
 
 
-def points(value: float | None, low: float | None, high: float | None) -> str:
+def in_points(value: float | None, low: float | None, high: float | None) -> str:
     """A difference of rates in points, over its interval."""
     if value is None or low is None or high is None:
         return EMPTY

@@ -35,8 +35,6 @@ class Verdict(Grouped):
     evidence: str
     outcome: Outcome = "success"
     rho: float | None = None
-    rho_low: float | None = None
-    rho_high: float | None = None
 
     @property
     def statement(self) -> str:
@@ -105,7 +103,7 @@ def _ranking(samples: Mapping[str, Sample], outcome: Outcome) -> Finding:
     evidence = f"ρ = {rho:z.2f} over {len(samples)} formats ({1 - SHARE:.1%} interval {low:z.2f} to {high:z.2f})."
     if not found.ranked:
         evidence += f" No two formats are shown to differ in {outcome}, so that ranking may be noise."
-    return {"verdict": _word(found.decide()), "evidence": evidence, "rho": rho, "rho_low": low, "rho_high": high}
+    return {"verdict": _word(found.decide()), "evidence": evidence, "rho": rho}
 
 
 def _about_fields(formats: Mapping[str, Arms]) -> Iterator[Finding]:

@@ -13,7 +13,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from resume import registry
+from resume import importing
 from resume.errors import Broken, Diverged, Halt, UsageError
 from resume.faults import describe
 from resume.job import Job
@@ -45,10 +45,10 @@ class Kit(NamedTuple):
 
     @classmethod
     def of(cls, study: Study) -> "Kit":
-        specs = [registry.split(spec)[0] for spec in (study.env, *study.memory, *study.backbones())]
-        if live := [name.removeprefix("__main__.") for name in specs if name.startswith("__main__.")]:
+        names = study.plug_ins()
+        if live := [name.removeprefix("__main__.") for name in names if name.startswith("__main__.")]:
             raise UsageError(f"Ray's workers cannot import {live[0]} from a notebook or script. Give it as ./file.py.")
-        named = [name for name in specs if registry.is_file(name)] + list(_data_files(study).values())
+        named = [name for name in names if importing.is_file(name)] + list(_data_files(study).values())
         paths = {name: Path(name).expanduser().resolve() for name in named}
         files = {name: (str(path), path.read_bytes()) for name, path in paths.items() if path.is_file()}
         return cls(study, _version(), files, None if study.ray_address else str(Path.home()))
@@ -106,7 +106,7 @@ class RemoteWorker:
         if kit.home:
             os.environ["HOME"] = kit.home
         for name, (path, content) in kit.files.items():
-            registry.SENT[Path(name).expanduser()] = Path(path), content
+            importing.PINNED[Path(name).expanduser()] = Path(path), content
         study = kit.study
         here = {key: self._place(*kit.files[name]) for key, name in _data_files(study).items() if name in kit.files}
         self._worker = Worker(study.model_copy(update={"options": study.options | here}))

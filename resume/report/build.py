@@ -17,7 +17,7 @@ from resume.report.data import remove_others, write_changed, write_data
 from resume.report.figures import Chart
 from resume.report.grid import Grid, link
 from resume.report.results import Results, analyse
-from resume.store import Run
+from resume.store import Run, RunPath
 
 HERE = Path(__file__).parent
 FOLDERS = ("", "figures", "data", "data/tasks", "data/traces")
@@ -41,12 +41,12 @@ class Section:
     group: Group | None = None
 
 
-def write_report(run: str | Path | Run, outcome: Outcome | None = None) -> Path:
+def write_report(run: RunPath, outcome: Outcome | None = None) -> Path:
     """Write or update the report, and return its first page. It is safe while the run is going on.
 
     Without `outcome`, it is the one that the run was last given.
     """
-    run = run if isinstance(run, Run) else Run.open(run)
+    run = Run.open(run)
     data = Dataset.of(run).on(outcome)
     episodes = data.episodes
     if not episodes:

@@ -10,8 +10,7 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 
 from resume.analysis.ablation import MODES, Excess
 from resume.analysis.overhead import Allowance
-from resume.analysis.tables import points as in_points
-from resume.analysis.tables import printable
+from resume.analysis.tables import in_points, printable
 from resume.report.results import Interval, scale_end
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#333333")

@@ -24,7 +24,7 @@ BEHIND: dict[str, dict[str, Filter]] = {
     "Note lift": {"arm": ("wipe", "blank")},
     "Reached": {"arm": "wipe", "reached": "yes"},
     "Errors": {"arm": ("control", "wipe", "blank", "sham"), "outcome": "error"},
-    "Cost ($)": {"arm": ("control", "wipe", "blank", "sham")},
+    "Dollars": {"arm": ("control", "wipe", "blank", "sham")},
 }
 """The episodes behind a column, where they are not simply the wipes."""
 BOLD = "Bold: the 95% interval leaves out zero, with no correction for the number of cells."

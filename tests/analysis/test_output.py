@@ -100,6 +100,21 @@ def test_names_stay_text_in_latex():
     assert r"{[}\textbackslash{}input\{x\}\_50\%\&\$\# & 1 & 1.00" in text
 
 
+def test_a_flag_keeps_both_hyphens_in_latex_and_a_dash_stays_a_dash():
+    text = marked_up(write_latex, study(never, never))
+    assert " -{}-outcome score" in text and "notes & -- & -- & -- & 0.00" in text
+
+
+def test_a_weak_agents_table_says_what_it_cannot_show():
+    episodes = [e for memory in "ab" for e in study(never, never, cuts=(25, 50), memory=memory)]
+    text = " ".join(shown(episodes).split())
+    assert "No resumability for a, b: the control never succeeds." in text
+    assert "by cut" not in text and "Rank =" not in text
+    episodes += study(always, memory="c", reached=False) + study(always, memory="d", reached=True)
+    text = " ".join(shown(episodes).split())
+    assert "Most wipes of c never happened" in text and "No format is shown to be better" in text
+
+
 def test_standard_output_holds_only_the_file_asked_for(tmp_path):
     text = command("leaderboard", HERE / "never-succeeds.csv", "--csv", "-", "--latex", tmp_path / "new" / "t.tex")
     assert text.startswith(CONTRACT)

@@ -63,6 +63,15 @@ def test_a_study_file_and_python_take_it(tmp_path):
         resume.leaderboard(result, outcome="scores")
 
 
+def test_a_result_will_do_for_a_run_and_keeps_its_outcome(tmp_path, drawn):
+    first = resume.run(
+        env=toy.SPEC, tasks="parcels", seeds=1, cuts=50, memory="checkpoint", out=tmp_path, outcome="score"
+    )
+    result = resume.ablate(first, field="bindings", memory="best")
+    assert (result.study.memory, result.study.outcome) == (("checkpoint",), "score")
+    assert "What each field of checkpoint is worth" in resume.write_report(first).read_text(encoding="utf-8")
+
+
 def test_every_table_and_figure_of_a_report_names_its_outcome(tmp_path, drawn):
     base = scored(0.8, 0.4)
     episodes = base + ablated(base, "bindings", lambda *task: "repeat_loop", score=0.1)

@@ -1,5 +1,6 @@
 """Run directories that earlier releases wrote. The fixtures are never regenerated."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -23,3 +24,15 @@ def test_a_run_in_format_version_1_opens_whole(tmp_path):
         assert all("<task>" in trace.prompt(call, run.screens).text for call in trace.calls.values())
     assert [row["resumability"] for row in resume.leaderboard(run)] == [1, 1]
     assert resume.write_report(run).is_file()
+
+
+def test_a_run_in_format_version_1_continues(tmp_path):
+    run = resume.Run.open(shutil.copytree(FIXTURES / "run-v1", tmp_path / "run"))
+    before = run.episodes()
+    # A newer prompt or template would make it a different study, which is no matter of the format.
+    manifest = json.loads((run.path / "manifest.json").read_bytes()) | {"prompt_versions": {}, "task_versions": {}}
+    (run.path / "manifest.json").write_text(json.dumps(manifest))
+    result = resume.run("ablation", tasks="one-time-code", seeds=1, cuts=75, arms="blank", out=run.path)
+    assert [(e.arm, e.status, e.success) for e in result.episodes] == [("control", "ok", True), ("blank", "ok", False)]
+    assert list(result.run.records())[: len(before)] == list(resume.Run.open(FIXTURES / "run-v1").records())
+    assert result.episodes[0] == before[0]

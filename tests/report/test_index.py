@@ -131,6 +131,11 @@ def test_a_control_that_never_succeeds_is_given_as_the_reason(tmp_path):
     assert "the control never succeeds" in index.html and "nan" not in index.tables[1][2]
 
 
+def test_a_figure_names_the_formats_that_it_cannot_show(tmp_path, drawn):
+    index_of(tmp_path, study(always, cuts=(25, 50)) + study(never, never, memory="weak"))
+    assert drawn and all("No resumability for weak: the control never succeeds." in chart.notes for chart in drawn)
+
+
 def test_the_index_does_not_grow_with_the_episodes(tmp_path):
     small, large = (len(index_of(tmp_path / str(n), study(always, seeds=n)).html) for n in (2, 60))
     assert large < 1.01 * small
