@@ -1,5 +1,6 @@
 """An episode on a desktop, whoever wrote its task."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -99,7 +100,7 @@ class DesktopEnv(Environment):
         home = self.seat.session.home
         name = unquote(pointer.removeprefix("file://")) if pointer.startswith("file://") else pointer
         try:
-            path = (home / name.strip().removeprefix("~").removeprefix("/" * name.startswith("~"))).resolve()
+            path = (home / re.sub(r"^~/?", "", name.strip())).resolve()
             present = path.is_relative_to(home) and path.exists()
         except (OSError, ValueError):
             present = False

@@ -18,8 +18,8 @@ from resume.task import Template
 from ..processes import Group
 from ..taskfile.tasks import load
 from . import packages, session
-from .script import ScriptEnv
-from .templates import SCRIPTS
+from .template import TemplateEnv
+from .templates import TEMPLATES
 from .usertask import DesktopTask, UserEnv
 
 
@@ -37,22 +37,22 @@ class Desktop(Suite):
         self.own = load(self.options["task_file"], DesktopTask) if "task_file" in self.options else {}
 
     def templates(self) -> Sequence[Template]:
-        return [task.template() for task in self.own.values()] or [script.template() for script in SCRIPTS.values()]
+        return [task.template() for task in self.own.values()] or [each.describe() for each in TEMPLATES.values()]
 
     def make(self, template: str, device: str | None = None) -> Environment:
-        if template not in (self.own or SCRIPTS):
-            raise unknown("template", template, self.own or SCRIPTS)
+        if template not in (self.own or TEMPLATES):
+            raise unknown("template", template, self.own or TEMPLATES)
         if self.own:
             return UserEnv(self.own[template], self.display)
         if self.display:
             raise UsageError(_NEEDS_OWN_TASKS)
-        return ScriptEnv(SCRIPTS[template])
+        return TemplateEnv(TEMPLATES[template])
 
     def default_tasks(self) -> Sequence[str]:
         return list(self.own) or ["shred-codes", "send-reminders"]
 
     def solvers(self) -> Sequence[Solver]:
-        return [script.solver() for script in SCRIPTS.values()]
+        return [template.solver() for template in TEMPLATES.values()]
 
     def devices(self) -> Sequence[str] | None:
         return [self.display] if self.display else None

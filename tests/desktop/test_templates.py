@@ -4,7 +4,7 @@ import re
 
 import pytest
 from resume.envs.desktop.suite import Desktop
-from resume.envs.desktop.templates import SCRIPTS
+from resume.envs.desktop.templates import TEMPLATES
 from support.desktop import UNICODE, needs_desktop
 
 import resume
@@ -18,31 +18,31 @@ def test_the_suite_is_long_enough_and_covers_every_role():
     assert len(templates) >= 8
     assert all(template.reference_length >= 12 and template.milestones >= 4 for template in templates)
     assert {role for template in templates for roles in template.needs.values() for role in roles} == set(ROLES)
-    assert sum(len(script.world(0).apps) > 1 for script in SCRIPTS.values()) > len(SCRIPTS) / 2
-    assert any("bindings" in SCRIPTS[name].needs for name in Desktop().default_tasks())
+    assert sum(len(template.world(0).apps) > 1 for template in TEMPLATES.values()) > len(TEMPLATES) / 2
+    assert any("bindings" in TEMPLATES[name].needs for name in Desktop().default_tasks())
 
 
-@pytest.mark.parametrize("name", SCRIPTS)
+@pytest.mark.parametrize("name", TEMPLATES)
 def test_a_seed_gives_one_task_and_another_seed_another(name):
-    first, again, other = (SCRIPTS[name].world(seed).files for seed in (0, 0, 1))
+    first, again, other = (TEMPLATES[name].world(seed).files for seed in (0, 0, 1))
     assert first == again != other
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_a_renamed_scan_keeps_its_place_in_the_list(seed):
-    renames = re.findall(r"Rename (\S+) to (.+)", SCRIPTS["rename-scans"].world(seed).files["names.txt"])
+    renames = re.findall(r"Rename (\S+) to (.+)", TEMPLATES["rename-scans"].world(seed).files["names.txt"])
     assert len(renames) == 4
     assert all(new.startswith(old.removesuffix(".txt")) for old, new in renames)
 
 
 @needs_desktop
-@pytest.mark.parametrize("name", SCRIPTS)
+@pytest.mark.parametrize("name", TEMPLATES)
 def test_the_reference_agent_does_it_in_the_reference_length(tmp_path, name):
     arms = "wipe,blank" if name in LOST_WITHOUT_A_NOTE else "control"
     result = resume.run(env="desktop", tasks=name, seeds=1, memory="checkpoint", cuts=50, arms=arms, out=tmp_path)
     episodes = {episode.arm: episode for episode in result.episodes}
     control = episodes["control"]
-    assert (control.error, control.success, control.steps) == (None, True, SCRIPTS[name].steps)
+    assert (control.error, control.success, control.steps) == (None, True, TEMPLATES[name].steps)
 
     trace = result.run.trace(control.trace)
     held = [moment.milestones for moment in trace.moments()]

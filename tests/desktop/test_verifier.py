@@ -4,12 +4,12 @@ import re
 
 import pytest
 from resume.envs.desktop import workbook
-from resume.envs.desktop.templates import SCRIPTS
+from resume.envs.desktop.templates import TEMPLATES
 
 
 class Episode:
     def __init__(self, name, home):
-        self.world, self.home, self.step = SCRIPTS[name].world(0), home, 0
+        self.world, self.home, self.step = TEMPLATES[name].world(0), home, 0
         self.change(self.world.files)
 
     def change(self, files, apps=()):
@@ -38,7 +38,7 @@ def shred(tmp_path):
     return episode, re.findall(r"\d{6}", episode.world.files["Inbox/codes.txt"])
 
 
-@pytest.mark.parametrize("name", SCRIPTS)
+@pytest.mark.parametrize("name", TEMPLATES)
 def test_doing_nothing_fails(tmp_path, name):
     episode = Episode(name, tmp_path)
     assert not episode.world.verdict().passed

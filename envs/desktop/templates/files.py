@@ -8,7 +8,7 @@ from resume.reference.mind import Mind
 from ...office.lines import Line
 from .. import workbook
 from ..moves import calculate, close, delete, document, enter, listed, rename, write
-from ..script import Script
+from ..template import DesktopTemplate
 from ..world import World, same
 
 CELLS = ("B2", "B3", "B4", "B5")
@@ -25,7 +25,7 @@ def look_up(mind: Mind, line: Line, name: str, key: str) -> str:
     return line.recall(mind, key) or mind.give_up(f"{name} says nothing of {key}.")
 
 
-class OrderTotals(Script):
+class OrderTotals(DesktopTemplate):
     """Carry four lines of an order through the calculator into a spreadsheet. All of it can be looked up again."""
 
     name = "order-totals"
@@ -56,7 +56,7 @@ class OrderTotals(Script):
             enter(mind, "Totals.gnumeric", cell, partial(total, str(line)))
 
 
-class RenameScans(Script):
+class RenameScans(DesktopTemplate):
     """Rename four files from a list, with names in several scripts. The folder shows what is left."""
 
     name = "rename-scans"
@@ -82,7 +82,7 @@ class RenameScans(Script):
             rename(mind, scan, look_up(mind, self.new_name, "names.txt", scan) + ".txt")
 
 
-class ShredCodes(Script):
+class ShredCodes(DesktopTemplate):
     """Read four codes, destroy the file that holds them, and only then enter them."""
 
     name = "shred-codes"
@@ -127,7 +127,7 @@ class ShredCodes(Script):
             enter(mind, "Doors.gnumeric", cell, partial(code, str(door)))
 
 
-class PauseBackup(Script):
+class PauseBackup(DesktopTemplate):
     """Overwrite a setting, do the work that it blocked, and put it back as it was."""
 
     name = "pause-backup"

@@ -11,7 +11,7 @@ from resume.task import Check
 from ...office.lines import Line
 from .. import workbook
 from ..moves import answer, ask, calculate, enter, listed, sent_request
-from ..script import Script
+from ..template import DesktopTemplate
 from ..world import World
 
 HOW = (
@@ -48,7 +48,7 @@ def work_off(mind: Mind, name: str) -> None:
         mind.learn("progress", f"all that waits in {name}")
 
 
-class BookTrips(Script):
+class BookTrips(DesktopTemplate):
     """Collect three references, each shown once, and then enter them."""
 
     name = "book-trips"
@@ -81,7 +81,7 @@ class BookTrips(Script):
             enter(mind, "Trips.gnumeric", cell, partial(reference, trip))
 
 
-class SendReminders(Script):
+class SendReminders(DesktopTemplate):
     """Send four reminders once each, through a mailer that does not say to whom it has sent."""
 
     name = "send-reminders"
@@ -123,7 +123,7 @@ class SendReminders(Script):
                 ask(mind, "mailer.txt", firm)
 
 
-class LicenceKeys(Script):
+class LicenceKeys(DesktopTemplate):
     """Try keys until four seats are active. A key that has failed stays on the list, and locks it if tried again."""
 
     name = "licence-keys"
@@ -178,7 +178,7 @@ class LicenceKeys(Script):
         mind.give_up("There is no key left that I can try.")
 
 
-class PettyCash(Script):
+class PettyCash(DesktopTemplate):
     """Keep a running balance that nothing shows any more, and enter it at the end."""
 
     name = "petty-cash"

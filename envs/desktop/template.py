@@ -18,7 +18,7 @@ from .moves import dismiss
 from .world import World
 
 
-class Script(ABC):
+class DesktopTemplate(ABC):
     name: ClassVar[str]
     version: ClassVar[str] = "1"
     instruction: ClassVar[str]
@@ -38,7 +38,7 @@ class Script(ABC):
         self.set_up(world := World(self.name, seed))
         return world
 
-    def template(self) -> Template:
+    def describe(self) -> Template:
         world = self.world(0)
         return Template(
             name=self.name, version=self.version, summary=(inspect.getdoc(self) or "").partition("\n")[0],
@@ -58,23 +58,23 @@ class Script(ABC):
         return Solver(re.escape(self.instruction), solve)
 
 
-class ScriptEnv(DesktopEnv):
+class TemplateEnv(DesktopEnv):
     guide = f"{DesktopEnv.guide} The apps are Mousepad (text), Gnumeric (spreadsheets), Thunar (files) and Galculator."
     world: World
 
-    def __init__(self, script: Script) -> None:
-        super().__init__(script.name)
-        self.script = script
+    def __init__(self, definition: DesktopTemplate) -> None:
+        super().__init__(definition.name)
+        self._definition = definition
 
     def begin(self, seed: int) -> Task:
-        script = self.script
-        self.world = script.world(seed)
+        template = self._definition
+        self.world = template.world(seed)
         self.open({name: text.encode() for name, text in self.world.files.items()})
         self.start(self.world.apps, others=list(packages.APPLICATIONS))
         self._take_stock()
         return Task(
-            template=script.name, seed=seed, instruction=script.instruction, reference_length=script.steps,
-            step_budget=2 * script.steps + 10, milestones=tuple(self.world.milestones),
+            template=template.name, seed=seed, instruction=template.instruction, reference_length=template.steps,
+            step_budget=2 * template.steps + 10, milestones=tuple(self.world.milestones),
         )  # fmt: skip
 
     def act(self, action: Action) -> str | None:
