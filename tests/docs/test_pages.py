@@ -1,58 +1,77 @@
-"""The manual's links lead somewhere, its commands are well formed, and published tables follow from episodes."""
+"""The manual names only what exists, lists all that is public, and publishes tables that follow from their episodes."""
 
 import re
-import shlex
-from pathlib import Path
 
 import pytest
-import typer
+from support import manual
 from support.command import command
+from support.manual import COMMANDS, ROOT
 
 import resume
 from resume import studyfile
-from resume.cli import app
 
-ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md")), ROOT / "results/README.md"]
-RESULTS = sorted(path.parent for path in (ROOT / "results").glob("*/episodes.csv"))
-COMMANDS = typer.main.get_command(app).commands
+RESULTS = sorted(str(path.parent.relative_to(ROOT)) for path in (ROOT / "results").rglob("episodes.csv"))
+SOURCE_FOLDERS = ("resume", "memories", "envs", "protocols", "tests", "benchmarks")
 
 
-def name(path):
-    return str(path.relative_to(ROOT))
+def prose(page):
+    return manual.FENCED.sub("", manual.read(page))
 
 
-@pytest.mark.parametrize("page", PAGES, ids=name)
-def test_links_and_commands(page):
-    text = page.read_text(encoding="utf-8")
-    for target in re.findall(r"\]\((?!https?:|#)([^)#\s]+)", re.sub(r"(?s)```.*?```", "", text)):
-        assert (page.parent / target).exists(), target
-    for line in re.findall(
-        r"(?m)^resume [a-z].*", "".join(re.findall(r"(?s)```sh\n(.*?)```", text)).replace("\\\n", " ")
-    ):
-        _, verb, *words = shlex.split(line, comments=True)
-        known = {flag for parameter in COMMANDS[verb].params for flag in (*parameter.opts, *parameter.secondary_opts)}
-        assert {word.partition("=")[0] for word in words if word.startswith("--")} <= known, line
+def flags_of(verb):
+    names = {flag for parameter in COMMANDS[verb].params for flag in (*parameter.opts, *parameter.secondary_opts)}
+    return {name for name in names if name.startswith("--")}
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", prose(page))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", manual.PAGES)
+def test_links_and_paths_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", prose(page)):
+        path = (ROOT / page).parent / target if target else ROOT / page
+        assert path.exists(), target
+        assert not anchor or anchor in anchors(path), f"{target}#{anchor}"
+    paths = re.findall(rf"`(?:python |pytest )?((?:{'|'.join(SOURCE_FOLDERS)})/[\w./-]*)[` ]", prose(page))
+    assert [path for path in paths if not (ROOT / path).exists()] == []
+
+
+@pytest.mark.parametrize("page", manual.PAGES)
+def test_commands_that_are_only_mentioned_or_cannot_run_here_have_real_flags(page):
+    for line in (*manual.commands(page), *re.findall(r"`([^`]+)`", prose(page))):
+        if named := re.match(r"resume ([a-z]+)", line):
+            assert set(re.findall(r"(?<=\s)--[\w-]+", line.partition(" # ")[0])) <= flags_of(named[1]), line
 
 
 def test_the_reference_page_lists_every_command_key_study_and_python_name():
-    text = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
+    text = manual.read("docs/reference.md")
     names = [*(f"resume {verb}" for verb in COMMANDS), *studyfile.KEYS, *studyfile.bundled(), *dir(resume)]
     assert [each for each in names if f"`{each}" not in text] == []
 
 
-@pytest.mark.parametrize("folder", RESULTS, ids=name)
+@pytest.mark.parametrize("verb", COMMANDS)
+def test_the_reference_page_lists_every_flag(verb):
+    """A study key stands for the flag of the same name."""
+    text = manual.read("docs/reference.md")
+    study_keys = text.partition("## Study keys")[2].partition("\n## ")[0]
+    keys = {f"--{key}".replace("_", "-") for key in re.findall(r"`(\w+)`", study_keys)}
+    assert sorted(flags_of(verb) - keys - set(re.findall(r"--[\w-]+", text))) == []
+
+
+@pytest.mark.parametrize("folder", RESULTS)
 def test_each_published_table_is_rebuilt_from_its_episodes(folder):
-    tables = [path for path in folder.glob("*.csv") if path.stem != "episodes"]
+    tables = [path for path in (ROOT / folder).glob("*.csv") if path.stem != "episodes"]
     assert tables
     for table in tables:
         flag = "--csv" if table.stem == "leaderboard" else f"--{table.stem}"
-        rebuilt = command("leaderboard", folder / "episodes.csv", flag, "-").out
+        rebuilt = command("leaderboard", ROOT / folder / "episodes.csv", flag, "-").out
         assert rebuilt.splitlines() == table.read_text(encoding="utf-8").splitlines()
 
 
 def test_the_readme_shows_the_quick_studys_real_table():
-    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    readme = manual.read("README.md")
     rows = [row for row in resume.leaderboard(ROOT / "results/quick/episodes.csv") if row["cut"] == "all"]
     assert len(rows) == 7
     for row in rows:

@@ -1,24 +1,18 @@
-"""The tutorial and the Python examples, copied from the docs and run outside the checkout."""
+"""What the tutorials promise beyond running: their results, and their code in other settings."""
 
 import os
-import re
-import shlex
 import subprocess
 import sys
-from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import toy
+from resume.envs.office.templates import TEMPLATES, progress
+from support import manual, toy
 from support.command import command
 
 import resume
 
-DOCS = Path(__file__).parents[2] / "docs"
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.S)
+TODO = manual.python("docs/extending.md")
 
 
 def python(folder, *arguments, path=None):
@@ -30,19 +24,19 @@ def python(folder, *arguments, path=None):
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
-    source = blocks("extending.md", "python")[0]
-    assert len(source.splitlines()) <= 40
-    (tmp_path / "todo.py").write_text(source)
+    assert len(TODO.splitlines()) <= 40
+    (tmp_path / "todo.py").write_text(TODO)
     monkeypatch.chdir(tmp_path)
     return tmp_path
 
 
-def test_the_tutorials_commands_check_run_and_ablate_its_format(folder):
-    for line in blocks("extending.md", "sh")[0].splitlines():
-        output = command(*shlex.split(line)[1:])
-        assert output.status == 0, output
-    own = {e["arm"]: e["success"] for e in resume.episodes("runs/todo") if e["memory"] == "./todo.py"}
-    assert own == {"control": True, "wipe": True, "ablate": False}
+def test_the_office_pages_template_is_solved_in_the_steps_that_it_declares(monkeypatch):
+    names = dict(vars(progress))
+    exec(manual.python("docs/office.md"), names)
+    template = names["OrderLunch"]()
+    monkeypatch.setitem(TEMPLATES, template.name, template)
+    output = command("check", "env", "office", "--tasks", template.name)
+    assert (output.status, f"solves it in {template.steps} steps" in output.out) == (0, True), output
 
 
 def test_the_tutorials_format_runs_and_is_ablated_on_ray(folder):
@@ -75,11 +69,11 @@ def test_the_api_works_as_in_a_notebook(folder):
     """A running event loop, a real browser, and a format that is defined in `__main__` and then edited."""
     cells = f"""
 import asyncio
-{blocks("extending.md", "python")[0]}
+{TODO}
 
 async def cell():
-    exec({blocks("reference.md", "python")[0]!r}, globals())
-    exec({blocks("run-directory.md", "python")[0]!r}, globals())
+    exec({manual.python("docs/reference.md")!r}, globals())
+    exec({manual.python("docs/run-directory.md")!r}, globals())
 
 asyncio.run(cell())
 assert list(board.resumability) == [1, 1, 0, 0], board
