@@ -3,7 +3,7 @@
 import hashlib
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import gymnasium
@@ -22,9 +22,9 @@ class Environment(gymnasium.Env[Screen, Action], ABC):
     A failure of the browser or device is raised as `Broken`, and no call may block without a limit.
     """
 
-    actions: ClassVar[tuple[ActionType, ...]]
+    actions: tuple[ActionType, ...]
     """The actions that it supports. `wait`, `done` and `give_up` are always among them."""
-    guide: ClassVar[str] = ""
+    guide: str = ""
     """What an agent should know about this kind of environment. It goes into every prompt."""
 
     task: Task
@@ -36,6 +36,8 @@ class Environment(gymnasium.Env[Screen, Action], ABC):
         """While false, `observe` takes no screenshot, because nobody would read it."""
         self.steps = 0
         """The number of the step under way, or of the last one; counted from 1."""
+        self.pulse: Callable[[], None] = lambda: None
+        """To be called during a long wait, which the watchdog would take for a hang. It raises `Halt` on a stop."""
         self.action_space = ActionSpace(self.actions)
         self.observation_space = ScreenSpace()
 

@@ -45,7 +45,7 @@ class _Episode:
         self.caller = Caller(self.recorder, env.exact_digest)
         self.past = Trace(texts=dict(job.prefix.trace.texts) if job.prefix else {})
         """The task from its start, whichever trace its steps are stored in."""
-        env.screenshots = job.study.screenshots
+        env.screenshots, env.pulse = job.study.screenshots, self.recorder.pulse
 
     def begin(self) -> Agent:
         self.env.reset(seed=self.job.key.seed)
@@ -61,7 +61,7 @@ class _Episode:
     def fork(self, prefix: Prefix) -> None:
         begin = prefix.trace.begin
         assert begin
-        restore(self.env, self.job.key.seed, prefix.trace, self.recorder.pulse)
+        restore(self.env, self.job.key.seed, prefix.trace)
         self._record(Begin(task=begin.task, start=begin.start, parent=prefix.name))
         self.past.steps += prefix.trace.steps
         self.caller.tokens = prefix.trace.steps[-1].after.tokens

@@ -1,7 +1,5 @@
 """Forking by verified replay: bring a fresh environment to the control's state without calling a model."""
 
-from collections.abc import Callable
-
 from resume.actions import Action
 from resume.environment import Environment
 from resume.errors import Diverged
@@ -9,15 +7,15 @@ from resume.screen import Screen
 from resume.trace import Taken, Trace
 
 
-def restore(env: Environment, seed: int, control: Trace, pulse: Callable[[], None] = lambda: None) -> None:
-    """Raises `Diverged` if the replay differs twice. `pulse` is called before each step."""
+def restore(env: Environment, seed: int, control: Trace) -> None:
+    """Raises `Diverged` if the replay differs twice."""
     try:
-        _replay(env, seed, control, pulse)
+        _replay(env, seed, control)
     except Diverged:
-        _replay(env, seed, control, pulse)
+        _replay(env, seed, control)
 
 
-def _replay(env: Environment, seed: int, control: Trace, pulse: Callable[[], None]) -> None:
+def _replay(env: Environment, seed: int, control: Trace) -> None:
     assert control.begin
     wanted, env.screenshots = env.screenshots, False
     try:
@@ -25,7 +23,7 @@ def _replay(env: Environment, seed: int, control: Trace, pulse: Callable[[], Non
         if env.task.instruction != control.begin.task.instruction:
             raise Diverged("the instruction changed")
         for step in control.steps:
-            pulse()
+            env.pulse()
             # Only the screen at the cut will be looked at.
             env.screenshots = wanted and step is control.steps[-1]
             env.step(_guarded(step, env))

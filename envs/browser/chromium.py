@@ -7,7 +7,7 @@ import os
 import shutil
 import sys
 import threading
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -102,6 +102,7 @@ class _Owner:
         self.launching = asyncio.Lock()
         self.playwright: Playwright | None = None
         self.browser: Browser | None = None
+        self.trusted: frozenset[str] = frozenset()
         threading.Thread(target=self.loop.run_forever, name="chromium", daemon=True).start()
 
     async def stop(self) -> None:
@@ -114,6 +115,12 @@ class _Owner:
 
 _owner: _Owner | None = None
 _starting = threading.Lock()
+_trusted: set[str] = set()
+
+
+def trust(key_hashes: Iterable[str]) -> None:
+    """Accept these certificates whoever signed them. It takes a new browser, so call it before any episode."""
+    _trusted.update(key_hashes)
 
 
 def _own() -> _Owner:
@@ -137,13 +144,15 @@ async def browser() -> "Browser":
 
     owner = _own()
     async with owner.launching:
-        if owner.browser is None or not await _answers(owner.browser):
+        if owner.browser is None or owner.trusted != _trusted or not await _answers(owner.browser):
             path = find()
             await owner.stop()
+            owner.trusted = frozenset(_trusted)
+            accepted = [f"--ignore-certificate-errors-spki-list={','.join(owner.trusted)}"] if owner.trusted else []
             owner.playwright = await async_playwright().start()
             owner.browser = await owner.playwright.chromium.launch(
                 executable_path=path,
-                args=_FLAGS,
+                args=[*_FLAGS, *accepted],
                 env={name: os.environ[name] for name in _INHERITED if name in os.environ},
                 handle_sigint=False,  # on Ctrl-C the run stops first, and closes the browser last
             )

@@ -3,10 +3,10 @@
 import contextlib
 from collections.abc import Coroutine, Iterable, Mapping
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
-from urllib.parse import SplitResult, urlsplit
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
+from urllib.parse import urlsplit
 
-from resume.actions import Action, quote
+from resume.actions import Action, ActionType, quote
 from resume.environment import Environment, digest_of
 from resume.errors import Broken, Diverged, UsageError
 from resume.screen import Screen, Size
@@ -14,7 +14,7 @@ from resume.screen import Screen, Size
 from . import chromium
 from .http import Handler
 from .proxy import Proxy
-from .volatile import Volatile
+from .volatile import Volatile, rewritten
 
 if TYPE_CHECKING:
     from .window import Window
@@ -23,10 +23,16 @@ T = TypeVar("T")
 _CLOSE_LIMIT = 10.0
 
 
+class Origin(NamedTuple):
+    scheme: str
+    host: str
+    port: int
+
+
 class BrowserEnv(Environment):
     """A subclass writes `begin`, which calls `open`, and `verify`."""
 
-    actions = (
+    actions: tuple[ActionType, ...] = (
         "click", "double_click", "right_click", "type", "select", "press", "scroll", "drag", "back", "follow",
         "wait", "done", "give_up",
     )  # fmt: skip
@@ -69,8 +75,8 @@ class BrowserEnv(Environment):
         self._release()
         self._volatile = Volatile(volatile)
         proxy = self._proxy = Proxy(handler, forward or {}) if handler or forward else None
-        named = {_origin(urlsplit(address)) for address in (url, *origins)}
-        allows = proxy.serves if proxy else lambda address: _origin(address) in named
+        named = set(map(origin_of, (url, *origins)))
+        allows = proxy.serves if proxy else lambda address: origin_of(address.geturl()) in named
         self._window = Window(self.viewport, self.scale, files or {}, allows)
         self._call(self._window.open(url, proxy.url if proxy else None, clock), chromium.LAUNCH_LIMIT)
 
@@ -89,7 +95,7 @@ class BrowserEnv(Environment):
         if not self._volatile:
             return super().digest()
         # A replay that types the control's token has not copied it from its own screen, and so differs here.
-        structure, copied = self._volatile.masked(self.screen).structure(), self._volatile.copied
+        structure, copied = rewritten(self.screen, self.steady).structure(), self._volatile.copied
         return digest_of([self.task.instruction, structure, self.state(), copied])
 
     def exact_digest(self) -> str:
@@ -134,5 +140,6 @@ class BrowserEnv(Environment):
                 self._proxy.check()
 
 
-def _origin(url: SplitResult) -> tuple[str, str | None, int | None]:
-    return url.scheme, url.hostname, url.port or {"http": 80, "https": 443}.get(url.scheme)
+def origin_of(address: str) -> Origin:
+    url = urlsplit(address)
+    return Origin(url.scheme, url.hostname or "", url.port or {"http": 80, "https": 443}.get(url.scheme, 0))

@@ -4,7 +4,7 @@ That is truthful only while nothing depends on the text, so an agent that types 
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from resume.screen import Screen
 
@@ -50,18 +50,6 @@ class Volatile:
             text = pattern.sub(_MASK, text)
         return text
 
-    def masked(self, screen: Screen) -> Screen:
-        steady = self.steady
-        elements = tuple(
-            e.model_copy(
-                update={"name": steady(e.name), "value": steady(e.value), "options": (*map(steady, e.options),)}
-            )
-            for e in screen.elements
-        )
-        return screen.model_copy(
-            update={"title": steady(screen.title), "location": steady(screen.location), "elements": elements}
-        )
-
     def see(self, screen: Screen) -> None:
         texts = {screen.title, screen.location, *(t for e in screen.elements for t in (e.name, e.value, *e.options))}
         for text in texts - self._seen.keys():
@@ -87,6 +75,17 @@ class Volatile:
             for match, text in self._matches.items()
             for other in _words(match)
         )
+
+
+def rewritten(screen: Screen, change: Callable[[str], str]) -> Screen:
+    """The screen with `change` applied to each of its texts."""
+    elements = tuple(
+        e.model_copy(update={"name": change(e.name), "value": change(e.value), "options": (*map(change, e.options),)})
+        for e in screen.elements
+    )
+    return screen.model_copy(
+        update={"title": change(screen.title), "location": change(screen.location), "elements": elements}
+    )
 
 
 def _words(text: str) -> list[str]:

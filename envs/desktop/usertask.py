@@ -1,48 +1,18 @@
 """A user's own desktop task."""
 
 import shlex
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, JsonValue, ValidationInfo
+from pydantic import BeforeValidator, JsonValue
 
 from resume.task import Task, Verdict
 
 from ..taskfile.commands import Commands
+from ..taskfile.files import Files
 from ..taskfile.tasks import UserTask
 from .env import DesktopEnv
 from .files import snapshot
-
-MAX_FILE_BYTES = 16 << 20
-
-
-def _files(files: Any, info: ValidationInfo) -> dict[str, bytes]:
-    if not isinstance(files, dict):
-        raise ValueError("write each as 'NAME: its text' or 'NAME: {from: PATH}'")
-    plain_files = {PurePosixPath(name) for name in files if not name.endswith("/")}
-    for name in files:
-        path = PurePosixPath(name)
-        if not path.parts or path.is_absolute() or {"..", "~"} & set(path.parts) or "\0" in name:
-            raise ValueError(f"{name!r} must be a path within the task's folder, such as notes/today.txt")
-        if plain_files & set(path.parents):
-            raise ValueError(f"{name!r} is inside something that is listed as a file")
-    return {name: _content(name, content, Path(str(info.context))) for name, content in files.items()}
-
-
-def _content(name: str, content: Any, folder: Path) -> bytes:
-    if content is None or isinstance(content, str):
-        return (content or "").encode()
-    if not (isinstance(content, dict) and list(content) == ["from"] and isinstance(content["from"], str)):
-        raise ValueError(f"{name} must be text, or {{from: PATH}}")
-    source = folder / Path(content["from"]).expanduser()
-    try:
-        with source.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise ValueError(f"cannot read {source}: {error.strerror}") from None
-    if len(data) > MAX_FILE_BYTES:
-        raise ValueError(f"{source} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB; copy it with 'reset'")
-    return data
 
 
 def _apps(apps: Any) -> list[Any]:
@@ -55,7 +25,7 @@ def _apps(apps: Any) -> list[Any]:
 
 
 class DesktopTask(UserTask):
-    files: Annotated[dict[str, bytes], BeforeValidator(_files)] = {}
+    files: Files = {}
     apps: Annotated[list[list[str]], BeforeValidator(_apps)] = []
 
     def commands(self, home: Path) -> list[list[str]]:

@@ -1,5 +1,7 @@
 """Running the shell commands of a user's task: its reset, its milestones and its checks."""
 
+import os
+import re
 import subprocess
 import tempfile
 from collections.abc import Mapping
@@ -15,6 +17,12 @@ from .tasks import FOLDER_VARIABLE, UserTask
 TIME_LIMIT = 60.0
 _CANNOT_RUN = (126, 127)
 _KEPT_BYTES = 300
+_MODEL_KEY = re.compile(r"(ANTHROPIC|OPENAI)_.*|RESUME_API_KEY")
+
+
+def inherited() -> dict[str, str]:
+    """The user's variables, less the models' keys: what a command prints is recorded."""
+    return {name: value for name, value in os.environ.items() if not _MODEL_KEY.fullmatch(name)}
 
 
 class _Result(NamedTuple):

@@ -1,8 +1,9 @@
 """Reading a user's tasks. An environment adds its own keys by subclassing `UserTask`."""
 
 import hashlib
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -58,13 +59,16 @@ class UserTask(Frozen):
     def template(self) -> Template:
         """The version follows the task, and the scripts beside it that its commands name."""
         commands = " ".join([*self.check.values(), *self.milestones.values(), self.reset or ""])
-        scripts = [path for name in _NAMED_FILE.findall(commands) if (path := self.folder / name).is_file()]
+        scripts = [path for path in self.named_files(commands) if os.path.isfile(path)]
         hashes = [hashlib.sha256(b"\n".join(path.read_bytes().splitlines())).hexdigest() for path in scripts]
         content = self.model_dump(mode="json", exclude={"tags"}, exclude_defaults=True)
         return Template(
             name=self.name, version=digest_of([content, hashes])[:8], summary=self.instruction.partition("\n")[0],
             reference_length=self.reference_length, milestones=len(self.milestones), tags=self.tags,
         )  # fmt: skip
+
+    def named_files(self, commands: str) -> Iterable[Path]:
+        return [self.folder / name for name in _NAMED_FILE.findall(commands)]
 
     def task(self, seed: int) -> Task:
         return Task(

@@ -49,6 +49,8 @@ _ENVIRONMENT: Flags = {
     "Environment": [
         ("task_file", "FILE", "Your own tasks, as YAML."),
         ("display", ":N", "Let the agent control this running X desktop, in place of a private one."),
+        ("saas_url", "URL", "The API of your SaaS-Bench deployment."),
+        ("reference_length", "N", "The steps in a SaaS-Bench task, as N or GLOB=N. Default: 175."),
         ("android_python", "PATH", "The interpreter that has AndroidWorld."),
         ("adb", "PATH", "The adb program, if not on PATH or in the Android SDK's usual place."),
         ("emulators", "PORTS", "Running emulators, each as CONSOLE_PORT:GRPC_PORT. Default: 5554:8554."),

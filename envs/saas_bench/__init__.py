@@ -1,0 +1,1 @@
+"""An adapter for a SaaS-Bench deployment that the user runs."""

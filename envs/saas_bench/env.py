@@ -1,0 +1,116 @@
+"""One SaaS-Bench task: prepare, prompt, act, grade, release."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from urllib.parse import urlsplit
+
+from resume.actions import Action
+from resume.errors import Broken
+from resume.screen import Screen
+from resume.task import Check, Task, Verdict
+
+from ..browser.site import SiteEnv
+from ..browser.volatile import rewritten
+from .lease import Lease, changed
+from .service import Entry, Grade, Service
+
+STEP_BUDGET = 400
+"""That of SaaS-Bench's own harness."""
+GRADES = 3
+"""Tries at a grader that reports an error. Each is far cheaper than another try at the episode."""
+_DOMAIN = "saas-bench.test"
+
+
+class SaasEnv(SiteEnv):
+    """Each run's apps have hosts of their own. In text, the agent and the records get a fixed host for each app."""
+
+    def __init__(self, service: Service, entry: Entry, reference_length: int) -> None:
+        super().__init__(entry.task_id, entry.sites)
+        self._service, self._entry, self._reference_length = service, entry, reference_length
+        self._lease: Lease | None = None
+        self._hide = self._reveal = _swap({})
+
+    def begin(self, seed: int) -> Task:
+        self.close()
+        entry, service = self._entry, self._service
+        lease = self._lease = Lease(service, self.pulse)
+        urls = lease.prepare(entry).access_urls
+        hosts = {urlsplit(url).netloc: f"{app}.{_DOMAIN}" for app, url in urls.items()}
+        self._hide, self._reveal = _swap(hosts), _swap({fixed: real for real, fixed in hosts.items()})
+        with self._hiding():
+            prompt = lease.persist(lambda: service.prompt(entry.task_id, lease.run_id))
+            if prompt.task_version != entry.task_version:
+                raise changed(entry)
+            names = [file.name for file in prompt.multimodal_input_files]
+            files = {name: lease.persist(partial(service.file, entry.task_id, name)) for name in names}
+            self.visit(next(urls[app] for app in (*entry.sites, *urls) if app in urls), urls, files)
+        return Task(
+            template=entry.task_id, seed=seed, instruction=self._hide(prompt.prompt).strip(),
+            reference_length=self._reference_length, step_budget=max(STEP_BUDGET, 2 * self._reference_length + 10),
+        )  # fmt: skip
+
+    def act(self, action: Action) -> str | None:
+        with self._hiding():
+            refusal = super().act(action.model_copy(update={"text": self._reveal(action.text)}))
+        return refusal and self._hide(refusal)
+
+    def observe(self) -> Screen:
+        with self._hiding():
+            return rewritten(super().observe(), self._hide)
+
+    def verify(self) -> Verdict:
+        lease, entry = self._lease, self._entry
+        assert lease
+        with self._hiding():
+            for _ in range(GRADES):
+                grade = lease.persist(lambda: self._service.grade(entry.task_id, lease.run_id))
+                if grade.task_version not in ("", entry.task_version):
+                    raise changed(entry)
+                if not (fault := _fault(grade)):
+                    return _verdict(grade, self._hide)
+                self.pulse()
+            raise Broken(f"SaaS-Bench's grader of {entry.task_id} failed: {fault}")
+
+    def close(self) -> None:
+        lease, self._lease = self._lease, None
+        try:
+            super().close()
+        finally:
+            if lease:
+                lease.close()
+
+    @contextmanager
+    def _hiding(self) -> Iterator[None]:
+        try:
+            yield
+        except Broken as broken:
+            raise Broken(self._hide(str(broken))) from None
+
+
+def _fault(grade: Grade) -> str | None:
+    """Why the score is not the agent's. The service counts a checkpoint whose verifier crashed as failed."""
+    crashed = [f"{check.label}: {check.detail}" for check in grade.checks if check.status == "ERROR"]
+    if crashed or grade.status not in ("PASS", "FAIL") or not grade.checks:
+        return "; ".join(filter(None, [grade.error, *crashed[:1]]))[:500] or f"its status is {grade.status}"
+    return None
+
+
+def _verdict(grade: Grade, hide: Callable[[str], str]) -> Verdict:
+    # A checkpoint does not say whether work was left undone or done wrongly, so `found` is never None.
+    checks = [
+        Check(name=hide(c.label), passed=c.passed, weight=c.weight, found=hide(c.detail)[:500]) for c in grade.checks
+    ]
+    # A verifier states the outcome apart from its checkpoints, and where the two differ its word stands.
+    resolved = grade.status == "PASS"
+    if resolved != all(check.passed for check in checks):
+        counted = [check for check in checks if check.passed]
+        checks = [*counted, Check(name="resolved", passed=resolved, weight=0, found=grade.status)]
+    return Verdict(checks=tuple(checks), partial=grade.score)
+
+
+def _swap(hosts: Mapping[str, str]) -> Callable[[str], str]:
+    """Replaces whole hosts, so that port 3000 is not found in port 30001."""
+    pattern = re.compile(rf"(?<![\w.-])(?:{'|'.join(map(re.escape, hosts))})(?![\w-])")
+    return partial(pattern.sub, lambda found: hosts[found[0]]) if hosts else str

@@ -1,0 +1,120 @@
+"""One prepared set of apps, which is released however its episode or this process ends."""
+
+import os
+import secrets
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+
+from resume.errors import Broken, Halt, UsageError
+
+from .service import Entry, Failed, Run, Service
+
+T = TypeVar("T")
+
+PREPARE_PATIENCE = 3600.0
+"""Seconds to wait for a free place, and again for the apps. The slowest may take 35 minutes to start."""
+CALL_PATIENCE = 600.0
+FIRST_WAIT = 0.1
+_LONGEST_WAIT = 5.0
+
+# It reads until we close its input or die, even by SIGKILL, and then releases the run unless told that we have.
+# It is nobody's child and in a session of its own, because Ray and terminals end children and process groups.
+_JANITOR = """
+trap '' HUP INT TERM
+exec 3<&0
+(
+    while read -r line <&3; do run=$line; done
+    [ "$run" = - ] || exec "$@" "$run"
+) &
+"""
+_SETTLED = "-"
+
+
+class Lease:
+    """Whoever makes one closes it, whether or not `prepare` succeeds."""
+
+    def __init__(self, service: Service, pulse: Callable[[], None]) -> None:
+        self._service, self._pulse = service, pulse
+        self._request_id = f"resume-{secrets.token_hex(12)}"
+        self.run_id = ""
+        self._in_doubt = False
+        """Whether a run may exist whose id never reached us."""
+        release = [sys.executable, "-P", "-m", f"{__package__}.janitor", service.url, self._request_id]
+        theirs, ours = os.pipe()
+        self._janitor = os.fdopen(ours, "wb", buffering=0)
+        with os.fdopen(theirs) as line:
+            subprocess.run(
+                ["/bin/sh", "-c", _JANITOR, "resume-janitor", *release], stdin=line, stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL, cwd="/", env=os.environ | {"run": ""}, start_new_session=True, check=True,
+            )  # fmt: skip
+
+    def prepare(self, entry: Entry) -> Run:
+        """Returns once every app answers at its public address."""
+        run = self.persist(lambda: self._start(entry), when_full=PREPARE_PATIENCE)
+        self.run_id = run.run_id
+        self._tell(run.run_id)
+        pause = self._pauses(PREPARE_PATIENCE)
+        while not (run.status == "prepared" and run.public_ready and run.access_urls):
+            if run.status == "failed":
+                raise Broken(f"SaaS-Bench could not prepare {entry.task_id}: {(run.error or '')[:300]}")
+            if not pause():
+                raise Broken(f"The apps of {entry.task_id} were not ready within {PREPARE_PATIENCE:g} seconds.")
+            run = self.persist(lambda: self._service.status(self.run_id))
+        return run
+
+    def persist(self, call: Callable[[], T], when_full: float | None = None) -> T:
+        """Make a call until the service is neither down nor full."""
+        down, full = self._pauses(CALL_PATIENCE), self._pauses(when_full or CALL_PATIENCE)
+        while True:
+            try:
+                return call()
+            except Failed as failure:
+                if not (failure.passing and (full if failure.status == 429 else down)()):
+                    raise
+
+    def close(self) -> None:
+        """One try, so that a stop is prompt. The service refuses to release a run that it is still preparing."""
+        with self._janitor, suppress(Broken, UsageError):
+            if self.run_id:
+                self._service.release(self.run_id)
+            if self.run_id or not self._in_doubt:
+                self._tell(_SETTLED)
+
+    def _start(self, entry: Entry) -> Run:
+        doubted, self._in_doubt = self._in_doubt, True
+        try:
+            return self._service.prepare(entry, self._request_id)
+        except UsageError:
+            self._in_doubt = doubted
+            raise
+        except Failed as failure:
+            if failure.status and failure.status < 500 and failure.status != 408:
+                self._in_doubt = doubted
+            if failure.status in (404, 409):
+                raise changed(entry) from failure
+            raise
+
+    def _pauses(self, patience: float) -> Callable[[], bool]:
+        """A function that waits longer each time, and returns false once `patience` is spent."""
+        deadline, wait = time.monotonic() + patience, FIRST_WAIT
+
+        def pause() -> bool:
+            nonlocal wait
+            time.sleep(wait)
+            self._pulse()
+            wait = min(2 * wait, _LONGEST_WAIT)
+            return time.monotonic() < deadline
+
+        return pause
+
+    def _tell(self, line: str) -> None:
+        with suppress(BrokenPipeError):  # someone has killed the janitor
+            self._janitor.write(f"{line}\n".encode())
+
+
+def changed(entry: Entry) -> Halt:
+    return Halt(f"The deployment changed or removed {entry.task_id} during the run. Restore it, or start a new run.")

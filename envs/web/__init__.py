@@ -1,0 +1,1 @@
+"""The user's own tasks on their own web site."""

@@ -1,0 +1,52 @@
+"""`--env web`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from resume.environment import Environment, Finding, Suite
+from resume.errors import UsageError, unknown
+from resume.task import Template
+
+from ..browser import chromium
+from ..browser.env import Origin
+from ..taskfile.tasks import load
+from .env import WebEnv
+from .tasks import WebTask
+
+DEVICE = "site"
+_NEEDS_TASKS = "The environment 'web' runs your own tasks: add --task-file FILE."
+
+
+class Web(Suite):
+    """Your own tasks on your own web site, from --task-file."""
+
+    accepts = ("task_file",)
+
+    def __init__(self, options: Mapping[str, Any] | None = None) -> None:
+        super().__init__(options)
+        self._tasks = load(self.options["task_file"], WebTask) if "task_file" in self.options else {}
+        self._reached: set[Origin] = set()
+
+    def templates(self) -> Sequence[Template]:
+        if not self._tasks:
+            raise UsageError(_NEEDS_TASKS)
+        return [task.template() for task in self._tasks.values()]
+
+    def make(self, template: str, device: str | None = None) -> Environment:
+        if template not in self._tasks:
+            raise unknown("template", template, self._tasks) if self._tasks else UsageError(_NEEDS_TASKS)
+        self._trust()
+        return WebEnv(self._tasks[template], self._reached)
+
+    def devices(self) -> Sequence[str] | None:
+        """A site has one state, and a reset in one episode would undo the work of another."""
+        return None if all(task.parallel for task in self._tasks.values()) else [DEVICE]
+
+    def doctor(self) -> Sequence[Finding]:
+        """It runs no command of the user's, and so cannot tell whether the site is up: a reset may start it."""
+        self._trust()
+        count = len(self._tasks)
+        return [*chromium.doctor(), Finding("tasks", bool(count), f"{count} read" if count else _NEEDS_TASKS)]
+
+    def _trust(self) -> None:
+        chromium.trust(task.certificate for task in self._tasks.values() if task.certificate)
