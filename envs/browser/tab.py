@@ -6,6 +6,7 @@ import contextlib
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -14,9 +15,12 @@ from playwright.async_api import CDPSession, Error, Frame, Page
 
 from resume.screen import Box, Element, Image
 
+from .clock import SteppedClock
+
 MAX_ELEMENTS = 500
 LOAD_PATIENCE = 25.0
 """Seconds to wait for a page that has arrived but is still loading images or frames."""
+_SCRIPT_PATIENCE = 10.0
 _MAX_FRAME_DEPTH = 4
 _MAX_REDIRECTS = 20
 
@@ -35,8 +39,9 @@ def _sources() -> str:
     )
 
 
-def page_script(clock_ms: int | None) -> str:
-    return f'((settings) => {{"use strict";\n{_sources()}\n}})({json.dumps({"clock": clock_ms})})'
+def page_script(clock: datetime | None) -> str:
+    settings = {"clock": int(clock.timestamp() * 1000) if clock else None, "stepped": isinstance(clock, SteppedClock)}
+    return f'((settings) => {{"use strict";\n{_sources()}\n}})({json.dumps(settings)})'
 
 
 @dataclass
@@ -71,6 +76,9 @@ class Tab:
         """The address that failed to load, while the tab shows the browser's error page."""
         self._requested: set[str] = set()
         self._loading: set[str] = set()
+        self._scripts: set[str] = set()
+        """Requests for code and styles, which a page cannot be made to tell of: `import()` cannot be wrapped."""
+        self._script_arrived = False
         self._navigations = 0
         """Counts what can make a snapshot stale. `pushState` starts a load too, but cannot."""
         self._changed = asyncio.Event()
@@ -81,6 +89,21 @@ class Tab:
         cdp.on("Page.frameStoppedLoading", lambda event: self._forget(event, self._loading))
         cdp.on("Page.navigatedWithinDocument", lambda event: self._forget(event, self._requested))
         cdp.on("Page.frameDetached", lambda event: self._forget(event, self._requested, self._loading))
+        cdp.on("Network.requestWillBeSent", self._on_fetch)
+        cdp.on("Network.loadingFinished", self._on_fetched)
+        cdp.on("Network.loadingFailed", self._on_fetched)
+
+    def _on_fetch(self, event: dict[str, Any]) -> None:
+        # A worker's script has no loader, and its end is reported elsewhere.
+        if event.get("type") in ("Script", "Stylesheet") and event["loaderId"]:
+            self._scripts.add(event["requestId"])
+            self._navigations += 1
+
+    def _on_fetched(self, event: dict[str, Any]) -> None:
+        if event["requestId"] in self._scripts:
+            self._scripts.remove(event["requestId"])
+            self._script_arrived = True
+            self._changed.set()
 
     def _on_request(self, event: dict[str, Any]) -> None:
         if event["disposition"] == "currentTab" and event["url"].startswith("http"):
@@ -99,6 +122,7 @@ class Tab:
         self._navigations += 1
         if "parentId" not in event["frame"]:
             self.unreachable = event["frame"].get("unreachableUrl", "")
+            self._scripts.clear()
 
     def _forget(self, event: dict[str, Any], *groups: set[str]) -> None:
         for frames in groups:
@@ -127,6 +151,9 @@ class Tab:
             navigations = self._navigations
             try:
                 self.top = Document(self.page.main_frame)
+                if self._script_arrived:
+                    self._script_arrived = False
+                    await self.call(self.top, "drain")
                 snapshot = await self._read(self.top, (0, 0), None, 0)
             except Error:
                 # Leaving a page destroys the script that was reading it.
@@ -139,13 +166,24 @@ class Tab:
         return _capped(snapshot)
 
     async def _loaded(self) -> None:
+        await self._emptied(LOAD_PATIENCE, self._requested, self._loading)
+        await self._emptied(_SCRIPT_PATIENCE, self._scripts)
+
+    async def _emptied(self, patience: float, *groups: set[str]) -> None:
         with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(LOAD_PATIENCE):
-                while self._requested or self._loading:
+            async with asyncio.timeout(patience):
+                while any(groups):
                     self._changed.clear()
                     await self._changed.wait()
-        self._requested.clear()
-        self._loading.clear()
+        for group in groups:
+            group.clear()
+
+    async def tick(self, document: Document) -> None:
+        """Let one step's time pass on a stepped clock."""
+        await self.call(document, "tick")
+        for child in document.children.values():
+            if not child.frame.is_detached():
+                await self.tick(child)
 
     async def _read(self, document: Document, origin: Point, window: Box | None, depth: int) -> Snapshot:
         """`origin` is the frame's corner on the screen, and `window` the part of it that shows."""

@@ -15,6 +15,7 @@ from resume.errors import Broken
 from resume.screen import Element, Screen, Size
 
 from . import chromium, dialogs, inputs
+from .clock import SteppedClock
 from .tab import LOAD_PATIENCE, Refused, Snapshot, Tab, page_script
 
 T = TypeVar("T")
@@ -40,6 +41,7 @@ class Window:
         self._questions: list[dialogs.Question] = []
         self._interrupted = asyncio.Event()
         self._crashed = False
+        self._stepped = False
         self._held_up: asyncio.Task[Any] | None = None
         self._snapshot = Snapshot("", "", [], [], 0)
 
@@ -54,7 +56,8 @@ class Window:
             # Chromium goes round a proxy for loopback addresses unless told not to.
             proxy={"server": proxy, "bypass": "<-loopback>"} if proxy else None,
         )
-        await context.add_init_script(page_script(int(clock.timestamp() * 1000) if clock else None))
+        self._stepped = isinstance(clock, SteppedClock)
+        await context.add_init_script(page_script(clock))
         context.on("dialog", self._on_dialog)
         context.on("download", lambda download: self._new_downloads.append(download))
         tab = await self._attach(await context.new_page())
@@ -107,7 +110,9 @@ class Window:
         page.on("close", self._on_close)
         page.on("crash", self._on_crash)
         await asyncio.gather(
-            tab.cdp.send("Page.enable"), tab.cdp.send("Page.setInterceptFileChooserDialog", {"enabled": True})
+            tab.cdp.send("Page.enable"),
+            tab.cdp.send("Page.setInterceptFileChooserDialog", {"enabled": True}),
+            tab.cdp.send("Network.enable", {"maxTotalBufferSize": 0, "maxResourceBufferSize": 0}),
         )
         if self.scale != 1:  # a screenshot obeys only the scale that its own session has set
             metrics = {"width": self.viewport[0], "height": self.viewport[1], "deviceScaleFactor": self.scale}
@@ -179,6 +184,8 @@ class Window:
     async def _perform(self, action: Action) -> None:
         tab = self._tabs[-1]
         try:
+            if self._stepped:
+                await tab.tick(tab.top)
             if action.type == "back":
                 await self._back(tab)
             elif action.type == "follow":

@@ -2,6 +2,7 @@ import time
 from datetime import UTC, datetime
 
 import pytest
+from resume.envs.browser.clock import SteppedClock
 from resume.envs.browser.http import Response
 
 FORM = """<form method=post action=/save><input name=name aria-label=Name value=old><textarea name=note aria-label=Note>
@@ -237,3 +238,38 @@ def test_a_page_that_swaps_itself_is_read_once_and_going_back_is_waited_for(site
     assert env.names[-1] == f"Visit {len(env.requests)}"
     env.do("back")
     assert (env.screen.location, env.names[-1]) == ("http://shop.localhost/", f"Visit {len(env.requests)}")
+
+
+def test_a_step_waits_for_code_that_is_loaded_on_demand(site):
+    def script(source):
+        return lambda request: time.sleep(0.3) or Response(source.encode(), content_type="text/javascript")
+
+    env = site({
+        "/": """<button onclick="import('/editor.js').then((m) => out.textContent = m.word)">Edit</button>
+            <button onclick="document.head.append(Object.assign(document.createElement('script'), {src: '/old.js'}))">
+            Chart</button><p id=out>Loading</p>""",
+        "/editor.js": script("export { word } from '/parser.js'"),
+        "/parser.js": script("""await WebAssembly.instantiate(new Uint8Array([0, 97, 115, 109, 1, 0, 0, 0]));
+            export const word = 'Editor'"""),
+        "/old.js": script("out.textContent = 'Drawn'"),
+    })  # fmt: skip
+    env.do("click", "Edit")
+    assert env.names[-1] == "Editor"
+    env.do("click", "Chart")
+    assert env.names[-1] == "Drawn"
+
+
+def test_on_a_stepped_clock_toasts_and_polling_count_steps_and_not_seconds(site):
+    page = """<button onclick="toast.hidden = false; setTimeout(() => toast.hidden = true, 700)">Save</button>
+        <p id=polls>0</p><p id=toast hidden>Saved</p><p id=session>Signed in</p><script>
+        setInterval(async () => polls.textContent = Number(polls.textContent) + await (await fetch('/n')).json(), 700);
+        setTimeout(() => session.textContent = 'Expired', 25000);
+        clearTimeout(setTimeout(() => session.remove(), 700))</script>"""
+    env = site({"/": page, "/n": Response(b"1")}, clock=SteppedClock(2025, 3, 31))
+    env.do("click", "Save")
+    time.sleep(1)
+    assert [e.name for e in env.observe().elements] == ["Save", "1", "Saved", "Signed in"]
+    env.do("wait")
+    assert env.names == ["Save", "2", "Signed in"]
+    env.do("wait")
+    assert env.names == ["Save", "3", "Expired"]

@@ -115,3 +115,27 @@ def test_screenshots_match_the_boxes_and_hold_no_caret(site):
     assert picture.getpixel(env.get("Red").centre) == (255, 0, 0)
     left, top, width, height = env.get("Field").box
     assert picture.crop((left + 3, top + 4, left + width - 3, top + height - 4)).getcolors(1)
+
+
+def test_a_forms_unlabelled_fields_are_named_by_their_cell_heading_or_by_the_form(site):
+    env = site("""<form><table><tr><th>Title<td><input name=title><th>Status<td><select name=s><option>open</select>
+        <tr><td>Not a heading<td><input name=owner></table><input type=date>
+        <label><input placeholder=Payee><ul role=listbox><li role=option>Alder</ul><button>More</button></label></form>
+        <input name=outside>""")
+    fields = [e.name for e in env.screen.elements if e.role in ("textbox", "combobox")]
+    assert fields == ["Title", "Status", "owner", "date", "Payee", ""]
+
+
+def test_what_lies_behind_a_modal_dialog_is_text(site):
+    env = site("""<p><a href=/x>Journal</a></p><input aria-label=Filter><div onclick="">Saving failed</div>
+        <dialog id=d><button onclick="d.close()">Close</button></dialog><div inert><button>Off</button></div>
+        <script>d.showModal()</script>""")
+    roles = [(e.role, e.name) for e in env.screen.elements]
+    assert roles == [("text", "Journal"), ("text", "Saving failed"), ("button", "Close"), ("text", "Off")]
+    env.do("click", "Close")
+    assert [e.role for e in env.screen.elements] == ["link", "textbox", "clickable", "text"]
+
+
+def test_a_mark_drawn_by_a_style_keeps_words_apart(site):
+    env = site("<style>i::before { content: '•' }</style><p>Alder<i></i>INV-1</p><p>un<b>broken</b></p>")
+    assert env.names == ["Alder INV-1", "unbroken"]

@@ -221,7 +221,7 @@ function scroll(target, direction) {
   return moved;
 }
 
-const calls = { snapshot, idle, aim, outward, inward, prepare, needCursor, choose, scroll };
+const calls = { snapshot, idle, tick, drain, aim, outward, inward, prepare, needCursor, choose, scroll };
 // The replacer undoes the `toJSON` that some old libraries give to arrays.
 const nativeStringify = JSON.stringify;
 const stringify = (value) => nativeStringify(value, [].toJSON && function (key) { return this[key]; });

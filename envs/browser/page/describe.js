@@ -59,13 +59,13 @@ function handlesClicks(node) {
 // Text of no size is hidden from the eye, so it must be hidden from the element list too.
 const isLegible = (style) => style.fontSize !== "0px";
 
-// The words within a node, less those of any field in it.
-function wordsOf(node) {
+// The words within a node, less those of any field in it and of what matches the selector `skipped`.
+function wordsOf(node, skipped) {
   if (node.nodeType === Node.TEXT_NODE) return isLegible(getComputedStyle(parentOf(node))) ? node.data : "";
-  if (node.nodeType !== Node.ELEMENT_NODE || isField(node)) return "";
+  if (node.nodeType !== Node.ELEMENT_NODE || isField(node) || (skipped && node.matches(skipped))) return "";
   const { display, visibility, opacity } = getComputedStyle(node);
   if (display === "none" || visibility !== "visible" || opacity === "0") return "";
-  const words = node.tagName === "IMG" ? node.alt : [...childrenOf(node)].map(wordsOf).join("");
+  const words = node.tagName === "IMG" ? node.alt : [...childrenOf(node)].map((child) => wordsOf(child, skipped)).join("");
   return display === "inline" && node.tagName !== "BR" ? words : ` ${words} `;
 }
 
@@ -74,6 +74,17 @@ function labelsOf(node) {
   const before = node.previousElementSibling; // Many forms only put the label in front of the field.
   const loose = before?.tagName === "LABEL" && !before.control && !node.matches("[type=checkbox], [type=radio]");
   return loose ? [before] : [];
+}
+
+// A label may also hold its field's buttons and its list of suggestions.
+const labelText = (label) => wordsOf(label, "button, [role=listbox]");
+
+// A form's field that has no label: the heading of its cell in a table, or else what the form calls it.
+function formName(field) {
+  if (!field.form) return "";
+  const heading = field.name && field.closest("td")?.previousElementSibling;
+  const words = heading && heading.tagName === "TH" ? tidy(wordsOf(heading)) : "";
+  return words || tidy(field.name) || (Object.hasOwn(SET_DIRECTLY, field.type) ? field.type : "");
 }
 
 function statedName(node) {
@@ -87,10 +98,10 @@ function nameOf(node, role) {
   return (
     statedName(node) ||
     tidy(pressed ? node.value || node.alt || node.type : "") ||
-    tidy(isField(node) ? labelsOf(node).map(wordsOf).join(" ") : role === "textbox" ? "" : wordsOf(node)) ||
+    tidy(isField(node) ? labelsOf(node).map(labelText).join(" ") : role === "textbox" ? "" : wordsOf(node)) ||
     tidy(node.getAttribute("placeholder") || node.getAttribute("title") || node.querySelector("title")?.textContent) ||
     // An icon has only the names that its author gave it.
-    (isField(node) ? "" : tidy(node.id || node.getAttribute("class") || node.getAttribute("src")?.split("/").pop()))
+    (isField(node) ? formName(node) : tidy(node.id || node.getAttribute("class") || node.getAttribute("src")?.split("/").pop()))
   );
 }
 

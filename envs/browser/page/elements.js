@@ -26,7 +26,11 @@ function contentOrigin(node) {
   return [rect.left + node.clientLeft + parseFloat(style.paddingLeft), rect.top + node.clientTop + parseFloat(style.paddingTop)];
 }
 
+// A mark that a style sheet draws, such as a bullet, keeps the words on either side of it apart.
+const drawsMark = (node, side) => /^"[^"]/.test(getComputedStyle(node, side).content);
+
 function collect() {
+  const modal = [...document.querySelectorAll("dialog:modal")].at(-1);
   const items = [];
   const labels = new Set();
   let run = null; // The block of text being read.
@@ -125,16 +129,18 @@ function collect() {
     }
     if (position !== "static") context.positionedClip = context.clip;
     if (node.tagName === "LABEL") context.label = node;
+    // What lies behind a modal dialog can be read, but not used.
+    context.inert = node !== modal && (outer.inert || node.hasAttribute("inert"));
 
     // A form's fields shadow its properties by name, so it is asked nothing.
     if (context.visible && !(node instanceof HTMLFormElement)) {
-      const role = controlRole(node);
+      const role = !context.inert && controlRole(node);
       if (role) return visitControl(node, role, context, inline);
       if (node.matches("iframe, frame")) return flush(), items.push({ role: FRAME, node, clip: context.clip });
       // A styled checkbox is often a hidden input with a label to click.
-      const hidden = context.label === node && node.control?.checkVisibility({ visibilityProperty: true }) === false;
+      const hidden = !context.inert && context.label === node && node.control?.checkVisibility({ visibilityProperty: true }) === false;
       if (hidden) return flush(), items.push({ ...describe(node.control, controlRole(node.control)), node, clip, control: true });
-      const clickable = !isRoot && !context.label?.control && (handlesClicks(node) || (context.pointer && !outer.pointer));
+      const clickable = !isRoot && !context.inert && !context.label?.control && (handlesClicks(node) || (context.pointer && !outer.pointer));
       if (node.tagName === "IMG" && (node.alt || clickable)) {
         return flush(), items.push({ role: "image", name: nameOf(node, "image"), node, clip, control: Boolean(clickable) });
       }
@@ -144,13 +150,13 @@ function collect() {
     }
     const breaks = !(display.startsWith("inline") || inline) || node instanceof SVGTextElement;
     if (breaks) flush();
-    else if (!inline) read(node, " ", context, false);
+    else if (!inline || drawsMark(node, "::before")) read(node, " ", context, false);
     visitChildren(node, context);
     if (breaks) flush();
-    else if (!inline) read(node, " ", context, false);
+    else if (!inline || drawsMark(node, "::after")) read(node, " ", context, false);
   }
 
-  if (document.documentElement) visit(document.documentElement, { clip: viewport(), positionedClip: viewport() });
+  if (document.documentElement) visit(document.documentElement, { clip: viewport(), positionedClip: viewport(), inert: Boolean(modal) });
   flush();
   return items.filter((item) => !(item.role === "text" && labels.has(item.label))); // Those are names already.
 }

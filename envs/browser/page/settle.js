@@ -6,6 +6,7 @@ const SHORT_INTERVAL = 50; // Shorter intervals drive an animation.
 const TIMER_PATIENCE = 1500;
 const REQUEST_PATIENCE = 10000;
 const WAIT_PATIENCE = 2000;
+const STEP_TIME = 10000;
 
 const later = setTimeout.bind(window);
 const cancel = clearTimeout.bind(window);
@@ -23,10 +24,29 @@ function begin(key, patience) {
   jobs.set(key, inBackground ? 0 : patience);
 }
 
+// With a stepped clock, long timers wait here, by id, until the steps have used up their delay.
+const held = new Map();
+
+async function tick() {
+  for (const [id, timer] of [...held]) {
+    if (!held.has(id) || (timer.left -= STEP_TIME) > 0) continue;
+    if (timer.repeats) timer.left = timer.delay;
+    else held.delete(id);
+    setTimeout(timer.callback, 0, ...timer.args);
+  }
+  await settle();
+}
+
 function watchTimers(start, stop, prefix, patienceFor, repeats) {
   const [nativeStart, nativeStop] = [window[start], window[stop]];
   window[start] = function (callback, ...rest) {
     if (typeof callback !== "function") return nativeStart.call(window, callback, ...rest);
+    const delay = Number(rest[0]) || 0;
+    if (settings.stepped && delay > SHORT_TIMER) {
+      const id = later(() => {});
+      held.set(id, { callback, args: rest.slice(1), delay, left: delay, repeats });
+      return id;
+    }
     const id = nativeStart.call(window, function (...args) {
       // What background work starts is background work, or a polling page would slow every step.
       inBackground = !jobs.get(prefix + id);
@@ -37,11 +57,12 @@ function watchTimers(start, stop, prefix, patienceFor, repeats) {
         if (!repeats) end(prefix + id);
       }
     }, ...rest);
-    begin(prefix + id, patienceFor(Number(rest[0]) || 0));
+    begin(prefix + id, patienceFor(delay));
     return id;
   };
   window[stop] = (id) => {
     nativeStop.call(window, id);
+    if (prefix === "timer") held.delete(id);
     end(prefix + id);
   };
 }
@@ -59,6 +80,7 @@ function watchPromise(owner, name) {
 }
 watchPromise(window, "fetch");
 for (const name of ["json", "text", "blob", "arrayBuffer"]) watchPromise(Response.prototype, name);
+for (const name of ["compile", "compileStreaming", "instantiate", "instantiateStreaming"]) watchPromise(WebAssembly, name);
 
 const nativeSend = XMLHttpRequest.prototype.send;
 XMLHttpRequest.prototype.send = function (...args) {
@@ -81,6 +103,9 @@ function expectPicture(url) {
 
 // One turn of the event loop, without a timer's minimum delay.
 const turn = () => scheduler.postTask(() => {});
+
+// A script that has arrived takes several turns to link and run. The last in line goes after them all.
+const drain = () => new Promise((resolve) => (scheduler.postTask(resolve, { priority: "background" }), later(resolve, TIMER_PATIENCE)));
 
 function nextEvent(limit) {
   return new Promise((resolve) => {

@@ -1,0 +1,10 @@
+"""A clock for pages whose toasts and polling would otherwise depend on how long the agent thinks."""
+
+from datetime import datetime
+
+
+class SteppedClock(datetime):
+    """As the `clock` of `BrowserEnv.open`, it also makes timers of over 600 ms count steps and not real time.
+
+    Ten seconds pass for them just before each action, and none in between.
+    """
