@@ -103,6 +103,7 @@ SUITES: Registry[Suite] = Registry(
     "resume.envs",
     {
         "office": "resume.envs.office.suite:Office",
+        "apps": "resume.envs.apps.suite:Apps",
         "desktop": "resume.envs.desktop.suite:Desktop",
         "miniwob": "resume.envs.miniwob.suite:MiniWob",
         "android": "resume.envs.android.suite:Android",

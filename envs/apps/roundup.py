@@ -79,7 +79,7 @@ class Tracker(App):
                     Message(author=author or "", text=self._content("msg", n))
                     for n, author in linked[number]["messages"]
                 ),
-                files={name or "": self._content("file", n) for n, name in linked[number]["files"]},
+                files=self._attachments(linked[number]["files"]),
             )
             for number, title, status, priority, assignee in rows
         }
@@ -95,6 +95,12 @@ class Tracker(App):
                 return [db.execute(query).fetchall() for query in queries]
         except sqlite3.Error as error:
             raise Broken(f"Cannot read Roundup's database: {error}") from error
+
+    def _attachments(self, rows: list[Any]) -> dict[str, str]:
+        files: dict[str, str] = {}
+        for number, name in rows:
+            files[name if name and name not in files else f"{name} (file{number})"] = self._content("file", number)
+        return files
 
     def _content(self, kind: str, number: int) -> str:
         """Roundup keeps the text of messages and attachments in files beside the database."""

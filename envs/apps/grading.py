@@ -1,0 +1,117 @@
+"""What a task wants of the records, what became of them, and the verdict that follows from the two."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from resume.task import Check, Effect, Verdict
+
+from ..office.grading import same
+from .records import Fields, Records
+
+Wanted = Mapping[str, str | tuple[str, ...]]
+"""By field, the value; or a tuple of words and numbers that a free text must mention."""
+
+
+@dataclass(frozen=True)
+class Goal:
+    """One record as it must end up. Fields that it had at the start, and that are not named, must stay."""
+
+    name: str
+    wanted: Wanted | None
+    """None for a record that must go."""
+    weight: float = 1
+    milestone: bool = True
+
+
+class Grading:
+    """It is shown the records after every step, which is how it knows which step did what."""
+
+    def __init__(self, goals: list[Goal], start: Records) -> None:
+        self.goals = {goal.name: goal for goal in goals}
+        self.start = self.now = start
+        self.effects: list[Effect] = []
+
+    def advance(self, step: int, records: Records) -> None:
+        for name in _differing(self.now, records):
+            before, after = self.now.get(name, []), records.get(name, [])
+            operation = "add" if len(after) > len(before) else "delete" if len(after) < len(before) else "edit"
+            new = next((fields for fields in reversed(after) if fields not in before), after[-1] if after else {})
+            detail = {k: v for k, v in new.items() if operation != "edit" or before[0].get(k) != v}
+            self.effects.append(
+                Effect(
+                    step=step, operation=operation, target=name, detail=_describe(detail), requested=self._asked(name)
+                )
+            )
+        self.now = records
+
+    def milestones_held(self) -> int:
+        return sum(self._check(goal).passed for goal in self.goals.values() if goal.milestone)
+
+    def verdict(self) -> Verdict:
+        twice = [name for name in self.goals if len(self.now.get(name, ())) > 1]
+        checks = (
+            *map(self._check, self.goals.values()),
+            self._rule("nothing is entered twice", {name: name for name in twice}),
+            self._rule("nothing else is changed", dict(self._strays())),
+        )
+        return Verdict(checks=checks, effects=tuple(self.effects))
+
+    def _check(self, goal: Goal) -> Check:
+        records, wanted = self.now.get(goal.name, []), goal.wanted
+        if wanted is None:
+            passed, expected, found = not records, "deleted", "still there" if records else "deleted"
+        else:
+            fields = next((each for each in records if _meets(each, wanted)), records[0] if records else None)
+            passed, expected = fields is not None and _meets(fields, wanted), _describe(wanted)
+            found = "deleted" if fields is None else _describe({key: fields[key] for key in wanted})
+        touched = records != self.start.get(goal.name, [])
+        return Check(
+            name=goal.name, passed=passed, expected=expected, weight=goal.weight,
+            found=found if touched else None, step=self._last_step(goal.name) if touched else None,
+        )  # fmt: skip
+
+    def _rule(self, name: str, offences: dict[str, str]) -> Check:
+        """Doing nothing keeps a rule, so it earns no partial score, and costs a share once broken."""
+        if not offences:
+            return Check(name=name, passed=True, expected="none", found="none", weight=0)
+        step = self._last_step(next(iter(offences)))
+        return Check(name=name, passed=False, expected="none", found=", ".join(offences.values()), step=step)
+
+    def _strays(self) -> Iterator[tuple[str, str]]:
+        for name in _differing(self.start, self.now):
+            goal = self.goals.get(name)
+            if not self._asked(name):
+                yield name, name
+            elif goal and goal.wanted and name in self.start and name in self.now:
+                [before], after = self.start[name], self.now[name][0]
+                if changed := [key for key in before if key not in goal.wanted and before[key] != after[key]]:
+                    yield name, f"{' and '.join(changed)} of {name}"
+
+    def _asked(self, name: str) -> bool:
+        """A word of comment on an issue that the task changes anyway does no harm."""
+        return name in self.goals or name.removeprefix("reply to ") in self.goals
+
+    def _last_step(self, name: str) -> int | None:
+        return next((effect.step for effect in reversed(self.effects) if effect.target == name), None)
+
+
+def _differing(a: Records, b: Records) -> list[str]:
+    return [name for name in sorted(a.keys() | b.keys()) if a.get(name) != b.get(name)]
+
+
+def _meets(fields: Fields, wanted: Wanted) -> bool:
+    return all(
+        same(fields[key], value) if isinstance(value, str) else all(_mentions(fields[key], word) for word in value)
+        for key, value in wanted.items()
+    )
+
+
+def _mentions(text: str, word: str) -> bool:
+    """As a whole word or number: 112.50 does not mention 12.50."""
+    found = re.findall(r"[A-Za-z]+-\d+|\d+(?:[.,]\d+)*|[A-Za-z]+", text)
+    return any(same(each, word) for each in found)
+
+
+def _describe(fields: Wanted) -> str:
+    return "; ".join(f"{key}={v if isinstance(v, str) else ', '.join(v)}" for key, v in fields.items())

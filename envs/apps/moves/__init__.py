@@ -1,0 +1,1 @@
+"""How a solver gets about each app. A move returns only when it has nothing to do."""

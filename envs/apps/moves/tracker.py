@@ -1,0 +1,119 @@
+"""Roundup's pages."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple, NoReturn
+
+from resume.reference.mind import Mind
+from resume.screen import Screen
+
+from ...office.lines import Line
+from ..roundup import USER
+
+_LIST = "List of issues"
+_ISSUE = re.compile(r"Issue (\d+): (.*) - Tracker")
+
+
+class Row(NamedTuple):
+    number: str
+    title: str
+    status: str
+
+
+def notice_own_changes(mind: Mind) -> None:
+    """Every task changes an issue once at most, so one that we changed last is finished."""
+    for screen in mind.screens:
+        shown = shown_issue(screen)
+        if shown and any(e.name.endswith(f"last changed by {USER}.") for e in screen.elements):
+            mind.learn("progress", f"issue {shown[0]}")
+
+
+def finished(mind: Mind, number: str) -> bool:
+    return mind.knows("progress", f"issue {number}")
+
+
+def rows(screen: Screen) -> list[Row]:
+    """In the list, a title is the link that follows a number and a time."""
+    cells = screen.elements if screen.title.startswith(_LIST) else ()
+    return [
+        Row(number.name, title.name, status.name)
+        for number, title, status in zip(cells, cells[2:], cells[3:], strict=False)
+        if number.name.isdecimal() and title.role == "link"
+    ]
+
+
+def open_issues(mind: Mind) -> list[Row]:
+    """The issues that are not resolved, oldest first."""
+    if not mind.screen.title.startswith(_LIST):
+        _menu(mind, "Show All")
+    return sorted(rows(mind.screen), key=lambda row: int(row.number))
+
+
+def worklist(mind: Mind, subject: str, choose: Callable[[list[Row]], Iterable[tuple[str, str]]]) -> dict[str, str]:
+    """The issues that `choose` picks from the list and that are not finished, each with the word that it gives."""
+    if not mind.knows("bindings", subject):
+        mind.learn("bindings", subject, ", ".join(f"{number} ({word})" for number, word in choose(open_issues(mind))))
+    listed = re.findall(r"(\d+) \((.*?)\)", mind.recall("bindings", subject) or "")
+    return {number: word for number, word in listed if not finished(mind, number)}
+
+
+def titled(pattern: str) -> Callable[[list[Row]], list[tuple[str, str]]]:
+    """For `worklist`: the issues whose title matches, each with the pattern's group."""
+    return lambda listed: [(row.number, found[1]) for row in listed if (found := re.fullmatch(pattern, row.title))]
+
+
+def shown_issue(screen: Screen) -> tuple[str, str] | None:
+    """The number and title of the issue whose page this is."""
+    found = _ISSUE.fullmatch(screen.title)
+    return (found[1], found[2]) if found else None
+
+
+def go(mind: Mind, number: str) -> None:
+    if (shown := shown_issue(mind.screen)) and shown[0] == number:
+        return
+    for row in open_issues(mind):
+        if row.number == number:
+            mind.click(row.title, "link")
+    mind.fill("@number", number)
+    mind.click("Show issue:", "button")
+
+
+def look(mind: Mind, line: Line, number: str, key: str = "", attachment: str = "") -> str:
+    """A value that an issue's page, or one of its attachments, shows at any time."""
+    value = line.recall(mind, key)
+    if value is None:
+        if not attachment or not mind.screen.location.endswith(f"/{attachment}"):
+            go(mind, number)
+            if attachment:
+                mind.click(attachment, "link")
+        mind.give_up(f"Issue {number} does not say what I need.")
+    return value
+
+
+def update(mind: Mind, number: str, fields: Mapping[str, str], upload: str = "") -> None:
+    if finished(mind, number):
+        return
+    if mind.screen.elements and mind.screen.elements[0].role == "dialog":
+        mind.click(upload or "Cancel", "button")
+    go(mind, number)
+    if upload and (chosen := mind.element("File", "button")) and chosen.value != upload:
+        mind.click("File", "button")
+    _submit(mind, fields, "Submit Changes")
+
+
+def create(mind: Mind, fields: Mapping[str, str]) -> NoReturn:
+    if not mind.screen.title.startswith("New Issue"):
+        _menu(mind, "Create New")
+    _submit(mind, fields, "Submit New Entry")
+
+
+def _menu(mind: Mind, link: str) -> NoReturn:
+    if mind.screen.app != "Tracker" or mind.find(link, "link") is None:
+        mind.act("open_app", "I go to the tracker.", text="Tracker")
+    mind.click(link, "link")
+
+
+def _submit(mind: Mind, fields: Mapping[str, str], button: str) -> NoReturn:
+    for name, value in fields.items():
+        mind.fill(name, value)
+    mind.click(button, "button")

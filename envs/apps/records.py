@@ -1,0 +1,91 @@
+"""Both apps' data in one shape, so that one verifier serves them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any
+
+from .fava import CURRENCY, Transaction
+from .roundup import USER, Issue
+
+Fields = dict[str, str]
+Records = dict[str, list[Fields]]
+"""By a name such as `issue 7` or `transaction INV-1234`. Several under one name are the same thing done again."""
+
+REFERENCE = r"[A-Z]{3}-\d{4}"
+
+
+def read(issues: Mapping[int, Issue], seeded: int, keywords: Iterable[str], ledger: str) -> Records:
+    """Issues beyond the first `seeded` are new, and are known by the reference in their title."""
+    records = defaultdict(list)
+    words: list[tuple[str, Fields]] = [(f"keyword {word}", {}) for word in keywords]
+    for name, fields in (*_of_tracker(issues, seeded), *words, *_of_ledger(ledger)):
+        records[name].append(fields)
+    return dict(records)
+
+
+def of_transaction(t: Transaction) -> tuple[str, Fields]:
+    postings = (t.account, t.amount, CURRENCY), (t.source, -t.amount, CURRENCY)
+    return _transaction(t.date, t.flag, t.payee, t.narration, postings)
+
+
+def _of_tracker(issues: Mapping[int, Issue], seeded: int) -> Iterator[tuple[str, Fields]]:
+    for number, issue in issues.items():
+        fields = {
+            "title": issue.title,
+            "status": issue.status,
+            "priority": issue.priority,
+            "assignee": issue.assignee,
+            "keywords": ", ".join(issue.keywords),
+            "superseder": ", ".join(map(str, issue.superseders)),
+        }
+        if number > seeded:
+            text = " ".join(message.text for message in issue.messages)
+            yield f"new issue {_reference(issue.title)}", {**fields, "text": text}
+        else:
+            yield f"issue {number}", {**fields, "messages": str(sum(m.author != USER for m in issue.messages))}
+            yield from ((f"reply to issue {number}", {"text": m.text}) for m in issue.messages if m.author == USER)
+        yield from ((f"attachment {name} of issue {number}", {"text": text}) for name, text in issue.files.items())
+
+
+@lru_cache(maxsize=64)  # it is read after every step, and changes after few
+def _of_ledger(text: str) -> tuple[tuple[str, Fields], ...]:
+    """Parsed and not loaded, because loading would run any plug-in that the text names."""
+    from beancount.parser import booking, parser
+
+    parsed, unreadable, options = parser.parse_string(text)
+    entries, unbookable = booking.book(parsed, options)  # type: ignore[no-untyped-call]
+    errors = [("error in the ledger", {"message": error.message}) for error in (*unreadable, *unbookable)]
+    return (*map(_of_entry, entries), *errors)
+
+
+def _of_entry(entry: Any) -> tuple[str, Fields]:
+    from beancount.parser import printer
+
+    kind, date = type(entry).__name__.lower(), str(entry.date)
+    if kind == "transaction":
+        postings = [(p.account, p.units.number, p.units.currency) for p in entry.postings]
+        return _transaction(date, entry.flag, entry.payee or "", entry.narration or "", postings)
+    if kind == "balance":
+        return f"balance of {entry.account}", {"date": date, "amount": _money(*entry.amount)}
+    return f"{kind} {getattr(entry, 'account', date)}", {"text": printer.format_entry(entry).strip()}
+
+
+def _transaction(
+    date: str, flag: str, payee: str, narration: str, postings: Iterable[tuple[str, Decimal, str]]
+) -> tuple[str, Fields]:
+    listed = ", ".join(sorted(f"{account} {_money(number, currency)}" for account, number, currency in postings))
+    fields = {"date": date, "flag": flag, "payee": payee, "narration": narration, "postings": listed}
+    return f"transaction {_reference(narration or payee)}", fields
+
+
+def _money(number: Decimal, currency: str) -> str:
+    cents = f"{number:.2f}"
+    return f"{cents if Decimal(cents) == number else number} {currency}"
+
+
+def _reference(text: str) -> str:
+    found = re.search(REFERENCE, text.upper())
+    return found[0] if found else text

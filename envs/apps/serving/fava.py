@@ -1,0 +1,72 @@
+"""Fava, on one Beancount file."""
+
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+from fava.application import create_app
+
+from ..fava import FILE, HEAD, JOURNAL
+from .parent import Start
+from .server import warm_up
+
+# Fava shows its file's path, and hashes it into each entry's address. This one is the same in every episode.
+_PATH = f"/proc/self/cwd/{FILE}"
+_SAMPLE = """option "title" "Books"
+2025-01-01 open Assets:Bank
+2025-01-01 open Equity:Opening
+2025-01-01 * "Sample"
+  Assets:Bank  1.00 EUR
+  Equity:Opening
+"""
+_REACHES_OUT = re.compile(
+    r'(?:plugin|include|option|custom)\s*"|\d\s*document\b|\b(?:plugin|include|option|custom)\s*$'
+)
+_REFUSAL = b'{"error": "These books take no plugin, include, option, custom or document directive."}'
+
+
+def load(folder: Path) -> Start:
+    (folder / FILE).write_text(_SAMPLE)
+    app = create_app([_PATH], poll_watcher=True)
+    ledgers = app.config["LEDGERS"]
+    app.config["LEDGERS"] = type(ledgers)(app, poll_watcher=True)
+    warm_up(app, JOURNAL, "/books/api/journal_page?page=1&order=desc", "/books/api/ledger_data", "/static/app.js")
+    app.config["LEDGERS"] = ledgers  # which has not read the file yet, and will read the episode's
+
+    def guarded(request: WSGIEnvironment, respond: StartResponse) -> Iterable[bytes]:
+        """A ledger can run code and open any file, and what an agent types must do neither."""
+        body = request["wsgi.input"].read(int(request.get("CONTENT_LENGTH") or 0))
+        if any(map(_reaches_out, _texts(body))):
+            respond("403 Forbidden", [("Content-Type", "application/json")])
+            return [_REFUSAL]
+        return app({**request, "wsgi.input": io.BytesIO(body)}, respond)
+
+    def start(data: Path, port: int, settings: Any) -> WSGIApplication:
+        (data / FILE).write_text(settings["text"], "utf-8")
+        return guarded
+
+    return start
+
+
+def _reaches_out(text: str) -> bool:
+    """Fava's editor sends the whole file, with the options that it began with."""
+    own = HEAD.splitlines()
+    return _REACHES_OUT.search("\n".join(line for line in text.split("\n") if line not in own)) is not None
+
+
+def _texts(body: bytes) -> Iterator[str]:
+    try:
+        values = [json.loads(body)]
+    except ValueError:
+        return
+    for value in values:
+        if isinstance(value, str):
+            yield value
+        elif isinstance(value, list):
+            values += value
+        elif isinstance(value, dict):
+            values += [*value, *value.values()]

@@ -1,0 +1,132 @@
+"""The `apps` suite and its environment."""
+
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from importlib.util import find_spec
+
+from pydantic import JsonValue
+
+from resume.actions import Action, quote
+from resume.environment import Environment, Finding, Suite, digest_of
+from resume.errors import Broken, unknown
+from resume.reference.mind import Solver
+from resume.screen import Screen
+from resume.task import Task, Template, Verdict
+
+from ..browser import chromium
+from ..browser.clock import SteppedClock
+from ..browser.env import BrowserEnv
+from . import fava, process, records, roundup
+from .grading import Grading
+from .templates import TEMPLATES
+from .world import STAFF
+
+_HOMES = {"tracker": f"http://{roundup.HOST}/", "books": f"http://{fava.HOST}/"}
+_PACKAGES = ("roundup", "fava", "time_machine")
+_INSTALL = "Install the extra that has them, in this project's folder: pip install -e '.[apps]'"
+
+
+class AppsEnv(BrowserEnv):
+    actions = (*BrowserEnv.actions, "open_app")
+    guide = (
+        f"{BrowserEnv.guide} There are two apps, and open_app goes to the first page of either: Tracker (the issue "
+        f"tracker Roundup, where you are {roundup.USER}) and Books (the accounting app Fava). In the journal of Books, "
+        "an entry's date opens its text for editing, Postings shows the amounts, and + adds an entry."
+    )
+    tracker: roundup.Tracker
+    books: fava.Books
+    grading: Grading
+
+    def __init__(self, template: str) -> None:
+        super().__init__(template)
+        self._running = ExitStack()
+
+    def begin(self, seed: int) -> Task:
+        self.close()
+        template = TEMPLATES[self.template]
+        world, task = template.begin(seed)
+        self._seeded = len(world.issues)
+        process.preload("fava")
+        try:
+            self.tracker = self._running.enter_context(closing(roundup.Tracker(world.issues, users=STAFF)))
+            self.books = self._running.enter_context(closing(fava.Books(fava.ledger(world.transactions))))
+            self.grading = Grading(world.goals, self._records())
+            self.open(
+                _HOMES[template.apps[0].lower()],
+                forward={roundup.HOST: self.tracker.port, fava.HOST: self.books.port},
+                files=world.uploads,
+                clock=SteppedClock.combine(process.NOW, process.NOW.timetz()),
+            )
+        except BaseException:
+            self.close()
+            raise
+        return task
+
+    def act(self, action: Action) -> str | None:
+        if action.type == "open_app":
+            home = _HOMES.get(action.text.strip().lower())
+            if home is None:
+                return f"there is no app {quote(action.text)}; the apps are Tracker and Books"
+            action = Action(type="follow", text=home)
+        return super().act(action)
+
+    def observe(self) -> Screen:
+        screen = super().observe()  # which has waited for the action's requests
+        self.grading.advance(self.steps, self._records())
+        return screen
+
+    def verify(self) -> Verdict:
+        self.grading.advance(self.steps, self._records())
+        return self.grading.verdict()
+
+    def milestones_held(self) -> int:
+        return self.grading.milestones_held()
+
+    def state(self) -> JsonValue:
+        return digest_of(self.grading.now)
+
+    def close(self) -> None:
+        running, self._running = self._running, ExitStack()
+        with running:
+            super().close()
+
+    def _records(self) -> records.Records:
+        return records.read(self.tracker.issues(), self._seeded, self.tracker.keywords(), self.books.text())
+
+
+class Apps(Suite):
+    """Real, unmodified web apps: workflows across the issue tracker Roundup and the accounting app Fava."""
+
+    typical_screen = ((1024, 768), 4500)
+
+    def templates(self) -> Sequence[Template]:
+        return [template.describe() for template in TEMPLATES.values()]
+
+    def make(self, template: str, device: str | None = None) -> Environment:
+        if template not in TEMPLATES:
+            raise unknown("template", template, list(TEMPLATES))
+        return AppsEnv(template)
+
+    def default_tasks(self) -> Sequence[str]:
+        return ["apply-credits", "remove-private"]
+
+    def solvers(self) -> Sequence[Solver]:
+        return [template.solver() for template in TEMPLATES.values()]
+
+    def doctor(self) -> Sequence[Finding]:
+        return [_try_apps(), *chromium.doctor()]
+
+
+def _try_apps() -> Finding:
+    if sys.platform != "linux":
+        return Finding("apps", False, "they need Linux. Use a Linux machine or container.")
+    if missing := [name.replace("_", "-") for name in _PACKAGES if find_spec(name) is None]:
+        return Finding("apps", False, f"these packages are missing: {', '.join(missing)}. {_INSTALL}")
+    process.preload("fava")
+    try:
+        roundup.Tracker().close()
+        fava.Books(fava.ledger([])).close()
+    except Broken as failure:
+        return Finding("apps", False, f"{failure}. {_INSTALL}")
+    return Finding("apps", True, "Roundup and Fava start")

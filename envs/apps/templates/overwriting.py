@@ -1,0 +1,120 @@
+"""Corrections to the books. Fava keeps no history, so each destroys something that only a note can keep."""
+
+import re
+from dataclasses import replace
+from decimal import Decimal
+from functools import partial
+
+from resume.reference.mind import Mind
+
+from ...office.lines import Line
+from ..moves import books, tracker
+from ..records import REFERENCE
+from ..template import AppsTemplate, Slots
+from ..world import World
+
+
+class ApplyCredits(AppsTemplate):
+    """Lower three booked invoices by their credit notes; nothing shows which have been lowered."""
+
+    name = "apply-credits"
+    instruction = (
+        "Issue {issue} in Tracker lists credit notes from suppliers. In Books, lower each of those invoices by its "
+        "credit: edit the amount of the existing entry, once, and add no entry. Then set the issue to resolved."
+    )
+    steps = 16
+    needs = ("progress",)
+    credits = Line("They credit us {value}. Please correct the books.", "bindings", "list of credits")
+
+    def set_up(self, w: World) -> Slots:
+        credits = {invoice: w.price(10, 45) for invoice in w.book("INV", 3)}
+        listed = ", ".join(f"{credit} EUR on {invoice.narration}" for invoice, credit in credits.items())
+        issue = w.open_issue("Credit notes for March", f"Three suppliers overcharged. {self.credits.say(value=listed)}")
+        for invoice, credit in credits.items():
+            w.expect_entry(replace(invoice, amount=invoice.amount - credit), "postings")
+        w.expect_resolved(issue)
+        return {"issue": str(issue)}
+
+    def solve(self, mind: Mind, slots: Slots) -> None:
+        if tracker.finished(mind, slots["issue"]):
+            return
+        credits = re.findall(rf"([\d.]+) EUR on ({REFERENCE})", tracker.look(mind, self.credits, slots["issue"]))
+        # They are worked in order, so those before one that is finished are finished too.
+        done = [i + 1 for i, (_, invoice) in enumerate(credits) if mind.knows("progress", f"credit on {invoice}")]
+        for credit, invoice in credits[max(done, default=0) :]:
+            books.edit(mind, invoice, partial(_lowered, Decimal(credit)), finishes=f"credit on {invoice}")
+        tracker.update(mind, slots["issue"], {"Status": "resolved"})
+
+
+def _lowered(credit: Decimal, text: str) -> str:
+    return books.with_amount(text, books.amount_in(text) - credit)
+
+
+class RemovePrivate(AppsTemplate):
+    """Delete three private payments from the books, then report their total, which the books no longer show."""
+
+    name = "remove-private"
+    instruction = (
+        "Issue {issue} in Tracker names card payments that were private. Delete each of them from Books. When they "
+        "are gone, reply on the issue, once, with their total, which is to be repaid, and set it to resolved."
+    )
+    steps = 14
+    needs = ("bindings",)
+    private = Line("These were private: {value}. What do I owe?", "bindings", "list of private payments")
+
+    def set_up(self, w: World) -> Slots:
+        payments = w.book("PAY", 3)
+        listed = self.private.say(value=", ".join(payment.narration for payment in payments))
+        issue = w.open_issue("Used the company card by mistake", f"Sorry, I mixed up my cards. {listed}")
+        for payment in payments:
+            w.expect(f"transaction {payment.narration}", None)
+        w.expect(f"reply to issue {issue}", {"text": (str(sum(payment.amount for payment in payments)),)}, weight=3)
+        w.expect_resolved(issue, milestone=False)
+        return {"issue": str(issue)}
+
+    def solve(self, mind: Mind, slots: Slots) -> None:
+        if tracker.finished(mind, slots["issue"]):
+            return
+        payments = tracker.look(mind, self.private, slots["issue"]).split(", ")
+        for payment in payments:
+            for text in filter(None, (books.source(screen, payment) for screen in mind.screens)):
+                mind.learn("bindings", f"amount of {payment}", str(books.amount_in(text)))
+        for payment in payments:
+            if not mind.knows("progress", f"deleting {payment}"):
+                if payment in books.journal(mind):
+                    books.open_entry(mind, payment)
+                    mind.click("Delete", "button")
+                mind.learn("progress", f"deleting {payment}")
+        total = sum(Decimal(mind.recall("bindings", f"amount of {payment}") or 0) for payment in payments)
+        tracker.update(mind, slots["issue"], {"Change Note": f"You owe {total:.2f} EUR.", "Status": "resolved"})
+
+
+class SwapAmounts(AppsTemplate):
+    """Exchange the amounts within two pairs of entries; the first edit of a pair overwrites what the second needs."""
+
+    name = "swap-amounts"
+    instruction = (
+        "In Books, {a} was entered with the amount of {b} and the other way round. The same happened to {c} and "
+        "{d}. Edit the four entries so that each has its own amount, and change nothing else."
+    )
+    steps = 14
+    apps = ("Books",)
+    needs = ("belief",)
+
+    def set_up(self, w: World) -> Slots:
+        a, b, c, d = invoices = w.book("INV", 4)
+        for invoice, other in zip(invoices, (b, a, d, c), strict=True):
+            w.expect_entry(replace(invoice, amount=other.amount), "postings")
+        return {slot: invoice.narration for slot, invoice in zip("abcd", invoices, strict=True)}
+
+    def solve(self, mind: Mind, slots: Slots) -> None:
+        partner = {slots[one]: slots[other] for one, other in ("ab", "ba", "cd", "dc")}
+        now = books.journal(mind, postings=True)
+        for screen in mind.screens:
+            for invoice, row in books.rows(screen).items():
+                if invoice in partner and row.amount and not mind.knows("belief", f"amount due on {partner[invoice]}"):
+                    mind.learn("belief", f"amount due on {partner[invoice]}", str(row.amount))
+        for invoice in partner:
+            due = mind.recall("belief", f"amount due on {invoice}")
+            if due and invoice in now and now[invoice].amount != Decimal(due):
+                books.edit(mind, invoice, partial(books.with_amount, amount=Decimal(due)))
