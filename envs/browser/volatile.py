@@ -51,8 +51,7 @@ class Volatile:
         return text
 
     def see(self, screen: Screen) -> None:
-        texts = {screen.title, screen.location, *(t for e in screen.elements for t in (e.name, e.value, *e.options))}
-        for text in texts - self._seen.keys():
+        for text in set(texts_of(screen)) - self._seen.keys():
             self._seen[text] = self.steady(text)
             if self._seen[text] != text:
                 self._matches |= {found[0]: text for pattern in self._patterns for found in pattern.finditer(text)}
@@ -75,6 +74,10 @@ class Volatile:
             for match, text in self._matches.items()
             for other in _words(match)
         )
+
+
+def texts_of(screen: Screen) -> list[str]:
+    return [screen.title, screen.location, *(text for e in screen.elements for text in (e.name, e.value, *e.options))]
 
 
 def rewritten(screen: Screen, change: Callable[[str], str]) -> Screen:

@@ -1,6 +1,6 @@
 """`--env web`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from resume.environment import Environment, Finding, Suite
@@ -10,6 +10,7 @@ from resume.task import Template
 from ..browser import chromium
 from ..browser.env import Origin
 from ..taskfile.tasks import load
+from .acceptance import accept
 from .env import WebEnv
 from .tasks import WebTask
 
@@ -47,6 +48,9 @@ class Web(Suite):
         self._trust()
         count = len(self._tasks)
         return [*chromium.doctor(), Finding("tasks", bool(count), f"{count} read" if count else _NEEDS_TASKS)]
+
+    def acceptance(self) -> Iterator[Finding]:
+        return (accept(self.make(name)) for name in self._tasks)
 
     def _trust(self) -> None:
         chromium.trust(task.certificate for task in self._tasks.values() if task.certificate)

@@ -1,0 +1,60 @@
+import pytest
+from resume.envs.web.suite import Web
+from support.command import command
+
+TASK = """\
+url: http://localhost:8000/
+instruction: Ship it.
+reference_length: 5
+reset: sh reset.sh "$RESUME_TASK_DIR"/shop.db
+check: python3 $RESUME_TASK_DIR/check.py shop.db
+"""
+
+
+def test_the_version_follows_scripts_and_not_the_sites_data(task_file, tmp_path):
+    def version(text=TASK, **files):
+        for name, content in files.items():
+            (tmp_path / name.replace("_", ".")).write_text(content)
+        return Web({"task_file": task_file(text)}).templates()[0].version
+
+    first = version(reset_sh="a", check_py="a", shop_db="a")
+    assert version(shop_db="b") == version(TASK + "parallel: true") == first
+    assert len({first, version(reset_sh="b"), version(check_py="b"), version(TASK.replace("8000", "80"))}) == 4
+
+
+@pytest.mark.parametrize(
+    "more,devices",
+    [("", ["site"]), ("parallel: true", None), ("tasks: [{name: a, parallel: true}, {name: b}]", ["site"])],
+)
+def test_episodes_overlap_only_if_every_task_allows_it(task_file, more, devices):
+    assert Web({"task_file": task_file(TASK + more)}).devices() == devices
+
+
+@pytest.mark.parametrize(
+    "old,new,message",
+    [
+        ("http://localhost:8000/", "localhost:8000", "write a whole address"),
+        ("8000", "80000", "write a whole address"),
+        ("http://localhost:8000/", "file:///tmp/page.html", "write a whole address"),
+        ("//localhost", "//ann:secret@localhost", "no user name or password"),
+        ("reset:", "#", "'reset' is missing"),
+        ("url:", "#", "'url' is missing"),
+        ("length: 5", "length: 5\nvolatile: '('", "not a regular expression"),
+        ("length: 5", "length: 5\nvolatile: ['a*']", "matches empty text"),
+        ("length: 5", "length: 5\norigins: [example]", "write a whole address"),
+        ("length: 5", "length: 5\nfiles: {a/b.txt: x}", "without a folder"),
+        ("length: 5", "length: 5\ncertificate: tasks.yaml", "a PEM file"),
+        ("length: 5", "length: 5\ncertificate: absent.pem", "cannot read"),
+        ("length: 5", "length: 5\nparallel: 4", "'parallel' is not valid"),
+        ("length: 5", "length: 5\norigin: http://localhost", "Did you mean 'origins'"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_cause(task_file, old, new, message):
+    status, _, error = command("list", "tasks", "--env=web", "--task-file", task_file(TASK.replace(old, new)))
+    assert status == 2
+    assert message in error and "tasks.yaml" in error and "secret" not in error
+
+
+def test_it_needs_a_task_file():
+    status, _, error = command("run", "--env=web")
+    assert status == 2 and "--task-file" in error
