@@ -3,10 +3,12 @@
 import hashlib
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
+import yaml
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, ValidationError
 
 from resume.environment import digest_of
@@ -14,7 +16,8 @@ from resume.errors import UsageError, unknown
 from resume.screen import Frozen
 from resume.study import Many
 from resume.task import Task, Template
-from resume.yamlfile import plain_keys, read_mapping
+from resume.textfile import read_text
+from resume.yamlfile import MAX_BYTES, plain_keys, read_mapping
 
 FOLDER_VARIABLE = "RESUME_TASK_DIR"
 _NAMED_FILE = re.compile(rf"""\$\{{?{FOLDER_VARIABLE}\}}?"?/([^\s"';|&<>()]+)""")
@@ -24,6 +27,12 @@ def _filled(text: str) -> str:
     if not text.strip() or "\0" in text:
         raise ValueError("it must be text that is not blank and has no NUL in it")
     return text.strip()
+
+
+def _command(text: str) -> str:
+    if text.startswith("-"):
+        raise ValueError(f"YAML reads a test in brackets as a list; write 'test {text[:40]}'")
+    return text
 
 
 def _named(commands: Any) -> Any:
@@ -39,7 +48,7 @@ def _named(commands: Any) -> Any:
 
 
 Text = Annotated[str, AfterValidator(_filled)]
-Commands = Annotated[dict[str, Text], BeforeValidator(_named)]
+Commands = Annotated[dict[str, Annotated[Text, AfterValidator(_command)]], BeforeValidator(_named)]
 
 
 class UserTask(Frozen):
@@ -96,13 +105,30 @@ def load(files: str | Path | Sequence[str], kind: type[T]) -> dict[str, T]:
 
 def _entries(path: Path) -> list[dict[str, Any]]:
     """A file is one task, named after it, or has a list of `tasks`, for which its other keys are defaults."""
-    shared = plain_keys(read_mapping(path), path)
+    shared = plain_keys(_composed(read_mapping(path)), path)
+    _refuse_tags(path)
     if "tasks" not in shared:
         return [{"name": re.sub(r"\W+", "-", path.stem).strip("-")} | shared]
     entries = shared.pop("tasks")
     if not (entries and isinstance(entries, list) and all(isinstance(entry, dict) for entry in entries)):
         raise UsageError(f"{path}: 'tasks' must be a list of tasks, each beginning with '- name: ...'.")
     return [shared | plain_keys(entry, path) for entry in entries]
+
+
+def _composed(value: Any) -> Any:
+    """With accents as single characters, as an agent types them, or a check would look for text that never comes."""
+    if isinstance(value, dict):
+        return {_composed(key): item if key == "from" else _composed(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_composed(item) for item in value]
+    return unicodedata.normalize("NFC", value) if isinstance(value, str) else value
+
+
+def _refuse_tags(path: Path) -> None:
+    """YAML takes the `!` of `! grep ...` for a tag and drops it, which turns the check into its opposite."""
+    for token in yaml.scan(re.sub(r"(?<=[:-])[\t\xa0]+", " ", read_text(path, MAX_BYTES)), yaml.SafeLoader):
+        if isinstance(token, yaml.TagToken):
+            raise UsageError(f"{path}, line {token.start_mark.line + 1}: put a value that starts with ! in quotes.")
 
 
 def _validate(entry: dict[str, Any], kind: type[T], path: Path, where: str) -> T:

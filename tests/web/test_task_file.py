@@ -1,3 +1,5 @@
+import unicodedata
+
 import pytest
 from resume.envs.web.suite import Web
 from support.command import command
@@ -38,6 +40,8 @@ def test_episodes_overlap_only_if_every_task_allows_it(task_file, more, devices)
         ("http://localhost:8000/", "file:///tmp/page.html", "write a whole address"),
         ("//localhost", "//ann:secret@localhost", "no user name or password"),
         ("reset:", "#", "'reset' is missing"),
+        ("check: python3", "check: ! python3", "line 5: put a value that starts with ! in quotes"),
+        ("check: python3", "check: [ -f sent ] #", "write 'test -f sent'"),
         ("url:", "#", "'url' is missing"),
         ("length: 5", "length: 5\nvolatile: '('", "not a regular expression"),
         ("length: 5", "length: 5\nvolatile: ['a*']", "matches empty text"),
@@ -53,6 +57,14 @@ def test_a_bad_file_is_refused_with_its_cause(task_file, old, new, message):
     status, _, error = command("list", "tasks", "--env=web", "--task-file", task_file(TASK.replace(old, new)))
     assert status == 2
     assert message in error and "tasks.yaml" in error and "secret" not in error
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_as_people_save_it_gives_the_same_task(task_file, encoding):
+    text = TASK.replace("Ship it.", "Ship it to Zoë!").replace("check.py", "check.py Zoë")
+    clean = Web({"task_file": task_file(text)}).templates()
+    saved = unicodedata.normalize("NFD", text).replace("\n", "\r\n").replace("url: ", "URL:\t")
+    assert Web({"task_file": task_file(saved, encoding)}).templates() == clean
 
 
 def test_it_needs_a_task_file():
