@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from resume.task import Check, Effect, Verdict
 
-from ..office.grading import same
+from ..matching import same
 from .records import Fields, Records
 
 Wanted = Mapping[str, str | tuple[str, ...]]

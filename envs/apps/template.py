@@ -9,7 +9,7 @@ from typing import ClassVar
 from resume.reference.mind import Mind, Solver
 from resume.task import Role, Task, Template
 
-from ..office.lines import Line
+from ..lines import Line
 from .moves import tracker
 from .world import World
 

@@ -11,7 +11,7 @@ from resume.actions import Action
 from resume.reference.mind import Mind, Solver
 from resume.task import Role, Task, Template, Verdict
 
-from ..office.lines import Line
+from ..lines import Line
 from . import packages
 from .env import DesktopEnv
 from .moves import dismiss

@@ -1,34 +1,16 @@
 """What an agent submitted, what the task wanted, and the verdict that follows from the two."""
 
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from decimal import Decimal
 
 from resume.task import Check, Effect, Verdict
 
+from ..matching import plain, same
 from .pages import Form
 
 Values = dict[str, str]
 Wanted = Mapping[str, str | tuple[str, ...]]
 """By label, the value; or a tuple of words that a free text must mention."""
-
-_AMOUNT = re.compile(r"(?:[a-z]{3}|[$€£])?(\d{1,3}(?:,\d{3}){1,3}|\d{1,12})(?:[.,](\d{1,2}))?(?:[a-z]{3}|[$€£])?")
-
-
-def amount(text: str) -> Decimal | None:
-    """The number in `1250`, `1,250.00`, `1 250,00` or `EUR 1250`."""
-    match = _AMOUNT.fullmatch(_plain(text))
-    return Decimal(f"{match[1].replace(',', '')}.{match[2] or 0}") if match else None
-
-
-def same(typed: str, wanted: str) -> bool:
-    """Equal but for case, spacing and the way that a number is written."""
-    return _plain(typed) == _plain(wanted) or (amount(wanted) is not None and amount(typed) == amount(wanted))
-
-
-def _plain(text: str) -> str:
-    return "".join(text.casefold().split())
 
 
 def _describe(values: Wanted) -> str:
@@ -54,7 +36,7 @@ class Entry:
         return all(
             same(self.values.get(label, ""), value)
             if isinstance(value, str)
-            else all(_plain(word) in _plain(self.values.get(label, "")) for word in value)
+            else all(plain(word) in plain(self.values.get(label, "")) for word in value)
             for label, value in wanted.items()
         )
 

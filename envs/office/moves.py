@@ -5,7 +5,7 @@ from typing import NoReturn
 
 from resume.reference.mind import Mind
 
-from .lines import Line
+from ..lines import Line
 from .pages import NEXT, PLACEHOLDER, Form, Page
 
 GUESS = "100000"

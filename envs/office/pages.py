@@ -9,7 +9,7 @@ from typing import Literal
 
 import jinja2
 
-from .lines import Line
+from ..lines import Line
 
 App = Literal["Mail", "Contacts", "Billing", "Calendar", "Files"]
 COLOURS: dict[App, str] = {

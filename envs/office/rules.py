@@ -4,8 +4,9 @@ from collections.abc import Callable, Collection, Sequence
 
 from resume.task import Check
 
-from .grading import Entry, Values, same
-from .lines import Line
+from ..lines import Line
+from ..matching import same
+from .grading import Entry, Values
 from .pages import Form
 from .world import LOCKED, Refused, Service, World
 

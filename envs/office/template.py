@@ -9,8 +9,8 @@ from typing import ClassVar
 from resume.reference.mind import Mind, Solver
 from resume.task import Role, Task, Template
 
+from ..lines import Line
 from .apps import INBOX, install
-from .lines import Line
 from .pages import Form, Page
 from .world import LOCKED, World
 

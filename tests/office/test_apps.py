@@ -5,8 +5,8 @@ from urllib.parse import urlsplit
 
 import pytest
 from resume.envs.browser.http import Request
+from resume.envs.matching import amount, same
 from resume.envs.office.apps import COMPOSE, SENT
-from resume.envs.office.grading import amount, same
 from resume.envs.office.templates import TEMPLATES
 from resume.envs.office.world import LOCKED
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, NoReturn
 from resume.reference.mind import Mind
 from resume.screen import Screen
 
-from ...office.lines import Line
+from ...lines import Line
 from ..roundup import USER
 
 _LIST = "List of issues"

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from resume.reference.mind import Mind
 
-from ...office.lines import Line
+from ...lines import Line
 from ..fava import BANK, EXPENSES, RECEIVABLE, SALES, Transaction
 from ..grading import Wanted
 from ..moves import books, tracker

@@ -7,7 +7,7 @@ from functools import partial
 
 from resume.reference.mind import Mind
 
-from ...office.lines import Line
+from ...lines import Line
 from ..moves import books, tracker
 from ..records import REFERENCE
 from ..template import AppsTemplate, Slots

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from resume.reference.mind import Mind
 
-from ...office.lines import Line
+from ...lines import Line
 from ..moves import tracker
 from ..template import AppsTemplate, Slots
 from ..world import STAFF, World

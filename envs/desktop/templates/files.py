@@ -5,7 +5,7 @@ from functools import partial
 
 from resume.reference.mind import Mind
 
-from ...office.lines import Line
+from ...lines import Line
 from .. import workbook
 from ..moves import calculate, close, delete, document, enter, listed, rename, write
 from ..template import DesktopTemplate

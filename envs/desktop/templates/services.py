@@ -8,7 +8,7 @@ from functools import partial
 from resume.reference.mind import Mind
 from resume.task import Check
 
-from ...office.lines import Line
+from ...lines import Line
 from .. import workbook
 from ..moves import answer, ask, calculate, enter, listed, sent_request
 from ..template import DesktopTemplate

@@ -5,9 +5,9 @@ from decimal import Decimal
 
 from resume.reference.mind import Mind
 
+from ...lines import Line
 from ..apps import DIRECTORY, DOCUMENTS, INVOICES, document
 from ..grading import Values
-from ..lines import Line
 from ..moves import do, go, look, look_all, submit, waiting
 from ..pages import Form, Page, Table
 from ..rules import current, expect_restored, serve_setting

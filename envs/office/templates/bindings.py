@@ -5,8 +5,8 @@ from itertools import pairwise
 
 from resume.reference.mind import Mind
 
+from ...lines import Line
 from ..apps import AGENDA, COMPOSE, DAYS, DIRECTORY, INVOICES
-from ..lines import Line
 from ..moves import do, submit, waiting
 from ..pages import Form
 from ..rules import needs_code

@@ -4,9 +4,10 @@ from functools import partial
 
 from resume.reference.mind import Mind
 
+from ...lines import Line
+from ...matching import same
 from ..apps import AGENDA, DAYS, DOCUMENTS, INVOICES, document
-from ..grading import Values, same
-from ..lines import Line
+from ..grading import Values
 from ..moves import do, look, submit, try_next, waiting
 from ..pages import Form, Table
 from ..rules import locks_on_retry, scatter, serve_single_use

@@ -2,8 +2,8 @@
 
 from resume.reference.mind import Mind
 
+from ...lines import Line
 from ..apps import DAYS, DOCUMENTS, INBOX, TEAMS, document, mail
-from ..lines import Line
 from ..moves import do, in_order, look, look_all, remaining, submit, try_next, waiting
 from ..pages import Form, Table
 from ..rules import needs_code, serve_setting, serve_single_use

@@ -7,9 +7,10 @@ from itertools import product
 from resume.reference.mind import Mind
 from resume.task import Check
 
+from ...lines import Line
+from ...matching import amount
 from ..apps import DOCUMENTS, INBOX, INVOICES, document, invoices, mail
-from ..grading import Values, amount
-from ..lines import Line
+from ..grading import Values
 from ..moves import in_order, look, look_all, submit
 from ..pages import Form, Table
 from ..template import OfficeTemplate, Slots, always

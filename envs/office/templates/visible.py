@@ -2,8 +2,8 @@
 
 from resume.reference.mind import Mind
 
+from ...lines import Line
 from ..apps import DAYS, DOCUMENTS, INBOX, TEAMS, document, mail
-from ..lines import Line
 from ..moves import do, look, look_all, submit, waiting
 from ..pages import Form, Table
 from ..template import OfficeTemplate, Slots, always
