@@ -1,5 +1,9 @@
-"""The reference backbone on the real apps, with its whole history and no study round it."""
+"""Two ways to use the real apps: the reference backbone with no study round it, and bare requests."""
 
+import http.client
+from contextlib import closing
+
+from resume.envs.apps.roundup import HOST
 from resume.envs.apps.suite import Apps
 
 from resume import prompts
@@ -7,14 +11,23 @@ from resume.reference.backbone import Reference
 from resume.view import View
 
 
-def solve(env, tamper=lambda action: action):
-    """Yields each step's decision and `info`, until the episode ends. `tamper` may change an action."""
+def solve(env):
+    """Yields each step's decision and `info`, until the episode ends."""
     reference, thoughts = Reference(Apps().solvers()), []
     while True:
         prompt = prompts.actor_prompt("", env.task.instruction, thoughts, [], env.screen, View("elements"))
         decision = prompts.Decision.model_validate_json(reference.complete(prompt, prompts.Decision).text)
         thoughts.append(decision.thought)
-        *_, terminated, truncated, info = env.step(tamper(decision.action))
+        *_, terminated, truncated, info = env.step(decision.action)
         yield decision, info
         if terminated or truncated:
             return
+
+
+def ask(app, method, path, body=None, kind="application/x-www-form-urlencoded"):
+    """The status and text of the reply, with the headers that a page of the tracker would send."""
+    headers = {"Host": HOST, "Origin": f"http://{HOST}", "Referer": f"http://{HOST}/", "Content-Type": kind}
+    with closing(http.client.HTTPConnection("127.0.0.1", app.port, timeout=60)) as connection:
+        connection.request(method, path, body, headers)
+        reply = connection.getresponse()
+        return reply.status, reply.read().decode()

@@ -1,0 +1,88 @@
+"""Changes made through the apps' own web interfaces, as the verifier then finds them in the apps' stores."""
+
+import json
+import re
+from contextlib import closing
+from dataclasses import replace
+from urllib.parse import urlencode
+
+import pytest
+from resume.envs.apps.fava import ledger
+from resume.envs.apps.suite import Apps
+from resume.envs.apps.templates import TEMPLATES
+from support.apps import ask
+
+from resume.actions import Action
+
+
+@pytest.fixture
+def env():
+    with closing(Apps().make("remove-private")) as env:
+        env.screenshots = False
+        env.reset(seed=0)
+        env.world, _ = TEMPLATES[env.template].begin(0)
+        yield env
+
+
+def save_ledger(env, text):
+    old = json.loads(ask(env.books, "GET", "/books/api/source")[1])["data"]
+    return ask(env.books, "PUT", "/books/api/source", json.dumps(old | {"source": text}), "application/json")[0]
+
+
+def submit(env, issue, fields):
+    token = re.search(r'name="@csrf"[^>]*value="([^"]+)"', ask(env.tracker, "GET", f"/issue{issue}")[1])[1]
+    assert ask(env.tracker, "POST", f"/issue{issue}", urlencode(fields | {"@action": "edit", "@csrf": token}))[0] == 302
+
+
+def failures(env):
+    return {check.name: (check.expected, check.found) for check in env.verify().checks if not check.passed}
+
+
+def test_wrong_values_duplicates_and_side_effects_fail(env):
+    kept, private = env.world.transactions[:-3], env.world.transactions[-3:]
+    issue, total = re.search(r"\d+", env.task.instruction)[0], sum(t.amount for t in private)
+    assert {found for _, found in failures(env).values()} == {None}
+
+    assert save_ledger(env, ledger(kept)) == 200
+    submit(env, issue, {"@note": f"You owe 1{total} EUR.", "status": "resolved"})
+    assert failures(env) == {f"reply to issue {issue}": (f"text={total}", f"text=You owe 1{total} EUR.")}
+    assert env.verify().score == 4 / 7
+
+    submit(env, issue, {"@note": f"Sorry: €{total:,}."})
+    submit(env, issue, {"status": "resolved"})  # since any message reopens an issue
+    assert failures(env) == {"nothing is entered twice": ("none", f"reply to issue {issue}")}
+
+    submit(env, issue, {"@remove@messages": len(env.world.issues) + 1})
+    submit(env, issue, {"status": "resolved"})
+    assert env.verify().passed
+
+    for text, stray in (
+        (ledger([*kept, kept[1]]), f"transaction {kept[1].narration}"),
+        (ledger([replace(kept[0], flag="!"), *kept[1:]]), "transaction Opening balance"),
+        (ledger(kept) + "\nnonsense\n", "error in the ledger"),
+    ):
+        assert save_ledger(env, text) == 200
+        assert failures(env) == {"nothing else is changed": ("none", stray)}
+
+    save_ledger(env, ledger(kept))
+    submit(env, issue, {"priority": "critical"})
+    assert failures(env) == {"nothing else is changed": ("none", f"priority of issue {issue}")}
+
+
+def test_a_ledger_cannot_be_made_to_load_code_or_other_files(env):
+    text = env.books.text()
+    for line in (
+        'plugin "beancount.plugins.auto"',
+        'include "other.beancount"',
+        'option "documents" "."',
+        '2025-01-01 custom "fava-extension" "fava.ext.portfolio_list"',
+        '2025-01-01 document Assets:Bank "other.txt"',
+    ):
+        assert save_ledger(env, f"{text}\n{line}\n") == 403
+    assert env.books.text() == text
+    assert save_ledger(env, f'{text}\n2025-03-01 note Assets:Bank "Prices include tax"\n') == 200
+
+
+def test_open_app_names_the_apps_that_there_are(env):
+    assert "Tracker and Books" in env.step(Action(type="open_app", text="Mail"))[4]["error"]
+    assert env.step(Action(type="open_app", text="books"))[0].title == "Journal - Books"
