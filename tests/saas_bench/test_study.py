@@ -111,7 +111,8 @@ def test_a_signal_leaves_nothing_prepared(service, tmp_path, number, preparing, 
             os.killpg(run.pid, number)
         assert run.wait(60) == (1 if number == signal.SIGTERM else -number)
     if preparing:
-        service.until(lambda: ("POST /release", 409) in service.calls)
+        # Where nothing reaps the killed Ray node, its worker can take a minute to notice.
+        service.until(lambda: ("POST /release", 409) in service.calls, 180)
         service.ready.set()
     service.until(lambda: not service.runs)
     assert len(service.prepared) == 1
