@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from resume import outcome, preflight, registry, studyfile
+from resume import importing, outcome, preflight, registry, studyfile
 from resume.attempt import Attempt
 from resume.calls import Model
 from resume.errors import Broken, Diverged, Halt, UsageError
@@ -46,8 +46,12 @@ def play(run: str | Path | None = None, *, name: str | None = None, **keys: Any)
     """
     if name is not None and not re.fullmatch(r"[\w.-]{1,40}", name):
         raise UsageError("--name takes up to 40 letters, digits, dots, dashes and underscores.")
-    player = f"human:{name}" if name else "human"
-    resolved = preflight.resolve(_study(run, keys))
+    study = _study(run, keys)
+    with importing.pinned(study.plug_ins()):
+        return _play(preflight.resolve(study), f"human:{name}" if name else "human", keys, given_run=bool(run))
+
+
+def _play(resolved: preflight.Resolved, player: str, keys: dict[str, Any], given_run: bool) -> Played:
     study, manifest = resolved.study, Manifest.of(resolved)
     path = Path(study.out).expanduser() if study.out else default_path("play", manifest)
     if obstacle := Run.obstacle(path, manifest):
@@ -55,7 +59,7 @@ def play(run: str | Path | None = None, *, name: str | None = None, **keys: Any)
     preflight.check_machine(resolved)
     arms: list[Arm] = [arm for arm in study.arms if arm != "control" and "arms" in keys] or ["wipe"]
     # Left to itself it goes on to new seeds. An existing study is not enlarged unasked, since controls cost money.
-    seeds = study.seeds if run or "seeds" in keys else MOST_SEEDS
+    seeds = study.seeds if given_run or "seeds" in keys else MOST_SEEDS
     with Run.claim(path, manifest) as claimed:
         game = _Game(resolved, claimed, player)
         passed = 0

@@ -137,3 +137,25 @@ def test_text_from_a_page_stays_text_and_a_notes_pictures_are_saved(tmp_path, ca
     assert all(line.isprintable() and not line.startswith("== Result") for line in lines)
     assert f"  Picture: {tmp_path / 'note-1.png'}" in lines
     assert (tmp_path / "note-1.png").read_bytes() == toy.picture(1).png
+
+
+def test_a_format_edited_during_a_game_stays_as_it_was_when_the_game_began(play, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        """
+from pathlib import Path
+from pydantic import BaseModel
+from resume import Memory
+
+class Note(BaseModel):
+    text: str = "first edition"
+
+class Mine(Memory[Note]):
+    note = Note
+
+    def update(self, note, step, scribe):
+        Path(__file__).write_text("raise SystemExit('half-way through an edit')")
+        return note
+"""
+    )
+    result = play("give_up\n", "--env", toy.SPEC, "--memory", "./mine.py")
+    assert (result.status, "first edition" in result.out) == (0, True), result
