@@ -8,8 +8,8 @@ from gymnasium.utils.env_checker import check_env as check_gymnasium
 
 from resume import prompts
 from resume.actions import ENDING, Action
-from resume.driver import describe
 from resume.environment import Environment, Finding, Suite
+from resume.faults import describe
 from resume.memory import SCREENS_IN_HISTORY, Step
 from resume.reference.backbone import Reference
 from resume.screen import Part

@@ -10,9 +10,9 @@ from resume.backbones.schemas import strict
 from resume.conformance import state
 from resume.conformance.leaks import find_leaks
 from resume.conformance.probe import ProbeScribe, probe_notes, probe_steps
-from resume.driver import describe
 from resume.environment import Finding
 from resume.errors import Halt
+from resume.faults import describe
 from resume.memory import Memory, Step
 from resume.roles import Tag, TagEntries, entry_tags
 from resume.schemas import is_model, item_of
