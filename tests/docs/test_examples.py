@@ -1,7 +1,7 @@
 """Each page's commands and Python are run in order, in an empty folder, as a reader would run them.
 
 A new example is run unless `NOT_RUN` excuses it. It differs from the page in three ways only: `GIVEN` supplies what the
-page takes for granted, `Reader.with_stand_ins` replaces what lies outside the test, and `shrunk` makes a study small.
+page takes for granted, the `Reader` stands in for what lies outside the test, and `shrunk` makes a study small.
 """
 
 import io
@@ -14,7 +14,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-from support import manual, toy
+from support import manual, saas_service, sites, toy
 from support.command import Output, command
 from support.desktop import desktop, needs_desktop
 from support.model_server import KEY, ModelServer, like_reference
@@ -23,10 +23,10 @@ import resume
 from resume import preflight, studyfile
 
 NOT_RUN = {
-    r"make (demo|test|lint)( |$)|python -m resume\.envs\.\w+\.install|pip install|source \.venv": (
+    r"make (demo|test|lint)(?![\w-])|python -m resume\.envs\.\w+\.install|pip install|source \.venv": (
         "it sets up or starts these tests; the study that `make demo` ends with is run as `resume run`"
     ),
-    r"make bench": "a benchmark takes minutes, and installs BrowserGym",
+    r"make (bench|test-llm)|python benchmarks/": "it takes minutes, or first fetches BrowserGym or a model",
     r"--env android|env android|androidworld|RESUME_ANDROID_PYTHON": "it needs AndroidWorld and an emulator",
     r"ray start|--ray-address": "it needs a cluster",
     r"class \w+\(OfficeTemplate\)": "it is part of a module; test_tutorial.py runs it there",
@@ -40,6 +40,7 @@ GIVEN = {
     "runs/mine": [f"{_TOY} --memory summary --out runs/mine"],
     "runs/baselines": [f"{_TOY} --memory none --out runs/baselines"],
     "other-harness.csv": [f"{_TOY} --memory last-n --out other", "resume episodes other --csv other-harness.csv"],
+    "seed/orders.txt": ["mkdir seed data", r"""sh -c 'printf "%s open\n" 17 23 31 > seed/orders.txt'"""],
 }
 """What a page takes the reader to have already, and the commands that make it."""
 
@@ -89,14 +90,24 @@ def shrunk(words, resolved):
     return replaced(words, flags | {"--workers": 1})
 
 
+class OwnSite(sites.Pages):
+    """What a file on the page finds at `http://localhost:PORT`."""
+
+    def do_GET(self):
+        self.reply("<h1>A site of one's own</h1>")
+
+
 class Reader:
     def __init__(self, patch, stack):
         self.patch, self.stack = patch, stack
         self.server = stack.enter_context(ModelServer(record=False))
+        self.site = f"http://127.0.0.1:{stack.enter_context(sites.serving(OwnSite))}"
+        self.saas_url = stack.enter_context(saas_service.SaasService()).url
         self.names = {"__name__": "__main__"}
         self.display = None
         patch.delenv("DISPLAY", raising=False)
         patch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+        patch.setenv("PLAYGROUND_API_KEY", saas_service.KEY)
         for vendor in ("ANTHROPIC", "OPENAI"):
             patch.setenv(f"{vendor}_API_KEY", KEY)
             patch.setenv(f"{vendor}_BASE_URL", self.server.url)
@@ -104,7 +115,8 @@ class Reader:
     def follow(self, blocks):
         for index, block in enumerate(blocks):
             if name := file_shown(block, blocks[index + 1 :]):
-                Path(name).write_text(block.text, encoding="utf-8")
+                self.provide(block.text)
+                Path(name).write_text(re.sub(r"http://localhost:\d+", self.site, block.text), encoding="utf-8")
             elif block.language == "python" and not excuse(block.text):
                 self.provide(block.text)
                 self.refuse_addresses(block.text)
@@ -138,11 +150,13 @@ class Reader:
             assert self.server.finished > calls, f"{line} called no model"
 
     def with_stand_ins(self, words):
-        """The loopback server is every model, a private session is the desktop, and a recording ends by itself."""
+        """Loopback servers are every model and service, a private session is the desktop, and a recording ends."""
         if "--base-url" in words:
             words = replaced(words, {"--base-url": self.server.url})
         if "--max-cost" in words and "--backbone" in words and "price" not in value_of("--backbone", words):
             words = replaced(words, {"--backbone": f"{value_of('--backbone', words)}:list_prices=true"})
+        if "--saas-url" in words:
+            words = replaced(words, {"--saas-url": self.saas_url, "--tasks": saas_service.TASK})
         if words[:2] == ["resume", "record"]:
             words = replaced(words, {"--seconds": 0.1})
         if words[:2] == ["resume", "record"] or "--display" in words:
@@ -159,7 +173,8 @@ class Reader:
         return self.display
 
     def refuse_addresses(self, text):
-        others = set(ADDRESS.findall(text)) - {self.server.url}
+        ours = tuple(f"{url}/" for url in (self.server.url, self.site, self.saas_url))
+        others = [address for address in ADDRESS.findall(text) if not f"{address}/".startswith(ours)]
         assert not others, f"An example would contact {others}. Give it a stand-in, or a reason in NOT_RUN."
 
     def execute(self, words):
@@ -231,5 +246,5 @@ def test_a_wrong_example_is_caught(reader, line, complaint):
 
 
 def test_every_excuse_and_every_given_is_still_needed():
-    shown = [example for page in manual.PAGES for example in examples(page)]
+    shown = [block.text for page in manual.PAGES for block in manual.blocks(page)]
     assert [pattern for pattern in (*NOT_RUN, *GIVEN) if not any(re.search(pattern, each) for each in shown)] == []
