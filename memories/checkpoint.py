@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from resume.memory import Memory, Scribe, Step
+from resume.notes import outline
 from resume.roles import Tag
 
 RULES = """\
@@ -35,7 +36,8 @@ class Checkpoint(Memory[CheckpointNote]):
     """One list for each role: progress, bindings, failed attempts and belief."""
 
     note = CheckpointNote
+    version = "2"
 
     def update(self, note: CheckpointNote, step: Step, scribe: Scribe) -> CheckpointNote:
-        parts = ["# The checkpoint so far", *self.render(note), *step.parts()]
+        parts = ["# The checkpoint so far", outline(note) or "(empty)", *step.parts()]
         return scribe.ask(RULES.format(budget=scribe.budget), parts, CheckpointNote)

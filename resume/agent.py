@@ -68,8 +68,9 @@ class Agent:
         shown = [*self.memory.render(self.note), self.padding] if self.reads_note else []
         note = budget.clip(shown, self.condition.note_budget)
         prompt = prompts.actor_prompt(system, self.scribe.instruction, self._history(), note, screen, self._view)
+        schema = prompts.decision_schema(actions, self.scribe.observation)
         try:
-            decision = self.scribe.caller.ask(self.actor, "actor", prompt, prompts.decision_schema(actions))
+            decision = self.scribe.caller.ask(self.actor, "actor", prompt, schema)
         except ContextFull:
             raise
         except Unusable as unusable:

@@ -112,9 +112,9 @@ class Memory(ABC, Generic[N]):
         """
         if not turns:
             return []
-        screens = [turn.step.before for turn in turns[-SCREENS_IN_HISTORY:]]
+        older, latest = turns[:-SCREENS_IN_HISTORY], turns[-SCREENS_IN_HISTORY:]
         return [
-            *(turn.step.summary() for turn in turns),
-            "The latest earlier screens, oldest first:",
-            *screens,
+            *(turn.step.summary() for turn in older),
+            "The latest steps, each after the screen on which it was taken:",
+            *(part for turn in latest for part in (turn.step.before, turn.step.summary())),
         ]

@@ -12,6 +12,8 @@ from resume.screen import Element, Image, Part, Screen, Size, as_parts
 
 Observation = Literal["both", "elements", "screenshot"]
 
+_TICKED = ("checkbox", "radio", "switch")
+_UNCHECKED = "unchecked"
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _HEAD = re.compile(rf"^<screen app=({_STRING}) title=({_STRING}) location=({_STRING}) size=(\d+)x(\d+)>$", re.M)
 _ELEMENT = re.compile(
@@ -55,12 +57,14 @@ class View:
         lines = [f"<screen {where} size={width}x{height}>"]
         for index, element in enumerate(screen.elements if self.observation != "screenshot" else ()):
             line = f"[{index}] {element.role} {quote(element.name)}"
-            if element.value:
+            # What is yet to be done is spelled out: a model does not notice that a value or a state is absent.
+            if element.value or element.role == "textbox":
                 line += f" value={quote(element.value)}"
             if element.options:
                 line += f" options={json.dumps(element.options, ensure_ascii=False)}"
-            if element.states:
-                line += f" ({', '.join(element.states)})"
+            unchecked = element.role in _TICKED and "checked" not in element.states
+            if states := (_UNCHECKED,) * unchecked + element.states:
+                line += f" ({', '.join(states)})"
             x, y = element.centre
             lines.append(f"{line} @{_scale(x, screen.size[0], width)},{_scale(y, screen.size[1], height)}")
         return "\n".join([*lines, "</screen>"])
@@ -92,6 +96,6 @@ def _element(line: str) -> Element | None:
         name=json.loads(match["name"]),
         value=json.loads(match["value"] or '""'),
         options=json.loads(match["options"] or "[]"),
-        states=tuple(match["states"].split(", ")) if match["states"] else (),
+        states=tuple(state for state in (match["states"] or "").split(", ") if state not in ("", _UNCHECKED)),
         box=(int(match["x"]), int(match["y"]), 0, 0),
     )
