@@ -36,6 +36,8 @@ class Environment(gymnasium.Env[Screen, Action], ABC):
         """While false, `observe` takes no screenshot, because nobody would read it."""
         self.steps = 0
         """The number of the step under way, or of the last one; counted from 1."""
+        self.max_steps: int | None = None
+        """The study's cap on the step budget that `begin` gives a task."""
         self.pulse: Callable[[], None] = lambda: None
         """To be called during a long wait, which the watchdog would take for a hang. It raises `Halt` on a stop."""
         self.action_space = ActionSpace(self.actions)
@@ -89,6 +91,8 @@ class Environment(gymnasium.Env[Screen, Action], ABC):
         super().reset(seed=seed)
         self.steps = 0
         self.task = self.begin(int(self.np_random.integers(2**31)) if seed is None else seed)
+        if self.max_steps and self.max_steps < self.task.step_budget:
+            self.task = self.task.model_copy(update={"step_budget": self.max_steps})
         self.screen = self.observe()
         return self.screen, {"instruction": self.task.instruction}
 

@@ -102,6 +102,7 @@ def _episode(resolved: Resolved, planned: Planned, habits: _Habits, case: Case) 
         return []
     reference_length = resolved.templates[key.template].reference_length or UNKNOWN_LENGTH
     length = reference_length if case == "expected" else 2 * reference_length + 10
+    length = min(length, study.max_steps or length)
     cut = min(math.ceil((key.cut or 0) * reference_length / 100), length - 1)
     from_start = key.arm == "control" or study.fork == "rerun"
     stretches = [(key.backbone, length if key.arm == "control" else cut)] if from_start else []

@@ -10,7 +10,7 @@ from resume.study import Study
 FORMAT_VERSION = 1
 
 _PACKAGES = ("resume-testbed", "anthropic", "gymnasium", "miniwob", "openai", "playwright", "pydantic")
-_MUST_MATCH = ("env", "progress", "fork", "scribe", "observation", "screenshots", "context")
+_MUST_MATCH = ("env", "progress", "fork", "max_steps", "scribe", "observation", "screenshots", "context")
 _MUST_NEST = ("tasks", "backbone", "note_budget", "successor", "relay", "overflow")
 _ADD_UP = ("memory", "cuts", "arms", "ablations", *_MUST_NEST)
 

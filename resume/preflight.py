@@ -121,6 +121,8 @@ def warn(resolved: Resolved) -> None:
             points = {name: {math.ceil(share * n) for share in shares(cut, wipes)} - {n} for name, n in totals.items()}
             if few := [name for name in totals if len(points[name]) < wipes]:
                 said.append(f"From {cut}% on there is no room for {wipes} wipes in {_some(few)}; see the wipes column.")
+    if long := [t.name for t in templates if study.max_steps and study.max_steps < (t.reference_length or 0)]:
+        said.append(f"--max-steps {study.max_steps} is fewer steps than a competent agent takes in {_some(long)}.")
     if resolved.left_out:
         said.append(f"Left out for a known fault, unless named: {', '.join(resolved.left_out)}.")
     for message in said:

@@ -45,7 +45,7 @@ class _Episode:
         self.caller = Caller(self.recorder, env.exact_digest)
         self.past = Trace(texts=dict(job.prefix.trace.texts) if job.prefix else {})
         """The task from its start, whichever trace its steps are stored in."""
-        env.screenshots, env.pulse = job.study.screenshots, self.recorder.pulse
+        env.screenshots, env.max_steps, env.pulse = job.study.screenshots, job.study.max_steps, self.recorder.pulse
 
     def begin(self) -> Agent:
         self.env.reset(seed=self.job.key.seed)

@@ -110,6 +110,8 @@ class Study(Frozen):
     fork: Word[Fork] = "replay"
     outcome: Word[Outcome] = "success"
     """It bears on the analysis alone: every episode records both."""
+    max_steps: int | None = Field(None, ge=1)
+    """A cap on every task's own step budget, the same in all arms."""
 
     backbone: Many[Spec] = Field(("reference",), min_length=1)
     scribe: Spec | None = None

@@ -4,7 +4,7 @@ import pytest
 from support import toy
 
 from resume.backbone import Completion
-from resume.errors import StudyWarning
+from resume.errors import StudyWarning, UsageError
 from resume.prompts import Decision
 from resume.reference.backbone import Reference
 
@@ -237,3 +237,15 @@ def test_a_note_rendered_as_one_string_is_not_split_into_letters(run, tmp_path):
         "        return note.model_dump_json()\n"
     )
     assert [episode.success for episode in run(memory=tmp_path / "plain.py", cuts=50).episodes] == [True, True]
+
+
+def test_max_steps_caps_every_arm_and_never_raises_a_budget(run, tmp_path):
+    with pytest.warns(StudyWarning, match="--max-steps 8 is fewer steps"):
+        capped = run(max_steps=8, cuts=25, arms="wipe,blank", out=tmp_path / "capped")
+    assert {(e.arm, e.steps, e.ending) for e in capped.episodes} == {
+        (name, 8, "out_of_steps") for name in ("control", "wipe", "blank")
+    }
+    with pytest.raises(UsageError, match="max_steps was 8"):
+        run(cuts=25, out=tmp_path / "capped")
+    loose = run(max_steps=1000, arms="control")
+    assert loose.run.trace(loose.episodes[0].trace).begin.task.step_budget == 2 * toy.LENGTH
