@@ -98,7 +98,7 @@ class AppsEnv(BrowserEnv):
 class Apps(Suite):
     """Real, unmodified web apps: workflows across the issue tracker Roundup and the accounting app Fava."""
 
-    typical_screen = ((1024, 768), 4500)
+    typical_screen = ((1024, 768), 3000)
 
     def templates(self) -> Sequence[Template]:
         return [template.describe() for template in TEMPLATES.values()]

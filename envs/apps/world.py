@@ -3,17 +3,19 @@
 import random
 from decimal import Decimal
 
-from .fava import BANK, EXPENSES, OPENING, Transaction
+from .fava import BANK, OPENING, Transaction
 from .grading import Goal, Wanted
 from .records import of_transaction
 from .roundup import Issue, Message
 
 STAFF = ("ada", "ben", "chloe", "dev", "elif", "finn")
-_FIRMS = (
-    "Acorn Couriers", "Basalt Hosting", "Cedar Catering", "Delta Stationery", "Elm Street Taxis", "Flint Software",
-    "Gorse Printing", "Harbour Hotel", "Indigo Studio", "Jetty Logistics", "Kiln Ceramics", "Linden Rail",
-    "Maple Opticians", "Nettle Florists", "Orchard Books", "Pebble Cycles",
-)  # fmt: skip
+_FIRMS = {
+    "Acorn Couriers": "Freight", "Jetty Logistics": "Freight", "Pebble Parcels": "Freight",
+    "Cedar Catering": "Meals", "Nettle Bakery": "Meals", "Orchard Bistro": "Meals",
+    "Delta Stationery": "Office", "Gorse Printing": "Office", "Kiln Furniture": "Office",
+    "Basalt Hosting": "Software", "Flint Software": "Software", "Indigo Cloud": "Software",
+    "Elm Street Taxis": "Travel", "Harbour Hotel": "Travel", "Linden Rail": "Travel", "Maple Airways": "Travel",
+}  # fmt: skip
 _EVERYDAY = {
     "Printer on the second floor jams": "It stops after ten pages or so.",
     "Renew the domain name": "It runs out in June.",
@@ -36,7 +38,7 @@ class World:
         self.rng = rng = random.Random(seed)
         self.goals: list[Goal] = []
         self.uploads: dict[str, bytes] = {}
-        self.firms = rng.sample(_FIRMS, len(_FIRMS))
+        self.firms = rng.sample(list(_FIRMS), len(_FIRMS))
         self._serials = rng.sample(range(1000, 10000), 40)
         self._days = rng.sample(range(1, 29), 28)
         self._places = rng.sample(range(_ISSUES), _ISSUES)
@@ -56,8 +58,9 @@ class World:
 
     def payment(self, prefix: str, flag: str = "*") -> Transaction:
         """A payment to a firm that has had none. It is not in the books until it is added to `transactions`."""
-        account = self.rng.choice(EXPENSES[1:])
-        return Transaction(self.date(), self.firms.pop(), self.reference(prefix), self.price(), account, flag=flag)
+        firm = self.firms.pop()
+        account = f"Expenses:{_FIRMS[firm]}"
+        return Transaction(self.date(), firm, self.reference(prefix), self.price(), account, flag=flag)
 
     def book(self, prefix: str, count: int, flag: str = "*") -> list[Transaction]:
         payments = [self.payment(prefix, flag) for _ in range(count)]

@@ -4,6 +4,7 @@ import asyncio
 import base64
 import contextlib
 import json
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -20,7 +21,8 @@ from .clock import SteppedClock
 MAX_ELEMENTS = 500
 LOAD_PATIENCE = 25.0
 """Seconds to wait for a page that has arrived but is still loading images or frames."""
-_SCRIPT_PATIENCE = 10.0
+SCRIPT_PATIENCE = 10.0
+"""Seconds to wait, in all, for code that a step sets loading. A page that polls by script never has it all."""
 _MAX_FRAME_DEPTH = 4
 _MAX_REDIRECTS = 20
 
@@ -97,7 +99,6 @@ class Tab:
         # A worker's script has no loader, and its end is reported elsewhere.
         if event.get("type") in ("Script", "Stylesheet") and event["loaderId"]:
             self._scripts.add(event["requestId"])
-            self._navigations += 1
 
     def _on_fetched(self, event: dict[str, Any]) -> None:
         if event["requestId"] in self._scripts:
@@ -146,8 +147,10 @@ class Tab:
 
     async def snapshot(self) -> Snapshot:
         """Wait for navigations, requests and short timers, then list the elements."""
+        deadline = time.monotonic() + SCRIPT_PATIENCE
         for attempts_left in reversed(range(_MAX_REDIRECTS)):
             await self._loaded()
+            await self._emptied(deadline - time.monotonic(), self._scripts)
             navigations = self._navigations
             try:
                 self.top = Document(self.page.main_frame)
@@ -161,13 +164,13 @@ class Tab:
                     raise
                 continue
             await self._loaded()
-            if navigations == self._navigations:
+            code_awaited = (self._scripts or self._script_arrived) and time.monotonic() < deadline
+            if navigations == self._navigations and not code_awaited:
                 break
         return _capped(snapshot)
 
     async def _loaded(self) -> None:
         await self._emptied(LOAD_PATIENCE, self._requested, self._loading)
-        await self._emptied(_SCRIPT_PATIENCE, self._scripts)
 
     async def _emptied(self, patience: float, *groups: set[str]) -> None:
         with contextlib.suppress(TimeoutError):

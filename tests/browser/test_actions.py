@@ -273,3 +273,18 @@ def test_on_a_stepped_clock_toasts_and_polling_count_steps_and_not_seconds(site)
     assert env.names == ["Save", "2", "Signed in"]
     env.do("wait")
     assert env.names == ["Save", "3", "Expired"]
+
+
+def test_a_page_that_polls_by_script_does_not_hold_a_step_for_ever(site, monkeypatch):
+    monkeypatch.setattr("resume.envs.browser.tab.SCRIPT_PATIENCE", 0.3)
+    polls = []
+
+    def again(request):
+        polls.append(time.sleep(0.5))
+        return Response(b"poll()", content_type="text/javascript")
+
+    page = """<button onclick="poll()">Start</button><script>let n = 0; function poll() {
+        document.head.append(Object.assign(document.createElement('script'), {src: `/again?n=${n++}`})) }</script>"""
+    env = site({"/": page, "/again": again})
+    assert env.do("click", "Start") is None
+    assert len(polls) < 15  # it would otherwise read the page twenty times, once after each
