@@ -6,7 +6,7 @@ from pathlib import Path
 
 from resume.actions import quote
 from resume.backbone import Prompt
-from resume.prompts import read_instruction
+from resume.prompts import QUESTION, read_instruction
 from resume.screen import Element, Image, Screen
 from resume.view import read_screens
 
@@ -38,7 +38,7 @@ def layout(prompt: Prompt, pictures: Path, in_full: bool) -> Iterator[str]:
             for index, element in enumerate(() if brief else screen.elements):
                 # Only the current screen is numbered, so that no number can be taken from the wrong one.
                 yield f"  {f'[{index}]' if section == 'screen' else '-':>5} {_describe(element)}"
-        else:
+        elif part != QUESTION:
             yield from _indented(part)
 
 
