@@ -37,3 +37,5 @@ setup: .venv/installed
 		{ echo "Python could not make a virtual environment. On Debian or Ubuntu: apt-get install python3-venv"; exit 2; }
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	@touch $@
+
+include tests/llm/setup.mk

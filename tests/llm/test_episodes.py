@@ -1,0 +1,78 @@
+"""Whole episodes on a real model. It is far too small to succeed, so these check what is recorded, not the score."""
+
+import csv
+import io
+
+import pytest
+from support.command import command
+
+import resume
+
+STUDY = {"env": "miniwob", "tasks": "enter-text", "seeds": 1, "cuts": 25, "observation": "elements", "max_steps": 3}
+
+
+def spec(protocol, max_tokens):
+    return f"{protocol}:SmolLM2-135M-Instruct:max_tokens={max_tokens}"
+
+
+@pytest.fixture(params=["openai", "anthropic"])
+def protocol(request):
+    return request.param
+
+
+@pytest.fixture
+def study(protocol, url, tmp_path):
+    def run(max_tokens, **keys):
+        model = {"backbone": spec(protocol, max_tokens), "base_url": url, "workers": 1}
+        return resume.run(**STUDY | model | {"memory": "none", "arms": "control", "out": str(tmp_path)} | keys)
+
+    return run
+
+
+def assert_recorded(result, episode, protocol):
+    paid = result.run.trace(episode.trace).paid
+    assert episode.status == "ok" and episode.ending
+    assert episode.model_calls == len(paid)
+    assert episode.input_tokens > episode.cache_read_tokens >= 0 < episode.output_tokens
+    assert episode.malformed + episode.truncated == sum(bool(call.problem) for call in paid)
+    if protocol == "openai":  # the server enforces the schema there, and not on the other route
+        assert episode.malformed == 0
+
+
+def test_a_control_and_its_wipe_end_as_recorded_outcomes(study, protocol):
+    result = study(100, memory="checkpoint", arms="wipe")
+    control, wipe = result.episodes
+    assert (control.arm, wipe.arm, wipe.status, control.cost) == ("control", "wipe", "ok", None)
+    assert wipe.reached == (control.steps > 1)
+    for episode in result.episodes if wipe.reached else [control]:
+        assert_recorded(result, episode, protocol)
+    rows = csv.DictReader(io.StringIO(command("leaderboard", result.run.path, "--csv", "-").out))
+    assert [(row["cut"], row["tasks"], row["errors"]) for row in rows] == [("25", "1", "0"), ("all", "1", "0")]
+    assert resume.write_report(result.run).is_file()
+
+
+def test_the_model_writes_a_note_and_takes_over_from_the_script(study, protocol):
+    """The script acts until the cut, so this wipe is reached whatever the model does."""
+    model = spec(protocol, 100)
+    result = study(100, backbone="reference", scribe=model, successor=model, memory="checkpoint", arms="wipe")
+    control, wipe = result.episodes
+    assert control.success and (wipe.reached, wipe.fork, wipe.cut_step) == (True, "replay", 1)
+    assert_recorded(result, wipe, protocol)
+    calls = [call for episode in result.episodes for call in result.run.trace(episode.trace).paid]
+    assert {call.purpose for call in calls if call.backbone == model} == {"actor", "scribe"}
+
+
+def test_replies_that_are_cut_off_cost_steps(study):
+    (control,) = study(1).episodes
+    assert (control.status, control.ending, control.success) == ("ok", "out_of_steps", False)
+    assert control.truncated == control.model_calls == 2 * control.steps
+
+
+def test_a_full_context_window_ends_the_episode(study, narrow_url):
+    (control,) = study(50, base_url=narrow_url).episodes
+    assert (control.status, control.ending, control.model_calls) == ("ok", "context_full", 1)
+
+
+def test_screenshots_for_a_text_model_stop_the_run_with_the_remedy(study):
+    result = study(50, observation="both")
+    assert result.episodes == [] and "--observation elements" in result.stopped

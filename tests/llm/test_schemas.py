@@ -1,0 +1,40 @@
+"""The server turns each reply schema into a grammar, and what the grammar lets through is a valid reply."""
+
+import pytest
+
+from resume import prompts, registry
+from resume.actions import MEANINGS
+from resume.backbone import Prompt
+from resume.conformance.probe import ProbeScribe, probe_notes, probe_steps
+
+PROMPT = Prompt(system="Be brief.", parts=("Invoice 7 is paid.",))
+
+
+def scribe_schemas(name):
+    scribe = ProbeScribe()
+    probe_notes(registry.make_memory(name), probe_steps(), scribe)
+    return {f"{name}-{asked.schema.__name__}": asked.schema for asked in scribe.asked}
+
+
+SCHEMAS = {
+    **{f"actor-{view}": prompts.decision_schema(tuple(MEANINGS), view) for view in ("both", "elements", "screenshot")},
+    **{label: schema for name in registry.MEMORIES.bundled for label, schema in scribe_schemas(name).items()},
+}
+
+
+@pytest.mark.parametrize("label", SCHEMAS)
+def test_a_reply_to_each_schema_is_valid(url, label):
+    """So small a model often rambles until it is cut off. Any reply that ends must be valid, and one must end."""
+    schema = SCHEMAS[label]
+    for seed in range(12):
+        backbone = registry.make_backbone(f"openai:SmolLM2-135M-Instruct:max_tokens=250:seed={seed}", base_url=url)
+        completion = backbone.complete(PROMPT, schema)
+        if completion.stop == "end":
+            break
+    assert schema.model_validate_json(completion.text).model_fields_set == set(schema.model_fields)
+
+
+@pytest.mark.parametrize("label", SCHEMAS)
+def test_each_schema_is_accepted_as_anthropic_sends_it(url, label):
+    backbone = registry.make_backbone("anthropic:SmolLM2-135M-Instruct:max_tokens=4", base_url=url)
+    assert backbone.complete(PROMPT, SCHEMAS[label]).usage.output_tokens > 0
