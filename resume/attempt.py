@@ -6,7 +6,7 @@ import threading
 import uuid
 from collections.abc import Mapping, Sequence
 
-from resume import outcome
+from resume import summary
 from resume.cuts import Cuts
 from resume.errors import Halt, UsageError
 from resume.executors import Executor
@@ -22,7 +22,7 @@ class Attempt:
 
     def __init__(self, job: Job, control: Episode | None, run: Run, gate: Gate) -> None:
         self.job = job
-        self.name = outcome.trace_name(job.key, job.fork)
+        self.name = summary.trace_name(job.key, job.fork)
         self._control, self._run, self._gate = control, run, gate
         self._lock = threading.Lock()
         self._silence = 0.0
@@ -32,11 +32,11 @@ class Attempt:
     def carry_out(self, executor: Executor) -> Episode:
         job, control = self.job, self._control
         if control and control.status == "error":
-            return outcome.failure(job, self._run.trace(self.name), "its control ended in an error")
+            return summary.failure(job, self._run.trace(self.name), "its control ended in an error")
         if control and job.fork != "rerun":
             prefix = self._prefix(control) if job.fork else None
             if prefix is None:
-                return outcome.inherit(job, control)
+                return summary.inherit(job, control)
             job = dataclasses.replace(job, prefix=prefix)
         return executor.run(dataclasses.replace(job, earlier=self._run.trace(self.name)), self)
 

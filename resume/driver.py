@@ -7,12 +7,12 @@ from collections import Counter, deque
 from collections.abc import Callable
 from typing import NamedTuple
 
-from resume import outcome
+from resume import summary
 from resume.attempt import Attempt
 from resume.backbone import Usage
 from resume.errors import Broken, Diverged, Halt, UsageError
 from resume.executors import Executor, slots_for
-from resume.faults import describe as describe
+from resume.faults import describe
 from resume.gate import Gate
 from resume.job import Job
 from resume.preflight import Resolved
@@ -163,7 +163,7 @@ class Driver:
         if self._failures[key] < ATTEMPTS:
             self._retries.append(planned)
             return
-        self._record(outcome.failure(attempt.job, self._run.trace(attempt.name), describe(error)))
+        self._record(summary.failure(attempt.job, self._run.trace(attempt.name), describe(error)))
         if key not in self._failed_before:  # those come first, and would stop every later command at its start
             self._errors_in_a_row.add((key.template, key.seed))
         if len(self._errors_in_a_row) >= ERRORS_IN_A_ROW:

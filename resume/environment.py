@@ -129,6 +129,8 @@ class Suite(ABC):
     accepts: ClassVar[tuple[str, ...]] = ()
     replays: bool = True
     """False where a task cannot be started over to the same state, so that arms are always rerun."""
+    excluded: ClassVar[Mapping[str, str]] = {}
+    """Tasks that a user may ask for and that are no templates here, each with the reason."""
     typical_screen: ClassVar[tuple[Size, int]] = ((1024, 768), 1200)
     """Its size in pixels and the characters in its element list, for `resume plan`."""
 

@@ -23,6 +23,7 @@ from resume.faults import describe
 from resume.preflight import Resolved
 from resume.schedule import Planned, schedule
 from resume.screen import Part, Screen, as_parts
+from resume.task import usual_step_budget
 
 CHARS_PER_TOKEN = 3.5
 PIXELS_PER_TOKEN = 750
@@ -101,7 +102,7 @@ def _episode(resolved: Resolved, planned: Planned, habits: _Habits, case: Case) 
     if key.arm == "control" and key != planned.control:
         return []
     reference_length = resolved.templates[key.template].reference_length or UNKNOWN_LENGTH
-    length = reference_length if case == "expected" else 2 * reference_length + 10
+    length = reference_length if case == "expected" else usual_step_budget(reference_length)
     length = min(length, study.max_steps or length)
     cut = min(math.ceil((key.cut or 0) * reference_length / 100), length - 1)
     from_start = key.arm == "control" or study.fork == "rerun"

@@ -93,6 +93,8 @@ def select(suite: Suite, study: Study) -> list[Template]:
     chosen: set[str] = set()
     for pattern in study.tasks or (["*"] if study.min_length else suite.default_tasks()):
         matches = [template.name for template in templates if _matches(template, pattern)]
+        if pattern in suite.excluded:
+            raise UsageError(f"'{pattern}' is left out of {study.env}, because {suite.excluded[pattern]}.")
         if not matches:
             names = [t.name for t in templates] + sorted({f"tag:{tag}" for t in templates for tag in t.tags})
             error = unknown("template", pattern, names, listed=False)

@@ -11,10 +11,10 @@ from resume.errors import ContextFull
 from resume.handover import Handover, hand_over
 from resume.job import Job, Prefix
 from resume.memory import Step
-from resume.outcome import summarise
 from resume.recorder import Journal, Recorder
 from resume.records import Ending, Episode
 from resume.replay import restore, target_of
+from resume.summary import summarise
 from resume.trace import Begin, End, Moment, Taken, Trace, Wiped
 
 

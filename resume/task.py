@@ -38,6 +38,11 @@ class Task(Frozen):
     milestones: tuple[str, ...] = ()
 
 
+def usual_step_budget(reference_length: int) -> int:
+    """Room to look everything up a second time."""
+    return 2 * reference_length + 10
+
+
 class Check(Frozen):
     """One thing that the task asks for."""
 

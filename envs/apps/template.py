@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from resume.reference.mind import Mind, Solver
-from resume.task import Role, Task, Template
+from resume.task import Role, Task, Template, usual_step_budget
 
 from ..lines import Line
 from .moves import tracker
@@ -41,7 +41,7 @@ class AppsTemplate(ABC):
         instruction = self.instruction.format_map(self.set_up(w) or {})
         return w, Task(
             template=self.name, seed=seed, instruction=instruction, reference_length=self.steps,
-            step_budget=2 * self.steps + 10, milestones=tuple(goal.name for goal in w.goals if goal.milestone),
+            step_budget=usual_step_budget(self.steps), milestones=tuple(goal.name for goal in w.goals if goal.milestone),
         )  # fmt: skip
 
     def describe(self) -> Template:

@@ -9,7 +9,7 @@ from pydantic import JsonValue
 
 from resume.actions import Action
 from resume.reference.mind import Mind, Solver
-from resume.task import Role, Task, Template, Verdict
+from resume.task import Role, Task, Template, Verdict, usual_step_budget
 
 from ..lines import Line
 from . import packages
@@ -74,7 +74,7 @@ class TemplateEnv(DesktopEnv):
         self._take_stock()
         return Task(
             template=template.name, seed=seed, instruction=template.instruction, reference_length=template.steps,
-            step_budget=2 * template.steps + 10, milestones=tuple(self.world.milestones),
+            step_budget=usual_step_budget(template.steps), milestones=tuple(self.world.milestones),
         )  # fmt: skip
 
     def act(self, action: Action) -> str | None:

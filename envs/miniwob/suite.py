@@ -16,6 +16,8 @@ from .solvers import MULTI_STEP, SOLUTIONS
 class MiniWob(Suite):
     """The real MiniWoB++ pages: short web tasks, most of which show their progress on screen."""
 
+    excluded = LEFT_OUT
+
     def templates(self) -> Sequence[Template]:
         return [
             Template(name=name, reference_length=length, has_solver=name in SOLUTIONS)
@@ -23,8 +25,6 @@ class MiniWob(Suite):
         ]
 
     def make(self, template: str, device: str | None = None) -> Environment:
-        if template in LEFT_OUT:
-            raise UsageError(f"The MiniWoB++ task '{template}' cannot be replayed: {LEFT_OUT[template]}.")
         if template not in LENGTHS:
             raise unknown("MiniWoB++ task", template, LENGTHS)
         return MiniWobEnv(template)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import ClassVar
 
 from resume.reference.mind import Mind, Solver
-from resume.task import Role, Task, Template
+from resume.task import Role, Task, Template, usual_step_budget
 
 from ..lines import Line
 from .apps import INBOX, install
@@ -55,7 +55,7 @@ class OfficeTemplate(ABC):
             seed=seed,
             instruction=instruction,
             reference_length=length,
-            step_budget=2 * length + 10,
+            step_budget=usual_step_budget(length),
             milestones=tuple(w.milestones),
         )
 

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from resume.actions import Action
 from resume.errors import Broken
 from resume.screen import Screen
-from resume.task import Check, Task, Verdict
+from resume.task import Check, Task, Verdict, usual_step_budget
 
 from ..browser.site import SiteEnv
 from ..browser.volatile import rewritten
@@ -48,7 +48,8 @@ class SaasEnv(SiteEnv):
             self.visit(next(urls[app] for app in (*entry.sites, *urls) if app in urls), urls, files)
         return Task(
             template=entry.task_id, seed=seed, instruction=self._hide(prompt.prompt).strip(),
-            reference_length=self._reference_length, step_budget=max(STEP_BUDGET, 2 * self._reference_length + 10),
+            reference_length=self._reference_length,
+            step_budget=max(STEP_BUDGET, usual_step_budget(self._reference_length)),
         )  # fmt: skip
 
     def act(self, action: Action) -> str | None:

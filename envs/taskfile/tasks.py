@@ -15,7 +15,7 @@ from resume.environment import digest_of
 from resume.errors import UsageError, unknown
 from resume.screen import Frozen
 from resume.study import Many
-from resume.task import Task, Template
+from resume.task import Task, Template, usual_step_budget
 from resume.textfile import read_text
 from resume.yamlfile import MAX_BYTES, plain_keys, read_mapping
 
@@ -82,7 +82,8 @@ class UserTask(Frozen):
     def task(self, seed: int) -> Task:
         return Task(
             template=self.name, seed=seed, instruction=self.instruction.replace("{seed}", str(seed)),
-            reference_length=self.reference_length, step_budget=self.step_budget or 2 * self.reference_length + 10,
+            reference_length=self.reference_length,
+            step_budget=self.step_budget or usual_step_budget(self.reference_length),
             milestones=tuple(self.milestones),
         )  # fmt: skip
 

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from resume import importing, outcome, preflight, registry, studyfile
+from resume import importing, preflight, registry, studyfile, summary
 from resume.attempt import Attempt
 from resume.calls import Model
 from resume.errors import Broken, Diverged, Halt, UsageError
@@ -100,7 +100,7 @@ class _Game:
         if (control := self._controls.get(seat.control)) is None:
             run.add(control := self._carry_out(control_job, None))
         episode = self._carry_out(Job(study, key, seat.handoff, version, run.fork_for(key), device=device), control)
-        run.add(seat.filed(outcome.inherit(control_job, control)))
+        run.add(seat.filed(summary.inherit(control_job, control)))
         run.add(episode := seat.filed(episode))
         end = run.trace(episode.trace or "").end
         return Played(run, episode, control, end.verdict) if episode.reached and end else None

@@ -8,11 +8,11 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from resume.outcome import trace_name
 from resume.records import Arm, Episode, Key
 from resume.schedule import schedule
 from resume.store import Run
 from resume.study import Condition, Study
+from resume.summary import trace_name
 
 
 class Seat(NamedTuple):

@@ -11,6 +11,7 @@ from resume.envs.miniwob.solvers import SOLUTIONS, SUBMITTED
 from resume.envs.miniwob.suite import MiniWob
 from support.miniwob_play import replays, solve
 
+import resume
 from resume.actions import Action
 from resume.errors import UsageError
 
@@ -37,8 +38,8 @@ def boxes():
 def test_every_page_is_a_template_or_is_left_out_for_a_reason():
     assert sorted([*LENGTHS, *LEFT_OUT]) == sorted(page.stem for page in pages().glob("miniwob/*.html"))
     assert set(MiniWob().default_tasks()) < set(SOLUTIONS) < set(LENGTHS)
-    with pytest.raises(UsageError, match="price"):
-        MiniWob().make("stock-market")
+    with pytest.raises(UsageError, match="'stock-market' is left out of miniwob, because the price"):
+        resume.plan(env="miniwob", tasks="stock-market")
 
 
 def test_listing_templates_imports_neither_miniwob_nor_playwright():
