@@ -41,7 +41,8 @@ class AppsTemplate(ABC):
         instruction = self.instruction.format_map(self.set_up(w) or {})
         return w, Task(
             template=self.name, seed=seed, instruction=instruction, reference_length=self.steps,
-            step_budget=usual_step_budget(self.steps), milestones=tuple(goal.name for goal in w.goals if goal.milestone),
+            step_budget=usual_step_budget(self.steps),
+            milestones=tuple(goal.name for goal in w.goals if goal.milestone),
         )  # fmt: skip
 
     def describe(self) -> Template:

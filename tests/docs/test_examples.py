@@ -26,7 +26,7 @@ NOT_RUN = {
     r"make (demo|test|lint)(?![\w-])|python -m resume\.envs\.\w+\.install|pip install|source \.venv": (
         "it sets up or starts these tests; the study that `make demo` ends with is run as `resume run`"
     ),
-    r"make (bench|test-llm)|python benchmarks/": "it takes minutes, or first fetches BrowserGym or a model",
+    r"make (bench|test-llm|serve-llm)|python benchmarks/": "it takes minutes, or first fetches BrowserGym or a model",
     r"--env android|env android|androidworld|RESUME_ANDROID_PYTHON": "it needs AndroidWorld and an emulator",
     r"ray start|--ray-address": "it needs a cluster",
     r"class \w+\(OfficeTemplate\)": "it is part of a module; test_tutorial.py runs it there",

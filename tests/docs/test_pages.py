@@ -1,16 +1,14 @@
-"""The manual names only what exists, lists all that is public, and publishes tables that follow from their episodes."""
+"""The manual names only what exists, and lists all that is public."""
 
 import re
 
 import pytest
 from support import manual
-from support.command import command
 from support.manual import COMMANDS, ROOT
 
 import resume
 from resume import studyfile
 
-RESULTS = sorted(str(path.parent.relative_to(ROOT)) for path in (ROOT / "results").rglob("episodes.csv"))
 SOURCE_FOLDERS = ("resume", "memories", "envs", "protocols", "tests", "benchmarks")
 
 
@@ -58,22 +56,3 @@ def test_the_reference_page_lists_every_flag(verb):
     study_keys = text.partition("## Study keys")[2].partition("\n## ")[0]
     keys = {f"--{key}".replace("_", "-") for key in re.findall(r"`(\w+)`", study_keys)}
     assert sorted(flags_of(verb) - keys - set(re.findall(r"--[\w-]+", text))) == []
-
-
-@pytest.mark.parametrize("folder", RESULTS)
-def test_each_published_table_is_rebuilt_from_its_episodes(folder):
-    tables = [path for path in (ROOT / folder).glob("*.csv") if path.stem != "episodes"]
-    assert tables
-    for table in tables:
-        flag = "--csv" if table.stem == "leaderboard" else f"--{table.stem}"
-        rebuilt = command("leaderboard", ROOT / folder / "episodes.csv", flag, "-").out
-        assert rebuilt.splitlines() == table.read_text(encoding="utf-8").splitlines()
-
-
-def test_the_readme_shows_the_quick_studys_real_table():
-    readme = manual.read("README.md")
-    rows = [row for row in resume.leaderboard(ROOT / "results/quick/episodes.csv") if row["cut"] == "all"]
-    assert len(rows) == 7
-    for row in rows:
-        cells = [row["memory"], f"{row['resumability']:.2f}", f"[{row['ci_low']:.2f}, {row['ci_high']:.2f}]"]
-        assert re.search(r"\| `{}` \|.*\| {} \| {} \|".format(*map(re.escape, cells)), readme), cells

@@ -1,0 +1,131 @@
+"""Rebuilds every table and figure here from the `episodes.csv` beside it, and the tables in README.md."""
+
+import re
+import shutil
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
+
+from resume import Episode, registry
+from resume.analysis import ablation
+from resume.analysis.csv_out import write_leaderboard, write_results
+from resume.analysis.dataset import Dataset
+from resume.analysis.sources import load
+from resume.records import Outcome
+from resume.report import write_figures
+from resume.task import ROLES, Role, Template
+
+TABLE = re.compile(r"(?m)^(<!-- (\w+) (\S+) -->\n)(?:\|.*\n)*")
+"""A comment that names a kind of table and a folder, and the table under it."""
+
+
+def rebuild(root: Path) -> None:
+    studies = {path.parent.relative_to(root).as_posix(): load([path]) for path in root.glob("*/*/episodes.csv")}
+    for name, data in studies.items():
+        outcomes: list[Outcome] = ["success", "score"] if name.startswith("models/") else ["success"]
+        for outcome in outcomes:
+            write_files(root / name, data.on(outcome))
+    readme = root / "README.md"
+    text = TABLE.sub(lambda found: found[1] + TABLES[found[2]](studies[found[3]]), readme.read_text("utf-8"))
+    readme.write_text(text, "utf-8")
+
+
+def write_files(folder: Path, data: Dataset) -> None:
+    suffix = "" if data.outcome == "success" else f"-on-{data.outcome}"
+    ablated = any(episode.field for episode in data.episodes)
+    with (folder / f"leaderboard{suffix}.csv").open("w", encoding="utf-8", newline="") as file:
+        write_leaderboard(data.rows, file)
+    if ablated:
+        with (folder / "effects.csv").open("w", encoding="utf-8", newline="") as file:
+            write_results(ablation.Effect, ablation.effects(data.episodes, data.outcome), file)
+        with (folder / "fingerprints.csv").open("w", encoding="utf-8", newline="") as file:
+            write_results(ablation.Excess, ablation.fingerprints(data.episodes), file)
+    kind = "fingerprints" if ablated else f"leaderboard{suffix}"
+    with tempfile.TemporaryDirectory() as scratch:
+        write_figures(data.episodes, scratch, data.outcome)
+        for figure in Path(scratch).glob(f"{kind}_*.svg"):  # there is none if no control succeeded
+            shutil.copyfile(figure, folder / f"{kind}.svg")
+
+
+def ranking(data: Dataset) -> str:
+    """With the successes at cuts that need a role, where the templates declare any."""
+    needy = [e for e in data.episodes if e.arm == "wipe" and _needs(e)]
+    rows = []
+    for row in sorted((row for row in data.rows if row.cut == "all"), key=lambda row: -(row.resumability or 0)):
+        interval = "" if row.ci_low is None else f"[{row.ci_low:.2f}, {_number(row.ci_high) or '∞'}]"
+        rates = map(_number, (row.control_sr, row.wipe_sr, row.resumability))
+        needed = [_share(e for e in needy if e.memory == row.memory)] if needy else []
+        rows.append([f"`{row.memory}`", str(row.rank or ""), str(row.tasks), *rates, interval, *needed])
+    head = ["Format", "Rank", "Tasks", "Control", "After a wipe", "Resumability", "95% interval"]
+    return _markdown(head + ["Successes where a role is needed"] * bool(needy), rows)
+
+
+def roles(data: Dataset) -> str:
+    rows = []
+    for role in ROLES:
+        arms = [e for e in data.episodes if e.arm == "ablate" and e.field == role]
+        ((cause, _),) = Counter(e.failure_mode for e in arms if not e.success).most_common(1)
+        shares = [_share(e for e in arms if (role in _needs(e)) == needed) for needed in (True, False)]
+        rows.append([f"`{role}`", *shares, f"`{cause}`"])
+    head = ["Role deleted", "Successes where it is needed", "Successes elsewhere", "Commonest cause of failure"]
+    return _markdown(head, rows)
+
+
+def counts(data: Dataset) -> str:
+    rows = []
+    for arm in dict.fromkeys(e.arm for e in data.episodes):
+        own = [e for e in data.episodes if e.arm == arm]
+        forks = [e for e in own if e.reached]
+        verified = f"{sum(e.fork == 'replay' for e in forks)} of {len(forks)}" if forks else ""
+        rows.append([f"`{arm}`", _share(own), verified, str(sum(e.status == "error" for e in own))])
+    return _markdown(["Arm", "Successes", "Forks that verified", "Errors"], rows)
+
+
+def replies(data: Dataset) -> str:
+    rows = []
+    for memory in dict.fromkeys(e.memory for e in data.episodes):
+        own = [e for e in data.episodes if e.memory == memory]
+        endings = Counter(e.ending for e in own if e.model_calls)
+        names = ("model_calls", "malformed", "truncated", "input_tokens", "output_tokens")
+        totals = [f"{sum(getattr(e, name) or 0 for e in own):,}" for name in names]
+        rows.append([f"`{memory}`", *totals, ", ".join(f"{n} `{ending}`" for ending, n in endings.most_common())])
+    return _markdown(["Format", "Calls", "Malformed", "Cut off", "Tokens in", "Tokens out", "Endings"], rows)
+
+
+TABLES = {
+    "ranking": ranking,
+    "scores": lambda data: ranking(data.on("score")),
+    "roles": roles,
+    "counts": counts,
+    "replies": replies,
+}
+
+
+def _needs(episode: Episode) -> tuple[Role, ...]:
+    return _templates(episode.env)[episode.template].needs.get(episode.cut or 0, ())
+
+
+@cache
+def _templates(env: str) -> dict[str, Template]:
+    return {template.name: template for template in registry.make_suite(env).templates()}
+
+
+def _share(episodes: Iterable[Episode]) -> str:
+    outcomes = [episode.success for episode in episodes]
+    return f"{sum(outcomes)} of {len(outcomes)}"
+
+
+def _number(value: float | None) -> str:
+    return "" if value is None else f"{value:.2f}"
+
+
+def _markdown(head: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    lines = [f"| {' | '.join(cells)} |" for cells in (head, *rows)]
+    return "\n".join([lines[0], "|" + "---|" * len(head), *lines[1:], ""])
+
+
+if __name__ == "__main__":
+    rebuild(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent)

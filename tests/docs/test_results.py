@@ -1,0 +1,65 @@
+"""Every published table and figure follows from its episodes."""
+
+import re
+import runpy
+import shutil
+from xml.etree import ElementTree
+
+import pytest
+from support import manual
+from support.command import command
+from support.manual import ROOT
+
+import resume
+
+RESULTS = ROOT / "results"
+STUDIES = sorted(str(path.parent.relative_to(RESULTS)) for path in RESULTS.rglob("episodes.csv"))
+
+
+def contents(root):
+    """A figure is compared by its words and numbers, since fonts move its lines by a hair."""
+    return {
+        path.relative_to(root): " ".join(ElementTree.parse(path).getroot().itertext()).split()
+        if path.suffix == ".svg"
+        else path.read_text(encoding="utf-8").splitlines()
+        for path in root.rglob("*")
+        if path.suffix in (".csv", ".svg", ".md")
+    }
+
+
+def test_everything_is_rebuilt_from_the_episodes_alone(tmp_path):
+    for study in STUDIES:
+        (tmp_path / study).mkdir(parents=True)
+        shutil.copy(RESULTS / study / "episodes.csv", tmp_path / study)
+    # Only the tables that list folders are written by hand.
+    bare = re.sub(r"(?m)(?<=\n)(?<!\|\n)(?!\| Folder )(?:^\|.*\n)+", "", manual.read("results/README.md"))
+    (tmp_path / "README.md").write_text(bare, encoding="utf-8")
+    runpy.run_path(str(RESULTS / "rebuild.py"))["rebuild"](tmp_path)
+    assert contents(tmp_path) == contents(RESULTS)
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_the_command_gives_the_same_tables(study):
+    for table in set((RESULTS / study).glob("*.csv")) - {RESULTS / study / "episodes.csv"}:
+        name, _, outcome = table.stem.partition("-on-")
+        flags = ["--csv" if name == "leaderboard" else f"--{name}", "-", "--outcome", outcome or "success"]
+        rebuilt = command("leaderboard", RESULTS / study / "episodes.csv", *flags).out
+        assert rebuilt.splitlines() == table.read_text(encoding="utf-8").splitlines()
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_scripts_and_models_are_kept_apart_and_each_study_is_on_the_page(study):
+    kind, name = study.split("/")
+    backbones = {episode["backbone"] for episode in resume.episodes(RESULTS / study / "episodes.csv")}
+    assert {backbone.startswith("reference") for backbone in backbones} == {kind == "calibration"}
+    assert re.search(rf"`(models/)?{name}`", manual.read("results/README.md"))
+
+
+def test_the_readme_shows_the_quick_studys_real_table():
+    readme = manual.read("README.md")
+    rows = [row for row in resume.leaderboard(RESULTS / "calibration/quick/episodes.csv") if row["cut"] == "all"]
+    assert len(rows) == 7
+    for row in rows:
+        rates = [f"{row[name]:.2f}" for name in ("control_sr", "wipe_sr", "resumability")]
+        cells = [f"`{row['memory']}`", *rates, f"[{row['ci_low']:.2f}, {row['ci_high']:.2f}]"]
+        assert f"| {' | '.join(cells)} |" in readme
