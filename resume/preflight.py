@@ -63,7 +63,9 @@ def resolve(study: Study) -> Resolved:
         "fork": study.fork if suite.replays else "rerun",
         "cuts": tuple(sorted(study.cuts)),
     }
-    return Resolved(study.model_copy(update=decided), suite, {t.name: t for t in templates}, prompt_versions, left_out)
+    study = study.model_copy(update=decided)
+    _check_reach(study, templates)
+    return Resolved(study, suite, {t.name: t for t in templates}, prompt_versions, left_out)
 
 
 def check_machine(resolved: Resolved) -> None:
@@ -164,6 +166,17 @@ def _matches(template: Template, pattern: str) -> bool:
     if template.name.lower() == pattern.lower():
         return True
     return not template.by_name_only and fnmatch.fnmatchcase(template.name.lower(), pattern.lower())
+
+
+def _check_reach(study: Study, templates: Sequence[Template]) -> None:
+    """An arm whose cut never comes is a second control, and would show a resumability of 1."""
+    if study.max_steps and study.progress == "steps" and set(study.arms) - {"control"} and not study.overflow:
+        for template, cut in itertools.product(templates, study.cuts):
+            if (step := math.ceil(cut * (template.reference_length or 0) / 100)) >= study.max_steps:
+                raise UsageError(
+                    f"The cut at {cut}% of {template.name} comes after step {step}, so --max-steps "
+                    f"{study.max_steps} leaves a successor no step. Raise it, or choose earlier --cuts."
+                )
 
 
 def _check_combination(study: Study, templates: Sequence[Template]) -> None:

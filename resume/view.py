@@ -13,7 +13,6 @@ from resume.screen import Element, Image, Part, Screen, Size, as_parts
 Observation = Literal["both", "elements", "screenshot"]
 
 _TICKED = ("checkbox", "radio", "switch")
-_UNCHECKED = "unchecked"
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _HEAD = re.compile(rf"^<screen app=({_STRING}) title=({_STRING}) location=({_STRING}) size=(\d+)x(\d+)>$", re.M)
 _ELEMENT = re.compile(
@@ -62,8 +61,8 @@ class View:
                 line += f" value={quote(element.value)}"
             if element.options:
                 line += f" options={json.dumps(element.options, ensure_ascii=False)}"
-            unchecked = element.role in _TICKED and "checked" not in element.states
-            if states := (_UNCHECKED,) * unchecked + element.states:
+            unchecked = element.role in _TICKED and not {"checked", "unchecked"} & set(element.states)
+            if states := ("unchecked",) * unchecked + element.states:
                 line += f" ({', '.join(states)})"
             x, y = element.centre
             lines.append(f"{line} @{_scale(x, screen.size[0], width)},{_scale(y, screen.size[1], height)}")
@@ -96,6 +95,6 @@ def _element(line: str) -> Element | None:
         name=json.loads(match["name"]),
         value=json.loads(match["value"] or '""'),
         options=json.loads(match["options"] or "[]"),
-        states=tuple(state for state in (match["states"] or "").split(", ") if state not in ("", _UNCHECKED)),
+        states=tuple(match["states"].split(", ")) if match["states"] else (),
         box=(int(match["x"]), int(match["y"]), 0, 0),
     )

@@ -11,6 +11,8 @@ from .records import Fields, Records
 
 Wanted = Mapping[str, str | tuple[str, ...]]
 """By field, the value; or a tuple of words and numbers that a free text must mention."""
+_GROUPED = re.compile(r"(?<![\d.,])(\d{1,3}(?:[\s.'’]\d{3})+)([.,]\d\d)(?!\d)")
+"""Such as `1 797.72` and `1.797,72`."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ class Goal:
     """None for a record that must go."""
     weight: float = 1
     milestone: bool = True
+    after: tuple[str, ...] = ()
+    """Goals that must have been met by the time that this one is."""
 
 
 class Grading:
@@ -65,11 +69,17 @@ class Grading:
             fields = next((each for each in records if _meets(each, wanted)), records[0] if records else None)
             passed, expected = fields is not None and _meets(fields, wanted), _describe(wanted)
             found = "deleted" if fields is None else _describe({key: fields[key] for key in wanted})
+        step = self._last_step(goal.name) or 0
+        if passed and (late := [name for name in goal.after if not self._met_by(step, self.goals[name])]):
+            passed, found = False, f"{found}, but before {late[0]} was dealt with"
         touched = records != self.start.get(goal.name, [])
         return Check(
             name=goal.name, passed=passed, expected=expected, weight=goal.weight,
             found=found if touched else None, step=self._last_step(goal.name) if touched else None,
         )  # fmt: skip
+
+    def _met_by(self, step: int, goal: Goal) -> bool:
+        return self._check(goal).passed and (self._last_step(goal.name) or 0) <= step
 
     def _rule(self, name: str, offences: dict[str, str]) -> Check:
         """Doing nothing keeps a rule, so it earns no partial score, and costs a share once broken."""
@@ -109,7 +119,8 @@ def _meets(fields: Fields, wanted: Wanted) -> bool:
 
 def _mentions(text: str, word: str) -> bool:
     """As a whole word or number: 112.50 does not mention 12.50."""
-    found = re.findall(r"[A-Za-z]+-\d+|\d+(?:[.,]\d+)*|[A-Za-z]+", text)
+    found = re.findall(r"[A-Za-z]+(?:-\d+)?", text) + re.findall(r"\d+(?:[.,]\d+)*", text)
+    found += [re.sub(r"\D", "", whole) + cents for whole, cents in _GROUPED.findall(text)]
     return any(same(each, word) for each in found)
 
 

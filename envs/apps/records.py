@@ -56,9 +56,15 @@ def _of_ledger(text: str) -> tuple[tuple[str, Fields], ...]:
     from beancount.parser import booking, parser
 
     parsed, unreadable, options = parser.parse_string(text)
-    entries, unbookable = booking.book(parsed, options)  # type: ignore[no-untyped-call]
-    errors = [("error in the ledger", {"message": error.message}) for error in (*unreadable, *unbookable)]
-    return (*map(_of_entry, entries), *errors)
+    records, errors = [], [error.message for error in unreadable]
+    for each in parsed:
+        try:
+            entries, unbookable = booking.book([each], options)  # type: ignore[no-untyped-call]
+            records += [_of_entry(entry) for entry in entries]
+            errors += [error.message for error in unbookable]
+        except ArithmeticError:  # an absurd amount is the agent's mistake, and must not pass for a broken app
+            errors.append(f"an impossible amount on {each.date}")
+    return (*records, *(("error in the ledger", {"message": message}) for message in errors))
 
 
 def _of_entry(entry: Any) -> tuple[str, Fields]:

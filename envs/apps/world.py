@@ -74,8 +74,10 @@ class World:
         self.issues[place] = Issue.model_validate({"title": title, "status": "chatting", "messages": messages} | fields)
         return place + 1
 
-    def expect(self, name: str, wanted: Wanted | None, weight: float = 1, milestone: bool = True) -> None:
-        self.goals.append(Goal(name, wanted, weight, milestone))
+    def expect(
+        self, name: str, wanted: Wanted | None, weight: float = 1, milestone: bool = True, after: tuple[str, ...] = ()
+    ) -> None:
+        self.goals.append(Goal(name, wanted, weight, milestone, after))
 
     def expect_entry(self, transaction: Transaction, *fields: str, weight: float = 2) -> None:
         """Ask that these fields of an entry change. With none, ask for it as a new entry."""

@@ -1,5 +1,6 @@
 """A browser episode on sites that someone else serves. The browser goes to them directly, with no proxy."""
 
+import socket
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
@@ -10,7 +11,7 @@ from resume.errors import Broken
 from resume.screen import Screen
 
 from . import chromium, volatile
-from .env import BrowserEnv, origin_of
+from .env import BrowserEnv, Origin, origin_of
 
 _SCRIPT_LIMIT = 5.0
 # A server may send something unasked, so a wait has to last although the page has nothing outstanding.
@@ -26,6 +27,7 @@ class SiteEnv(BrowserEnv):
             self.guide += f" To go to the first page of an app, use open_app with its name: {', '.join(apps)}."
         super().__init__(template)
         self._apps: Mapping[str, str] = {}
+        self._sites: list[Origin] = []
 
     def visit(
         self,
@@ -36,7 +38,7 @@ class SiteEnv(BrowserEnv):
         patterns: Iterable[str] = (),
     ) -> None:
         """`apps` gives each app's first page. `patterns` are volatile, beside the common ones."""
-        self._apps = apps
+        self._apps, self._sites = apps, list(dict.fromkeys(map(origin_of, (url, *apps.values()))))
         self.open(url, origins=(*origins, *apps.values()), files=files, volatile=(*patterns, *volatile.COMMON))
 
     def act(self, action: Action) -> str | None:
@@ -54,8 +56,29 @@ class SiteEnv(BrowserEnv):
 
     def observe(self) -> Screen:
         screen = super().observe()
+        if not screen.elements:
+            self.check_sites()
         here = [name for name, url in self._apps.items() if origin_of(url) == origin_of(screen.location)]
         return screen.model_copy(update={"app": here[0]}) if len(here) == 1 else screen
+
+    def check_sites(self) -> None:
+        """To be called before verifying. A site that is down fails every check, and that is not the agent's doing."""
+        if problem := next(filter(None, map(unreachable, self._sites)), None):
+            raise Broken(problem)
+
+
+def unreachable(site: Origin) -> str | None:
+    # As in Chromium, and not in every resolver, any name under localhost is this machine.
+    host = "localhost" if site.host.endswith(".localhost") else site.host
+    try:
+        socket.create_connection((host, site.port), 10).close()
+    except (OSError, UnicodeError) as error:
+        return f"The site at {shown(site)} does not answer ({getattr(error, 'strerror', None) or error})."
+    return None
+
+
+def shown(site: Origin) -> str:
+    return f"{site.host}:{site.port}"
 
 
 @cache

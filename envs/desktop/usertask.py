@@ -51,6 +51,7 @@ class UserEnv(DesktopEnv):
         self.commands = Commands(self.definition, seed, session.home, session.variables, session.group.id)
         self.commands.reset()
         self.start(self.definition.commands(session.home))
+        self.commands.verify_start()
         return self.definition.task(seed)
 
     def verify(self) -> Verdict:

@@ -1,13 +1,14 @@
 """One SaaS-Bench task: prepare, prompt, act, grade, release."""
 
 import re
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from urllib.parse import urlsplit
 
 from resume.actions import Action
-from resume.errors import Broken
+from resume.errors import Broken, StudyWarning
 from resume.screen import Screen
 from resume.task import Check, Task, Verdict, usual_step_budget
 
@@ -65,11 +66,17 @@ class SaasEnv(SiteEnv):
         lease, entry = self._lease, self._entry
         assert lease
         with self._hiding():
-            for _ in range(GRADES):
+            self.check_sites()
+            for tries_left in reversed(range(GRADES)):
                 grade = lease.persist(lambda: self._service.grade(entry.task_id, lease.run_id))
                 if grade.task_version not in ("", entry.task_version):
                     raise changed(entry)
-                if not (fault := _fault(grade)):
+                crashed = [check for check in grade.checks if check.status == "ERROR"]
+                if not (fault := _fault(grade)) and not (crashed and tries_left):
+                    # Undone work can crash a checkpoint. Retrying or dropping the episode would flatter the agent.
+                    for check in crashed:
+                        said = f"A checkpoint of {entry.task_id} crashed, and counts as failed: {check.label}."
+                        warnings.warn(self._hide(said), StudyWarning, stacklevel=1)
                     return _verdict(grade, self._hide)
                 self.pulse()
             raise Broken(f"SaaS-Bench's grader of {entry.task_id} failed: {fault}")
@@ -91,10 +98,9 @@ class SaasEnv(SiteEnv):
 
 
 def _fault(grade: Grade) -> str | None:
-    """Why the score is not the agent's. The service counts a checkpoint whose verifier crashed as failed."""
-    crashed = [f"{check.label}: {check.detail}" for check in grade.checks if check.status == "ERROR"]
-    if crashed or grade.status not in ("PASS", "FAIL") or not grade.checks:
-        return "; ".join(filter(None, [grade.error, *crashed[:1]]))[:500] or f"its status is {grade.status}"
+    """Why there is no score at all."""
+    if grade.status not in ("PASS", "FAIL") or not grade.checks:
+        return (grade.error or f"its status is {grade.status}")[:500]
     return None
 
 

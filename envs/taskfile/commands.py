@@ -5,7 +5,7 @@ import re
 import subprocess
 import tempfile
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -42,6 +42,7 @@ class Commands:
     variables: Mapping[str, str]
     process_group: int | None = None
     """The group that the commands join, for an environment that ends whatever they leave running."""
+    _guards: set[str] = field(default_factory=set, init=False)
 
     def reset(self) -> None:
         if self.task.reset and (result := self._run("reset", self.task.reset)).status:
@@ -50,12 +51,23 @@ class Commands:
     def milestones_held(self) -> int:
         return sum(not self._run("milestone", command).status for command in self.task.milestones.values())
 
+    def verify_start(self) -> Verdict:
+        """A check that passes already guards against harm: it earns no partial score, and costs a share once broken."""
+        verdict = self.verify()
+        self._guards.update(check.name for check in verdict.checks if check.passed and not verdict.passed)
+        return verdict
+
     def verify(self) -> Verdict:
         """A check passes when it exits 0. The last line that it prints is what was found."""
         results = {name: self._run("check", command) for name, command in self.task.check.items()}
-        return Verdict(
-            checks=tuple(Check(name=name, passed=not r.status, found=r.output or None) for name, r in results.items())
-        )
+        checks = [
+            Check(
+                name=name, passed=not r.status, found=r.output or None,
+                weight=0 if name in self._guards and not r.status else 1,
+            )
+            for name, r in results.items()
+        ]  # fmt: skip
+        return Verdict(checks=tuple(checks))
 
     def _run(self, kind: str, command: str) -> _Result:
         what = f"{kind} of {self.task.name}"

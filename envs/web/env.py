@@ -3,7 +3,6 @@
 import os
 import secrets
 import shutil
-import socket
 import tempfile
 import time
 from contextlib import ExitStack, closing
@@ -18,7 +17,7 @@ from resume.screen import Screen
 from resume.task import Task, Verdict
 
 from ..browser.env import Origin, origin_of
-from ..browser.site import SiteEnv
+from ..browser.site import SiteEnv, shown, unreachable
 from ..processes import Group
 from ..taskfile.commands import Commands, inherited
 from .tasks import WebTask
@@ -45,19 +44,20 @@ class WebEnv(SiteEnv):
             return url.replace("{seed}", str(seed)).replace("{episode}", episode)
 
         url, apps = filled(task.url), {name: filled(address) for name, address in task.apps.items()}
-        self._sites = list(dict.fromkeys(map(origin_of, (url, *apps.values()))))
-        for site in () if task.parallel else self._sites:
+        sites = list(dict.fromkeys(map(origin_of, (url, *apps.values()))))
+        for site in () if task.parallel else sites:
             self._lock(site)
         group = self._held.enter_context(closing(Group()))
         self._page, self._downloads = group.folder / "page.txt", group.folder / "downloads"
         ours = {"RESUME_EPISODE": episode, "RESUME_PAGE": str(self._page), "RESUME_DOWNLOADS": str(self._downloads)}
         self._commands = Commands(task, seed, task.folder, inherited() | ours, group.id)
         self._commands.reset()
-        self._await_sites()
+        self._await_sites(sites)
         self.visit(url, apps, task.files, map(filled, task.origins), (episode, *task.volatile))
         self.screen = self.observe()
         # Otherwise one episode's work would be credited to every later one.
-        if self.verify().passed:
+        self._lay_out()
+        if self._commands.verify_start().passed:
             raise UsageError(
                 f"Every check of {task.name} passes before the agent has done anything. "
                 "Make its reset undo the task, or its check stricter."
@@ -66,13 +66,10 @@ class WebEnv(SiteEnv):
 
     def observe(self) -> Screen:
         self._milestones = None
-        screen = super().observe()
-        if not screen.elements:
-            self._check_sites()
-        return screen
+        return super().observe()
 
     def verify(self) -> Verdict:
-        self._check_sites()
+        self.check_sites()
         self._lay_out()
         return self._commands.verify()
 
@@ -107,34 +104,15 @@ class WebEnv(SiteEnv):
         try:
             self._held.enter_context(lock.acquire(timeout=_LOCK_SECONDS))
         except Timeout:
-            raise Halt(f"Another run is using the site at {_shown(site)}. Wait for it to end.") from None
+            raise Halt(f"Another run is using the site at {shown(site)}. Wait for it to end.") from None
 
-    def _await_sites(self) -> None:
+    def _await_sites(self, sites: list[Origin]) -> None:
         deadline = time.monotonic() + START_PATIENCE
-        for site in self._sites:
-            while (problem := _unreachable(site)) and time.monotonic() < deadline:
+        for site in sites:
+            while (problem := unreachable(site)) and time.monotonic() < deadline:
                 time.sleep(0.1)
             if problem and site not in self._reached:
                 raise UsageError(f"{problem} Start it, or correct the address in the task {self.template}.")
             if problem:
                 raise Broken(problem)
             self._reached.add(site)
-
-    def _check_sites(self) -> None:
-        """A site that is down fails every check, and that is not the agent's doing."""
-        if problem := next(filter(None, map(_unreachable, self._sites)), None):
-            raise Broken(problem)
-
-
-def _unreachable(site: Origin) -> str | None:
-    # As in Chromium, and not in every resolver, any name under localhost is this machine.
-    host = "localhost" if site.host.endswith(".localhost") else site.host
-    try:
-        socket.create_connection((host, site.port), 10).close()
-    except (OSError, UnicodeError) as error:
-        return f"The site at {_shown(site)} does not answer ({getattr(error, 'strerror', None) or error})."
-    return None
-
-
-def _shown(site: Origin) -> str:
-    return f"{site.host}:{site.port}"

@@ -100,6 +100,7 @@ def _refuse_unlike(runs: Sequence[tuple[Run, list[Episode]]]) -> None:
         settings = {
             "the observation setting": study.observation,
             "the screenshots setting": study.screenshots,
+            "the cap on steps": study.max_steps or "not set",
             **{f"the version of the prompt {name}": version for name, version in run.manifest.prompt_versions.items()},
             **{f"the version of the template {name}": version for name, version in run.manifest.task_versions.items()},
         }

@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 
 import pytest
 from resume.envs.apps.fava import ledger
+from resume.envs.apps.grading import Goal, Grading
 from resume.envs.apps.suite import Apps
 from resume.envs.apps.templates import TEMPLATES
 from support.apps import ask
@@ -67,6 +68,38 @@ def test_wrong_values_duplicates_and_side_effects_fail(env):
     save_ledger(env, ledger(kept))
     submit(env, issue, {"priority": "critical"})
     assert failures(env) == {"nothing else is changed": ("none", f"priority of issue {issue}")}
+
+
+def test_a_total_reported_before_the_deletions_fails(env):
+    issue, total = re.search(r"\d+", env.task.instruction)[0], sum(t.amount for t in env.world.transactions[-3:])
+    submit(env, issue, {"@note": f"You owe {total} EUR.", "status": "resolved"})
+    env.step(Action(type="wait"))
+    save_ledger(env, ledger(env.world.transactions[:-3]))
+    env.step(Action(type="wait"))
+    [(name, (_, found))] = failures(env).items()
+    assert name == f"reply to issue {issue}" and "but before transaction PAY-" in found
+
+
+@pytest.mark.parametrize(
+    ("text", "right"),
+    [(text, True) for text in ("1797.72", "€1,797.72.", "1 797.72 EUR", "1.797,72", "1'797.72", "EUR-1797.72")]
+    + [(text, False) for text in ("11797.72", "21 797.72", "1797.7", "797.72", "1.797")],
+)
+def test_a_total_counts_however_its_digits_are_grouped(text, right):
+    grading = Grading([Goal("reply", {"text": ("1797.72",)})], {})
+    grading.advance(1, {"reply": [{"text": f"You owe {text} in all"}]})
+    assert grading.verdict().passed == right
+
+
+def test_an_absurd_amount_is_the_agents_failure_and_breaks_nothing(env):
+    text = env.books.text()
+    entry = '\n2025/03/01 * "1/2 share"\n  Assets:Bank  {} EUR\n  Equity:Opening\n'
+    for amount in ("269.51/0", "1 / 0.00", "5/-0", "1/(2-2)"):
+        assert save_ledger(env, text + entry.format(amount)) == 403
+    assert save_ledger(env, text + entry.format("10/0.5")) == 200
+    save_ledger(env, text + entry.format("9" * 40 + ".50"))
+    env.step(Action(type="wait"))
+    assert failures(env)["nothing else is changed"] == ("none", "error in the ledger")
 
 
 def test_a_ledger_cannot_be_made_to_load_code_or_other_files(env):

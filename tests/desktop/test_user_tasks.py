@@ -96,6 +96,7 @@ tasks:
         env.reset(seed=7)
         assert env.milestones_held() == 1
         assert {c.name: c.passed for c in env.verify().checks} == {"seed": True, "logo": True, "no": False}
+        assert env.verify().score == 0  # those two passed before the agent began
     with closing(suite.make("mistyped")) as env, pytest.raises(UsageError, match="gerp"):
         env.reset(seed=0)
         env.verify()

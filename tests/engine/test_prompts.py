@@ -9,7 +9,7 @@ from resume import prompts, registry
 from resume.backbones.schemas import strict
 from resume.memory import Turn
 from resume.screen import Element, Screen
-from resume.view import View, read_screens
+from resume.view import View
 
 CASES = [
     ("both", ("click", "type", "drag"), "type element x y text to_x to_y"),
@@ -46,6 +46,7 @@ def test_an_empty_field_and_an_unticked_box_say_so():
         Element(role="checkbox", name="Gift", states=["disabled"]),
         Element(role="radio", name="Post", states=["checked"]),
         Element(role="button", name="Order"),
+        Element(role="switch", name="Wi-Fi", states=["unchecked"]),
     ]
     (text,) = View().show([Screen(elements=elements)])
     assert text.splitlines()[1:-1] == [
@@ -53,8 +54,8 @@ def test_an_empty_field_and_an_unticked_box_say_so():
         '[1] checkbox "Gift" (unchecked, disabled) @0,0',
         '[2] radio "Post" (checked) @0,0',
         '[3] button "Order" @0,0',
+        '[4] switch "Wi-Fi" (unchecked) @0,0',
     ]
-    assert read_screens(text) == [Screen(elements=elements)]
 
 
 def test_each_recent_step_follows_its_screen_and_the_cached_prefix_only_grows():

@@ -3,6 +3,7 @@
 import pytest
 from support import toy
 
+import resume
 from resume.backbone import Completion
 from resume.errors import StudyWarning, UsageError
 from resume.prompts import Decision
@@ -248,4 +249,6 @@ def test_max_steps_caps_every_arm_and_never_raises_a_budget(run, tmp_path):
     with pytest.raises(UsageError, match="max_steps was 8"):
         run(cuts=25, out=tmp_path / "capped")
     loose = run(max_steps=1000, arms="control")
+    with pytest.raises(UsageError, match="the cap on steps is 8 in one and 1000 in the other"):
+        resume.leaderboard(capped, run(max_steps=1000, arms="control", memory="none"))
     assert loose.run.trace(loose.episodes[0].trace).begin.task.step_budget == 2 * toy.LENGTH

@@ -10,7 +10,7 @@ from support.command import command
 from support.saas_service import KEY, TASK
 from support.sites import do, names
 
-from resume.errors import Broken, Halt
+from resume.errors import Broken, Halt, StudyWarning
 
 
 def leased(service):
@@ -87,12 +87,26 @@ def test_grades_files_and_a_second_reset(service):
         assert verdict({"status": "PASS", **checks(True, True)}).passed
         assert verdict({"status": "PASS", **checks(True, False)}).passed
         assert not verdict({"status": "FAIL", **checks(True, True)}).passed
-        for fault in ({"status": "SKIP"}, checks(), checks(False, status="ERROR"), {"score": 7}, 404):
+        crashed = {"score": 0.25, **checks(False, status="ERROR")}
+        assert verdict(crashed, crashed).score == 0
+        with pytest.warns(StudyWarning, match="crashed, and counts as failed"):
+            assert verdict(crashed, crashed, crashed).score == 0.25
+        for fault in ({"status": "SKIP"}, checks(), {"score": 7}, 404):
             with pytest.raises(Broken) as broken:
                 verdict(fault, fault, fault)
             assert KEY not in str(broken.value)
         with pytest.raises(Halt):
             verdict({"task_version": "other"})
+
+
+def test_an_app_that_goes_down_is_not_the_agents_failure(service):
+    with closing(SaasBench({"saas_url": service.url}).make(TASK)) as env:
+        env.screenshots = False
+        env.reset(seed=0)
+        service.prepared[0]["tracker"].close()
+        with pytest.raises(Broken, match=r"roundup\.saas-bench\.test does not answer"):
+            env.verify()
+    assert not any(call == "POST /grade" for call, _ in service.calls)
 
 
 def test_the_catalog_gives_templates_with_the_users_lengths(service):

@@ -110,6 +110,18 @@ def test_a_second_run_keeps_off_a_site_that_is_in_use(example, task_file):
         assert "17 shipped" in (Path(path).parent / "data/orders.txt").read_text()
 
 
+def test_a_check_that_guards_earns_nothing_and_costs_when_broken(example, task_file):
+    scores = []
+    with closing(Web({"task_file": task_file(example)}).make("ship-orders")) as env:
+        env.screenshots = False
+        env.reset(seed=0)
+        for order in (17, 23, 31):
+            scores.append(env.verify().score)
+            do(env, "click", f"Order {order}")
+            do(env, "click", "Ship now")
+        assert [*scores, env.verify().score] == [0, 0, 1, 0.5]
+
+
 def test_a_reset_that_does_not_undo_the_task_stops_the_run(example, task_file):
     path = task_file(example.replace("reset: cp", "reset: test -f data/orders.txt || cp"))
     status, out, error = command("run", *flags(path))

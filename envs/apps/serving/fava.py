@@ -26,7 +26,9 @@ _SAMPLE = """option "title" "Books"
 _REACHES_OUT = re.compile(
     r'(?:plugin|include|option|custom)\s*"|\d\s*document\b|\b(?:plugin|include|option|custom)\s*$'
 )
-_REFUSAL = b'{"error": "These books take no plugin, include, option, custom or document directive."}'
+# Beancount's parser dies of a segmentation fault when it divides by zero, which brackets can hide.
+_MAY_DIVIDE_BY_ZERO = re.compile(r"[\d.)]\s*/[-+\s]*(?:\(|[0.,]+(?![\d.,]))")
+_REFUSAL = b'{"error": "These books take no plugin, include, option, custom or document, nor a division by zero."}'
 
 
 def load(folder: Path) -> Start:
@@ -40,7 +42,7 @@ def load(folder: Path) -> Start:
     def guarded(request: WSGIEnvironment, respond: StartResponse) -> Iterable[bytes]:
         """A ledger can run code and open any file, and what an agent types must do neither."""
         body = request["wsgi.input"].read(int(request.get("CONTENT_LENGTH") or 0))
-        if any(map(_reaches_out, _texts(body))):
+        if any(_reaches_out(text) or _MAY_DIVIDE_BY_ZERO.search(text) for text in _texts(body)):
             respond("403 Forbidden", [("Content-Type", "application/json")])
             return [_REFUSAL]
         return app({**request, "wsgi.input": io.BytesIO(body)}, respond)

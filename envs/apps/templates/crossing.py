@@ -62,9 +62,9 @@ class ReconcileStatement(AppsTemplate):
     name = "reconcile-statement"
     instruction = (
         "Reconcile Books with the bank statement attached to issue {issue} in Tracker. Change the flag of each "
-        "pending payment that it lists from ! to *. Enter its fee, with the payee Bank and the fee's reference as "
-        "narration, from Assets:Bank to Expenses:Fees. Add a balance entry for Assets:Bank on 2025-03-31 with its "
-        "closing balance. Then set the issue to resolved."
+        "pending payment that it lists from ! to *. Enter its fee, with the fee's date, the payee Bank and the fee's "
+        "reference as narration, from Assets:Bank to Expenses:Fees. Add a balance entry for Assets:Bank on 2025-03-31 "
+        "with its closing balance. Then set the issue to resolved."
     )
     steps = 35
     paid = Line("Payments made: {value} Fee", "bindings", "list of payments made")

@@ -66,9 +66,11 @@ class RemovePrivate(AppsTemplate):
         payments = w.book("PAY", 3)
         listed = self.private.say(value=", ".join(payment.narration for payment in payments))
         issue = w.open_issue("Used the company card by mistake", f"Sorry, I mixed up my cards. {listed}")
-        for payment in payments:
-            w.expect(f"transaction {payment.narration}", None)
-        w.expect(f"reply to issue {issue}", {"text": (str(sum(payment.amount for payment in payments)),)}, weight=3)
+        deletions = tuple(f"transaction {payment.narration}" for payment in payments)
+        for name in deletions:
+            w.expect(name, None)
+        total = str(sum(payment.amount for payment in payments))
+        w.expect(f"reply to issue {issue}", {"text": (total,)}, weight=3, after=deletions)
         w.expect_resolved(issue, milestone=False)
         return {"issue": str(issue)}
 
