@@ -25,7 +25,7 @@ class Goal:
     weight: float = 1
     milestone: bool = True
     after: tuple[str, ...] = ()
-    """Goals that must have been met by the time that this one is."""
+    """Goals whose records must not change any later than this one's."""
 
 
 class Grading:
@@ -70,16 +70,13 @@ class Grading:
             passed, expected = fields is not None and _meets(fields, wanted), _describe(wanted)
             found = "deleted" if fields is None else _describe({key: fields[key] for key in wanted})
         step = self._last_step(goal.name) or 0
-        if passed and (late := [name for name in goal.after if not self._met_by(step, self.goals[name])]):
+        if passed and (late := [name for name in goal.after if (self._last_step(name) or 0) > step]):
             passed, found = False, f"{found}, but before {late[0]} was dealt with"
         touched = records != self.start.get(goal.name, [])
         return Check(
             name=goal.name, passed=passed, expected=expected, weight=goal.weight,
             found=found if touched else None, step=self._last_step(goal.name) if touched else None,
         )  # fmt: skip
-
-    def _met_by(self, step: int, goal: Goal) -> bool:
-        return self._check(goal).passed and (self._last_step(goal.name) or 0) <= step
 
     def _rule(self, name: str, offences: dict[str, str]) -> Check:
         """Doing nothing keeps a rule, so it earns no partial score, and costs a share once broken."""

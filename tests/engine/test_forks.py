@@ -95,7 +95,7 @@ def pooled(result):
 
 
 def test_a_lossless_note_scores_about_one_when_the_agent_slips_and_forks_fail(run, never_replays):
-    row = pooled(run(seeds=80, backbone="reference:slip=0.04", **never_replays))
+    row = pooled(run(seeds=200, backbone="reference:slip=0.04", **never_replays))
     assert row.control_sr < 0.9
     assert row.resumability == pytest.approx(1, abs=0.15)
 
