@@ -14,7 +14,6 @@ from resume.analysis import ablation
 from resume.analysis.csv_out import write_leaderboard, write_results
 from resume.analysis.dataset import Dataset
 from resume.analysis.sources import load
-from resume.records import Outcome
 from resume.report import write_figures
 from resume.task import ROLES, Role, Template
 
@@ -25,29 +24,27 @@ TABLE = re.compile(r"(?m)^(<!-- (\w+) (\S+) -->\n)(?:\|.*\n)*")
 def rebuild(root: Path) -> None:
     studies = {path.parent.relative_to(root).as_posix(): load([path]) for path in root.glob("*/*/episodes.csv")}
     for name, data in studies.items():
-        outcomes: list[Outcome] = ["success", "score"] if name.startswith("models/") else ["success"]
-        for outcome in outcomes:
-            write_files(root / name, data.on(outcome))
+        write_files(root / name, data)
     readme = root / "README.md"
     text = TABLE.sub(lambda found: found[1] + TABLES[found[2]](studies[found[3]]), readme.read_text("utf-8"))
     readme.write_text(text, "utf-8")
 
 
 def write_files(folder: Path, data: Dataset) -> None:
-    suffix = "" if data.outcome == "success" else f"-on-{data.outcome}"
     ablated = any(episode.field for episode in data.episodes)
-    with (folder / f"leaderboard{suffix}.csv").open("w", encoding="utf-8", newline="") as file:
+    with (folder / "leaderboard.csv").open("w", encoding="utf-8", newline="") as file:
         write_leaderboard(data.rows, file)
     if ablated:
         with (folder / "effects.csv").open("w", encoding="utf-8", newline="") as file:
             write_results(ablation.Effect, ablation.effects(data.episodes, data.outcome), file)
         with (folder / "fingerprints.csv").open("w", encoding="utf-8", newline="") as file:
             write_results(ablation.Excess, ablation.fingerprints(data.episodes), file)
-    kind = "fingerprints" if ablated else f"leaderboard{suffix}"
+    ranked = any(row.resumability is not None for row in data.rows)
+    kind = "fingerprints" if ablated else "leaderboard" if ranked else "controls"
     with tempfile.TemporaryDirectory() as scratch:
         write_figures(data.episodes, scratch, data.outcome)
-        for figure in Path(scratch).glob(f"{kind}_*.svg"):  # there is none if no control succeeded
-            shutil.copyfile(figure, folder / f"{kind}.svg")
+        (figure,) = Path(scratch).glob(f"{kind}_*.svg")
+        shutil.copyfile(figure, folder / f"{kind}.svg")
 
 
 def ranking(data: Dataset) -> str:
@@ -55,10 +52,10 @@ def ranking(data: Dataset) -> str:
     needy = [e for e in data.episodes if e.arm == "wipe" and _needs(e)]
     rows = []
     for row in sorted((row for row in data.rows if row.cut == "all"), key=lambda row: -(row.resumability or 0)):
-        interval = "" if row.ci_low is None else f"[{row.ci_low:.2f}, {_number(row.ci_high) or '∞'}]"
+        interval = "–" if row.ci_low is None else f"[{_number(row.ci_low)}, {_number(row.ci_high)}]"
         rates = map(_number, (row.control_sr, row.wipe_sr, row.resumability))
         needed = [_share(e for e in needy if e.memory == row.memory)] if needy else []
-        rows.append([f"`{row.memory}`", str(row.rank or ""), str(row.tasks), *rates, interval, *needed])
+        rows.append([f"`{row.memory}`", str(row.rank or "–"), str(row.tasks), *rates, interval, *needed])
     head = ["Format", "Rank", "Tasks", "Control", "After a wipe", "Resumability", "95% interval"]
     return _markdown(head + ["Successes where a role is needed"] * bool(needy), rows)
 
@@ -95,13 +92,7 @@ def replies(data: Dataset) -> str:
     return _markdown(["Format", "Calls", "Malformed", "Cut off", "Tokens in", "Tokens out", "Endings"], rows)
 
 
-TABLES = {
-    "ranking": ranking,
-    "scores": lambda data: ranking(data.on("score")),
-    "roles": roles,
-    "counts": counts,
-    "replies": replies,
-}
+TABLES = {table.__name__: table for table in (ranking, roles, counts, replies)}
 
 
 def _needs(episode: Episode) -> tuple[Role, ...]:
@@ -119,7 +110,7 @@ def _share(episodes: Iterable[Episode]) -> str:
 
 
 def _number(value: float | None) -> str:
-    return "" if value is None else f"{value:.2f}"
+    return "–" if value is None else f"{value:.2f}"
 
 
 def _markdown(head: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

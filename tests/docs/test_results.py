@@ -41,9 +41,8 @@ def test_everything_is_rebuilt_from_the_episodes_alone(tmp_path):
 @pytest.mark.parametrize("study", STUDIES)
 def test_the_command_gives_the_same_tables(study):
     for table in set((RESULTS / study).glob("*.csv")) - {RESULTS / study / "episodes.csv"}:
-        name, _, outcome = table.stem.partition("-on-")
-        flags = ["--csv" if name == "leaderboard" else f"--{name}", "-", "--outcome", outcome or "success"]
-        rebuilt = command("leaderboard", RESULTS / study / "episodes.csv", *flags).out
+        flag = "--csv" if table.stem == "leaderboard" else f"--{table.stem}"
+        rebuilt = command("leaderboard", RESULTS / study / "episodes.csv", flag, "-").out
         assert rebuilt.splitlines() == table.read_text(encoding="utf-8").splitlines()
 
 
