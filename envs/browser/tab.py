@@ -76,6 +76,8 @@ class Tab:
         self.top = Document(page.main_frame)
         self.unreachable = ""
         """The address that failed to load, while the tab shows the browser's error page."""
+        self.downloads_asked = 0
+        """By links with the `download` attribute, since the window last set it to 0."""
         self._requested: set[str] = set()
         self._loading: set[str] = set()
         self._scripts: set[str] = set()
@@ -191,6 +193,7 @@ class Tab:
     async def _read(self, document: Document, origin: Point, window: Box | None, depth: int) -> Snapshot:
         """`origin` is the frame's corner on the screen, and `window` the part of it that shows."""
         page = await self.call(document, "snapshot", MAX_ELEMENTS)
+        self.downloads_asked += page["downloads"]
         found = Snapshot(page["title"], page["url"], [], [], page["omitted"])
         for index, row in enumerate(page["rows"]):
             left, top, width, height = row["box"]

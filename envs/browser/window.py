@@ -20,6 +20,7 @@ from .tab import LOAD_PATIENCE, Refused, Snapshot, Tab, page_script
 
 T = TypeVar("T")
 MAX_TEXT = 20_000
+_DOWNLOAD_PATIENCE = 10.0
 
 
 class Window:
@@ -37,7 +38,7 @@ class Window:
         """The newest is the one on screen."""
         self._new_pages: asyncio.Queue[Page] = asyncio.Queue()
         self._pages_expected = 0
-        self._new_downloads: list[Download] = []
+        self._new_downloads: asyncio.Queue[Download] = asyncio.Queue()
         self._questions: list[dialogs.Question] = []
         self._interrupted = asyncio.Event()
         self._crashed = False
@@ -59,7 +60,7 @@ class Window:
         self._stepped = isinstance(clock, SteppedClock)
         await context.add_init_script(page_script(clock))
         context.on("dialog", self._on_dialog)
-        context.on("download", lambda download: self._new_downloads.append(download))
+        context.on("download", lambda download: self._new_downloads.put_nowait(download))
         tab = await self._attach(await context.new_page())
         context.on("page", lambda page: self._new_pages.put_nowait(page))
         self._snapshot.url = url
@@ -252,11 +253,20 @@ class Window:
     async def _see(self, screenshot: bool) -> Screen:
         tab = await self._read()
         picture = await tab.screenshot() if screenshot else None
-        messages = [await self._keep(self._new_downloads.pop(0)) for _ in range(len(self._new_downloads))]
+        messages = [await self._keep(download) for download in await self._take_downloads(tab)]
         if self._snapshot.omitted:
             messages.append(f"{self._snapshot.omitted} more elements are not listed. Scroll to reach them.")
         elements = *self._snapshot.elements, *(Element(role="status", name=message) for message in messages)
         return self._screen(elements).model_copy(update={"screenshot": picture})
+
+    async def _take_downloads(self, tab: Tab) -> list[Download]:
+        asked, tab.downloads_asked = tab.downloads_asked, 0
+        begun: list[Download] = []
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_DOWNLOAD_PATIENCE):
+                while len(begun) < asked or not self._new_downloads.empty():
+                    begun.append(await self._new_downloads.get())
+        return begun
 
     async def _keep(self, download: Download) -> str:
         name = download.suggested_filename

@@ -157,10 +157,17 @@ def test_only_the_tasks_files_can_be_uploaded(site):
     assert (env.requests[-1].form, env.requests[-1].files) == ({"f": "réçu.pdf"}, {"f": b"\x00\xff\r\n"})
 
 
-@pytest.mark.parametrize("attribute", ["", "download"])
-def test_a_download_is_kept_and_announced(site, attribute):
+@pytest.mark.parametrize(
+    "link",
+    [
+        "href=/report",
+        "href=/report download",
+        "href=# onclick=\"Object.assign(document.createElement('a'), {href: '/report', download: ''}).click()\"",
+    ],
+)
+def test_a_download_is_kept_and_announced_in_the_step_that_asks_for_it(site, link):
     report = Response(b"a,b", content_type="text/csv", headers={"Content-Disposition": "attachment; filename=r.csv"})
-    env = site({"/": f"<a href=/report {attribute}>Export</a>", "/report": report})
+    env = site({"/": f"<a {link}>Export</a>", "/report": lambda request: time.sleep(0.3) or report})
     env.do("click", "Export")
     assert (env.names, env.downloads) == (["Export", "Downloaded r.csv."], {"r.csv": b"a,b"})
 

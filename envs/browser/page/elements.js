@@ -188,5 +188,5 @@ async function snapshot(limit) {
     const row = { role: item.role, name: item.name, value: item.value, options: item.options, states, box: [x, y, width, height] };
     return item.role === FRAME ? { ...row, origin: contentOrigin(item.node) } : row;
   });
-  return { title: tidy(document.title), url: location.href, rows, omitted: total - items.length };
+  return { title: tidy(document.title), url: location.href, rows, omitted: total - items.length, downloads: takeDownloads() };
 }

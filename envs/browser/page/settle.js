@@ -101,6 +101,11 @@ function expectPicture(url) {
   begin(picture, REQUEST_PATIENCE);
 }
 
+// A link with the `download` attribute loads no page, so only the page knows that a file is on its way.
+const askedDownloads = [];
+window.navigation?.addEventListener("navigate", (event) => event.downloadRequest !== null && askedDownloads.push(event));
+const takeDownloads = () => askedDownloads.splice(0).filter((event) => !event.defaultPrevented).length;
+
 // One turn of the event loop, without a timer's minimum delay.
 const turn = () => scheduler.postTask(() => {});
 
