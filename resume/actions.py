@@ -6,8 +6,8 @@ from typing import Literal
 from resume.screen import Element, Frozen, Screen
 
 ActionType = Literal[
-    "click", "double_click", "right_click", "long_press", "type", "select", "press", "scroll", "swipe", "drag",
-    "open_app", "follow", "back", "home", "wait", "answer", "done", "give_up",
+    "click", "double_click", "right_click", "long_press", "hover", "type", "select", "press", "scroll", "swipe",
+    "drag", "open_app", "follow", "back", "home", "wait", "answer", "done", "give_up",
 ]  # fmt: skip
 
 MEANINGS: dict[ActionType, str] = {
@@ -15,6 +15,7 @@ MEANINGS: dict[ActionType, str] = {
     "double_click": "double-click the target",
     "right_click": "right-click the target",
     "long_press": "touch and hold the target",
+    "hover": "rest the pointer on the target, to show its menu or tooltip",
     "type": "replace the content of the target field with `text`; with no target, type `text` at the cursor",
     "select": "choose the option `text` in the target drop-down list",
     "press": "press the key or combination in `text`, such as Enter, Tab or Control+s",
@@ -35,7 +36,7 @@ ON_REQUEST: frozenset[ActionType] = frozenset({"follow"})
 """Offered to the agent only when its note format asks for them."""
 DIRECTIONS = ("up", "down", "left", "right")
 
-_NEED_TARGET = {"click", "double_click", "right_click", "long_press", "select", "drag"}
+_NEED_TARGET = {"click", "double_click", "right_click", "long_press", "hover", "select", "drag"}
 _NEED_TEXT = {"select", "press", "open_app", "follow"}
 
 

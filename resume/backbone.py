@@ -1,10 +1,11 @@
 """The interface of a backbone: a prompt and a reply schema go in, a reply and its usage come out."""
 
 from abc import ABC, abstractmethod
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import BaseModel
 
+from resume.errors import Broken
 from resume.screen import Frozen, Image, Size
 
 Stop = Literal["end", "truncated", "refusal", "context_full"]
@@ -49,21 +50,44 @@ class Completion(Frozen):
     text: str
     stop: Stop = "end"
     usage: Usage = Usage()
+    model: str = ""
+    """The model that the server says answered, if it says."""
+    category: str = ""
+    """The kind of refusal, in the server's own word, if it gives one."""
+
+
+class Unanswered(Broken):
+    """A request went out and no reply came back, as after a time-out. The server may bill it all the same."""
+
+    def __init__(self, message: str, usage: Usage) -> None:
+        super().__init__(message)
+        self.usage = usage
+        """The most that the request can have cost."""
 
 
 class Backbone(ABC):
-    """A model. Every call is a fresh request, and many threads may call one instance.
+    """A model. Every call is a fresh request.
 
     For the spec `NAME:MODEL:key=value`, `__init__` gets `model` and the options as keyword arguments,
-    and `base_url` too if it takes one. It contacts nothing.
+    and `base_url` too if it takes one. It contacts nothing and should be quick: every agent gets a new
+    instance, and so does its successor, so that no attribute can carry anything across a wipe.
     """
+
+    incidental: ClassVar[tuple[str, ...]] = (
+        "timeout", "input_price", "output_price", "cache_read_price", "cache_write_price", "list_prices",
+    )  # fmt: skip
+    """Options that cannot change a reply. They are no part of a row's name, and may change between commands."""
+    timeout: float | None = None
+    """The seconds after which `complete` gives up by itself. The watchdog leaves a call alone for that long."""
+    server: str = ""
+    """Which server answers, for a backbone that can be pointed at several. It is recorded, so it holds no secret."""
 
     @abstractmethod
     def complete(self, prompt: Prompt, schema: type[BaseModel]) -> Completion:
         """Make one request for JSON that fits `schema`. The engine validates it, and does all retrying.
 
-        Raises `Busy` on a rate limit or overload, `Halt` when no request can succeed, and `Broken` on
-        any other failure of the API.
+        Raises `Busy` on a rate limit or overload, `Halt` when no request can succeed, `Hopeless` when this
+        one cannot, `Unanswered` when it may have been billed, and `Broken` on any other failure of the API.
         """
 
     def frame(self, size: Size) -> Size:

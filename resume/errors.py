@@ -16,6 +16,10 @@ class Broken(Exception):
     """A browser, device or API failed. Never the agent's fault: the work is retried."""
 
 
+class Hopeless(Broken):
+    """A failure that another try would only repeat, such as a prompt that the API rejects. It ends the episode."""
+
+
 class Busy(Exception):
     """The API is rate-limited or overloaded. The whole run slows down and the call is made again."""
 

@@ -14,7 +14,7 @@ from resume.backbone import Prompt
 from resume.screen import Part, Screen
 from resume.view import Observation, View
 
-VERSION = "2"
+VERSION = "3"
 """Raised whenever a change here could change what a model does."""
 
 _SYSTEM = """\
