@@ -28,7 +28,7 @@ Progress tracker
 - completed, current_subgoal, remaining: every subgoal is in exactly one of these.
 
 Transition focus
-- action_effective: whether the last action did what its thought intended. Null if the screens cannot tell.
+- action_effective: whether the last action did what the agent announced. Null if the screens cannot tell.
 - next_action_focus: what the next action should attend to. After an action that was not effective, say \
 what went wrong and what to do differently.
 
@@ -40,7 +40,7 @@ Nothing has been done yet. Write the first state from the task alone: nothing is
 subgoal is current, and action_effective is null. Do not guess at what the screens will show."""
 UPDATE = f"""{_STATE}\
 You get the previous state and the latest step. Compare the screens before and after it, then return the \
-whole new state. Complete a subgoal only when a screen has confirmed it, not when the thought intends \
+whole new state. Complete a subgoal only when a screen has confirmed it, not when the remarks announce \
 it, and keep those completed earlier. When a screen reveals the items that a subgoal covers, replace it \
 by one subgoal for each item, with names and values copied exactly. If a part of the state is missing, \
 write it from the task and this step, and claim no progress that they do not show."""
@@ -88,6 +88,7 @@ class Tsr(Memory[TaskState]):
     """TSR-style task state: a summary, a subgoal tracker, and whether the last action worked."""
 
     note = TaskState
+    version = "2"
 
     def start(self, instruction: str, scribe: Scribe) -> TaskState:
         return scribe.ask(START.format(budget=scribe.budget), [], TaskState)

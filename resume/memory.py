@@ -31,7 +31,7 @@ class Step(Frozen):
     def summary(self) -> str:
         """The thought, the action and any error, as the working history shows them."""
         error = f"\n  Error: {self.error}" if self.error else ""
-        return f"- Thought: {self.thought}\n  Action: {self.action.describe(self.before)}{error}"
+        return f"- Remarks: {self.thought}\n  Action: {self.action.describe(self.before)}{error}"
 
     def parts(self) -> list[Part]:
         """The whole step, for a scribe's prompt."""

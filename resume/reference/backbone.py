@@ -35,7 +35,8 @@ class Reference(Backbone):
     def _decide(self, text: str) -> Decision:
         mind = Mind(text)
         move = self._solve(mind)
-        chance = random.Random(f"{self.seed}\n{text}")
+        # A seed must choose the same mistakes in every release, so the history's label enters in its first spelling.
+        chance = random.Random(f"{self.seed}\n{text}".replace("- Remarks: ", "- Thought: "))
         action = _mistake(move.action, mind.screen, chance) if chance.random() < self.slip else move.action
         return Decision(thought=" ".join([*map(str, mind.learned), move.why]), action=action)
 

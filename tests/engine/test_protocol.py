@@ -83,14 +83,14 @@ def test_every_format_has_the_same_history_before_the_cut(run):
     last = [prompts(result, episode)[-1].text.partition("# Your note")[0] for episode in result.episodes]
     assert len(last) == 6
     assert len(set(last)) == 1
-    assert last[0].count("- Thought:") == toy.LENGTH - 1
+    assert last[0].count("- Remarks:") == toy.LENGTH - 1
     assert last[0].count("<screen ") == 3
 
 
 def test_note_only_drops_the_history_everywhere(run):
     result = run(context="note-only", cuts=50)
     assert {e.condition for e in result.episodes} == {"context=note-only"}
-    assert not any("- Thought:" in prompt.text for e in result.episodes for prompt in prompts(result, e))
+    assert not any("- Remarks:" in prompt.text for e in result.episodes for prompt in prompts(result, e))
 
 
 def test_an_episode_that_ends_before_a_cut_keeps_its_control_outcome(run):
@@ -124,7 +124,7 @@ def test_success_needs_done_and_all_arms_share_one_step_budget(run, monkeypatch)
 
 
 def test_a_malformed_reply_gets_one_repair_and_then_costs_a_step(run, monkeypatch):
-    patch_actor(monkeypatch, lambda prompt, _: "- Thought:" not in prompt.text and Completion(text="no idea"))
+    patch_actor(monkeypatch, lambda prompt, _: "- Remarks:" not in prompt.text and Completion(text="no idea"))
     (control,) = run(memory="none", arms="control").episodes
     assert (control.success, control.malformed) == (True, 2)
     assert (control.steps, control.model_calls) == (toy.LENGTH + 1, toy.LENGTH + 2)
@@ -153,7 +153,7 @@ def test_a_scribe_reply_with_none_of_the_fields_does_not_erase_the_note(run, mon
 
 def test_a_full_context_window_is_the_agents_failure_and_a_wipe_can_rescue_it(run, monkeypatch):
     full = Completion(text="", stop="context_full")
-    patch_actor(monkeypatch, lambda prompt, _: prompt.text.count("- Thought:") >= 8 and full)
+    patch_actor(monkeypatch, lambda prompt, _: prompt.text.count("- Remarks:") >= 8 and full)
     result = run()
     assert (arm(result, "control").status, arm(result, "control").ending) == ("ok", "context_full")
     assert [(e.reached, e.success) for e in result.episodes[1:]] == [(True, True), (True, True), (False, False)]

@@ -53,7 +53,7 @@ def test_leaving_records_no_outcome_and_the_same_command_continues(play, leaving
     assert (first.status, "continues" in first.err, "Result" in first.out, played()) == (1, True, False, [])
     second = play("give_up\n")
     assert second.out.count("== Task ==") == 1
-    assert "Thought: D is left." in second.out
+    assert "Remarks: D is left." in second.out
     assert 'text "Parcel D sent."' in second.out
     assert [e.steps - e.cut_step for e in played()] == [2]
 

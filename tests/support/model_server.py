@@ -47,7 +47,7 @@ def like_reference(suite, **options):
 
 
 def _schema_class(schema):
-    if schema["title"] == "Decision" and list(schema["properties"]) == list(Decision.model_fields):
+    if schema["title"] == "Decision" and list(schema["properties"]) == ["remarks", "action"]:
         return Decision
     classes = [BaseModel]
     for cls in classes:
