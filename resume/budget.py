@@ -1,12 +1,13 @@
 """The one note budget that every format is held to."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
 from resume.memory import Memory
-from resume.notes import leaves, written
+from resume.notes import drop_oldest, leaves, possible_drops, written
 from resume.screen import Image, Part, Screen
 
 
@@ -34,11 +35,17 @@ def fit(memory: Memory[Any], note: BaseModel, budget: int) -> BaseModel:
     """The note, shrunk by its format's own rule until it fits or will get no shorter."""
     if not isinstance(note, memory.note):
         raise TypeError(f"{type(memory).__name__} must return a {memory.note.__name__}, not a {type(note).__name__}")
-    while chars(memory, note) > budget:
+    size, bulk = _weigh(memory, note)
+    if size > budget and _is_default(memory, "shrink"):
+        note = _skip_ahead(memory, note, budget)
+        size, bulk = _weigh(memory, note)
+    # A format's own rule is followed one drop at a time, because it may fail on a note that already fits.
+    while size > budget:
         shorter: BaseModel = memory.shrink(note)
-        if _bulk(memory, shorter) >= _bulk(memory, note):
+        size, less = _weigh(memory, shorter)
+        if less >= bulk:
             break
-        note = shorter
+        note, bulk = shorter, less
     return note
 
 
@@ -51,5 +58,24 @@ def clip(parts: Sequence[Part], budget: int) -> list[Part]:
     return clipped
 
 
-def _bulk(memory: Memory[Any], note: BaseModel) -> int:
-    return shown_chars(memory.render(note)) + written(note) + sum(1 for _ in leaves(note))
+def _weigh(memory: Memory[Any], note: BaseModel) -> tuple[int, int]:
+    """The note's `chars`, and its bulk, which falls whenever anything at all is dropped."""
+    shown = shown_chars(memory.render(note))
+    lengths = [len(leaf) if isinstance(leaf, str) else 0 for leaf in leaves(note)]
+    return max(shown, sum(lengths)), shown + sum(lengths) + len(lengths)
+
+
+def _skip_ahead(memory: Memory[Any], note: BaseModel, budget: int) -> BaseModel:
+    """The note after all the default drops that it is sure to need, which are counted by bisection."""
+    # Every drop shortens the default outline. That is not known of other renderings, so there only stored text counts.
+    outlined = _is_default(memory, "render")
+
+    def may_fit(times: int) -> bool:
+        shorter = drop_oldest(note, times)
+        return (chars(memory, shorter) if outlined else written(shorter)) <= budget
+
+    return drop_oldest(note, bisect_left(range(possible_drops(note)), True, key=may_fit))
+
+
+def _is_default(memory: Memory[Any], method: str) -> bool:
+    return getattr(getattr(memory, method), "__func__", None) is getattr(Memory, method)
