@@ -10,9 +10,9 @@ from resume.errors import UsageError, unknown
 from resume.screen import Screen
 
 ARGUMENTS: dict[ActionType, str] = {
-    "click": "N", "double_click": "N", "right_click": "N", "long_press": "N", "type": "N TEXT", "select": "N TEXT",
-    "press": "TEXT", "scroll": "[N] TEXT", "swipe": "[N] TEXT", "drag": "N X,Y", "open_app": "TEXT", "follow": "TEXT",
-    "answer": "TEXT",
+    "click": "N", "double_click": "N", "right_click": "N", "long_press": "N", "hover": "N", "type": "N TEXT",
+    "select": "N TEXT", "press": "TEXT", "scroll": "[N] TEXT", "swipe": "[N] TEXT", "drag": "N X,Y",
+    "open_app": "TEXT", "follow": "TEXT", "answer": "TEXT",
 }  # fmt: skip
 """The other actions take none."""
 FREE = {

@@ -18,6 +18,7 @@ def read(line):
     ("line", "fields"),
     [
         ("  Click [1]\r", {"type": "click", "element": 1}),
+        ("hover 1", {"type": "hover", "element": 1}),
         ("double click 20,30", {"type": "double_click", "x": 20, "y": 30}),
         ("type 0 2 for  Zoë", {"type": "type", "element": 0, "text": "2 for  Zoë"}),
         ('type 0 ""', {"type": "type", "element": 0}),
