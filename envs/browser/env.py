@@ -33,8 +33,8 @@ class BrowserEnv(Environment):
     """A subclass writes `begin`, which calls `open`, and `verify`."""
 
     actions: tuple[ActionType, ...] = (
-        "click", "double_click", "right_click", "type", "select", "press", "scroll", "drag", "back", "follow",
-        "wait", "done", "give_up",
+        "click", "double_click", "right_click", "hover", "type", "select", "press", "scroll", "drag", "back",
+        "follow", "wait", "done", "give_up",
     )  # fmt: skip
     guide = (
         "You are using a web browser that has no address bar. An element marked offscreen can be a target: "
@@ -93,13 +93,13 @@ class BrowserEnv(Environment):
 
     def digest(self) -> str:
         if not self._volatile:
-            return super().digest()
+            return self._with_clipboard(super().digest())
         # A replay that types the control's token has not copied it from its own screen, and so differs here.
         structure, copied = rewritten(self.screen, self.steady).structure(), self._volatile.copied
-        return digest_of([self.task.instruction, structure, self.state(), copied])
+        return self._with_clipboard(digest_of([self.task.instruction, structure, self.state(), copied]))
 
     def exact_digest(self) -> str:
-        return super().digest()
+        return super().digest() if self._volatile else self._with_clipboard(super().digest())
 
     def steady(self, text: str) -> str:
         return self._volatile.steady(text)
@@ -118,6 +118,11 @@ class BrowserEnv(Environment):
 
     def close(self) -> None:
         self._release()
+
+    def _with_clipboard(self, digest: str) -> str:
+        """No screen shows the clipboard, but a successor can paste it."""
+        text = self._window.clipboard.content.get("text/plain") if self._window else None
+        return digest_of([digest, self.steady(text)]) if text else digest
 
     def _release(self) -> None:
         window, proxy, self._window, self._proxy = self._window, self._proxy, None, None

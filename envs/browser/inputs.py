@@ -1,25 +1,16 @@
 """Actions on a page, as mouse and keyboard events."""
 
 import asyncio
-import re
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
-from resume.actions import Action, quote
+from resume.actions import Action
 
+from . import keyboard
 from .tab import Document, Point, Refused, Snapshot, Tab
 
-_KEYSTROKES = 200
-"""Longer text is inserted in one piece."""
 _DRAG_STEPS = 5
-_MODIFIERS = ("Control", "Shift", "Alt", "Meta")
-_NAMED = (
-    *_MODIFIERS, "Enter", "Tab", "Escape", "Backspace", "Delete", "Insert", "Space", "Home", "End", "PageUp",
-    "PageDown", "ArrowUp", "ArrowDown", "ArrowLeft", "ArrowRight", *(f"F{number}" for number in range(1, 13)),
-)  # fmt: skip
-_KEYS = {name.lower(): name for name in _NAMED} | {
-    "ctrl": "Control", "cmd": "Meta", "command": "Meta", "option": "Alt", "return": "Enter", "esc": "Escape",
-    "del": "Delete", "up": "ArrowUp", "down": "ArrowDown", "left": "ArrowLeft", "right": "ArrowRight",
-}  # fmt: skip
 
 Target = tuple[Document, int | Point]
 
@@ -30,19 +21,24 @@ async def perform(tab: Tab, snapshot: Snapshot, action: Action) -> None:
         await tab.call(tab.top, "idle")
         return
     if action.type == "press":
-        await tab.page.keyboard.press(_chord(action.text))
+        await keyboard.press(tab, action.text)
         return
     target = await _target(tab, snapshot, action)
     if action.type == "scroll":
         await _scroll(tab, target, action.text)
     elif target is None:
-        await _type_at_cursor(tab, action.text)
+        await keyboard.type_at_cursor(tab, action.text)
     elif action.type == "type":
-        await _fill(tab, target, action.text)
+        if await tab.call(target[0], "prepare", target[1], action.text):
+            await _click(tab, await _aim(tab, target), action)
+            await keyboard.replace(tab, target[0], action.text)
     elif action.type == "select":
         await tab.call(target[0], "choose", target[1], action.text)
     elif action.type == "drag":
         await _drag(tab, await _aim(tab, target), action)
+    elif action.type == "hover":
+        await tab.point(await _aim(tab, target, hovering=True))
+        await tab.call(target[0], "rest")
     else:
         await _click(tab, await _aim(tab, target), action)
 
@@ -60,10 +56,18 @@ async def _target(tab: Tab, snapshot: Snapshot, action: Action) -> Target | None
     return document, point
 
 
-async def _aim(tab: Tab, target: Target) -> Point:
+async def _aim(tab: Tab, target: Target, hovering: bool = False) -> Point:
+    """Nothing is scrolled if the mouse can reach the target as it is, since scrolling closes a hover menu."""
+    if target[0].parent:
+        with contextlib.suppress(Refused):
+            return await _point_on_screen(tab, target, False, hovering)
+    # A frame cannot tell whether it is itself in view, so after that failure it is told to scroll.
+    return await _point_on_screen(tab, target, target[0].parent is not None, hovering)
+
+
+async def _point_on_screen(tab: Tab, target: Target, reveal: bool, hovering: bool) -> Point:
     document, where = target
-    # A frame cannot tell whether it is itself in view, so within one the target is always scrolled to.
-    x, y = await tab.call(document, "aim", where, document.parent is not None)
+    x, y = await tab.call(document, "aim", where, reveal, hovering)
     while document.parent:
         document, index = document.parent
         x, y = await tab.call(document, "outward", index, (x, y))
@@ -76,6 +80,7 @@ async def _send(tab: Tab, *events: tuple[str, dict[str, Any]]) -> None:
 
 
 async def _click(tab: Tab, point: Point, action: Action) -> None:
+    tab.pointer = tab.pointer and point
     at = {"x": point[0], "y": point[1]}
     button, mask = ("right", 2) if action.type == "right_click" else ("left", 1)
     events = [{"type": "mouseMoved", **at}]
@@ -92,35 +97,17 @@ async def _drag(tab: Tab, start: Point, action: Action) -> None:
         raise Refused("the point to drag to is outside the screen")
     mouse = tab.page.mouse  # Playwright's, which also carries out HTML drag and drop
     await mouse.move(*start)
+    tab.pointer = tab.pointer and (x / tab.scale, y / tab.scale)
     await mouse.down()
     await mouse.move(x / tab.scale, y / tab.scale, steps=_DRAG_STEPS)
     await mouse.up()
-
-
-async def _fill(tab: Tab, target: Target, text: str) -> None:
-    if not await tab.call(target[0], "prepare", target[1], text):
-        return
-    if not text:
-        await tab.page.keyboard.press("Delete")
-        return
-    # The last character is a real keystroke, for fields that search or validate on key events.
-    head, last = text[:-1], text[-1]
-    if head:
-        await _send(tab, ("insertText", {"text": head}))
-    await tab.page.keyboard.type(last)
-
-
-async def _type_at_cursor(tab: Tab, text: str) -> None:
-    await tab.call(tab.top, "needCursor")
-    keyboard = tab.page.keyboard
-    await (keyboard.type(text) if len(text) <= _KEYSTROKES else keyboard.insert_text(text))
 
 
 async def _scroll(tab: Tab, target: Target | None, direction: str) -> None:
     """What cannot scroll hands over to the frame round it; a page that cannot, to its frames."""
     candidates: list[tuple[Document, int | Point | None]]
     if target is None:
-        candidates = [(document, None) for document in (tab.top, *tab.top.children.values())]
+        candidates = [(document, None) for document in _usable(tab.top)]
     else:
         candidates = [target]
         while parent := candidates[-1][0].parent:
@@ -131,16 +118,13 @@ async def _scroll(tab: Tab, target: Target | None, direction: str) -> None:
     raise Refused(f"there is nothing more to scroll {direction} to")
 
 
-def _chord(text: str) -> str:
-    """Playwright's name for a combination. Checked whole, since a bad last key would leave the others held down."""
-    keys: list[str] = []
-    for word in re.split(r"(?<=[^+])\+", text.replace(" ", "") or "Space"):
-        key = (
-            word
-            if len(word) == 1 and word.isascii() and word.isprintable()
-            else _KEYS.get(word.lower().replace("_", ""))
-        )
-        if key is None or (keys and keys[-1] not in _MODIFIERS):
-            raise Refused(f"{quote(text)} is not a key; use a name such as Enter, Tab, Escape, ArrowDown or Control+a")
-        keys.append(key.lower() if len(key) == 1 and keys and "Shift" not in keys else key)
-    return "+".join(keys)
+def _usable(document: Document) -> Iterator[Document]:
+    """A document and its frames, less those behind a modal. A frame in view that has a modal of its own is first."""
+    frames = [frame for frame in document.children.values() if not frame.inert]
+    first = [frame for frame in frames if frame.asks]
+    for frame in first:
+        yield from _usable(frame)
+    yield document
+    for frame in frames:
+        if not frame.asks:
+            yield from _usable(frame)

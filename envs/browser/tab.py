@@ -25,8 +25,10 @@ SCRIPT_PATIENCE = 10.0
 """Seconds to wait, in all, for code that a step sets loading. A page that polls by script never has it all."""
 _MAX_FRAME_DEPTH = 4
 _MAX_REDIRECTS = 20
+_SCRIPTS = ("settle", "describe", "looks", "modal", "rows", "elements", "typing", "scrolling", "clipboard", "actions")
 
 Point = tuple[float, float]
+_NOTHING: Box = (0, 0, 0, 0)
 
 
 class Refused(Exception):
@@ -36,9 +38,7 @@ class Refused(Exception):
 @cache
 def _sources() -> str:
     folder = files(__package__) / "page"
-    return "\n".join(
-        (folder / f"{name}.js").read_text("utf-8") for name in ("settle", "describe", "elements", "actions")
-    )
+    return "\n".join((folder / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
 
 
 def page_script(clock: datetime | None) -> str:
@@ -54,6 +54,10 @@ class Document:
     parent: "tuple[Document, int] | None" = None
     """The document that holds this one, and this one's index in it."""
     children: "dict[int, Document]" = field(default_factory=dict)
+    inert: bool = False
+    """Whether it lies behind a modal."""
+    asks: bool = False
+    """Whether it is in view and has a modal of its own."""
 
 
 @dataclass
@@ -78,12 +82,14 @@ class Tab:
         """The address that failed to load, while the tab shows the browser's error page."""
         self.downloads_asked = 0
         """By links with the `download` attribute, since the window last set it to 0."""
+        self.pointer: Point | None = None
+        """Where the mouse is, from the first `hover` on."""
         self._requested: set[str] = set()
         self._loading: set[str] = set()
         self._scripts: set[str] = set()
         """Requests for code and styles, which a page cannot be made to tell of: `import()` cannot be wrapped."""
         self._script_arrived = False
-        self._navigations = 0
+        self.navigations = 0
         """Counts what can make a snapshot stale. `pushState` starts a load too, but cannot."""
         self._changed = asyncio.Event()
         cdp.on("Page.frameRequestedNavigation", self._on_request)
@@ -111,7 +117,7 @@ class Tab:
     def _on_request(self, event: dict[str, Any]) -> None:
         if event["disposition"] == "currentTab" and event["url"].startswith("http"):
             self._requested.add(event["frameId"])
-            self._navigations += 1
+            self.navigations += 1
 
     def _on_start(self, event: dict[str, Any]) -> None:
         self._requested.discard(event["frameId"])
@@ -119,10 +125,10 @@ class Tab:
 
     def _on_navigation(self, event: dict[str, Any]) -> None:
         self._on_start(event)
-        self._navigations += 1
+        self.navigations += 1
 
     def _on_arrival(self, event: dict[str, Any]) -> None:
-        self._navigations += 1
+        self.navigations += 1
         if "parentId" not in event["frame"]:
             self.unreachable = event["frame"].get("unreachableUrl", "")
             self._scripts.clear()
@@ -153,7 +159,7 @@ class Tab:
         for attempts_left in reversed(range(_MAX_REDIRECTS)):
             await self._loaded()
             await self._emptied(deadline - time.monotonic(), self._scripts)
-            navigations = self._navigations
+            navigations = self.navigations
             try:
                 self.top = Document(self.page.main_frame)
                 if self._script_arrived:
@@ -167,7 +173,7 @@ class Tab:
                 continue
             await self._loaded()
             code_awaited = (self._scripts or self._script_arrived) and time.monotonic() < deadline
-            if navigations == self._navigations and not code_awaited:
+            if navigations == self.navigations and not code_awaited:
                 break
         return _capped(snapshot)
 
@@ -192,7 +198,8 @@ class Tab:
 
     async def _read(self, document: Document, origin: Point, window: Box | None, depth: int) -> Snapshot:
         """`origin` is the frame's corner on the screen, and `window` the part of it that shows."""
-        page = await self.call(document, "snapshot", MAX_ELEMENTS)
+        page = await self.call(document, "snapshot", MAX_ELEMENTS, document.inert)
+        document.asks = page["modal"] and window != _NOTHING
         self.downloads_asked += page["downloads"]
         found = Snapshot(page["title"], page["url"], [], [], page["omitted"])
         for index, row in enumerate(page["rows"]):
@@ -204,15 +211,17 @@ class Tab:
                 found.elements.append(Element.model_validate(row))
                 found.places.append((document, index))
             elif depth < _MAX_FRAME_DEPTH and (frame := await _child_frame(document.frame, index)):
-                child = document.children[index] = Document(frame, (document, index))
+                child = document.children[index] = Document(frame, (document, index), inert="inert" in row["states"])
                 corner = origin[0] + row["origin"][0], origin[1] + row["origin"][1]
-                inner = await self._read(
-                    child, corner, (0, 0, 0, 0) if "offscreen" in row["states"] else box, depth + 1
-                )
+                inner = await self._read(child, corner, _NOTHING if "offscreen" in row["states"] else box, depth + 1)
                 found.elements += inner.elements
                 found.places += inner.places
                 found.omitted += inner.omitted
         return found
+
+    async def point(self, at: Point) -> None:
+        self.pointer = at
+        await self.page.mouse.move(*at)
 
     async def screenshot(self) -> Image:
         reply = await self.cdp.send("Page.captureScreenshot", {"format": "png", "optimizeForSpeed": True})
@@ -233,9 +242,11 @@ def _overlap(a: tuple[int, ...], b: Box) -> bool:
 
 
 def _capped(snapshot: Snapshot) -> Snapshot:
-    """Each frame keeps to the cap by itself; this holds their sum to it."""
+    """Each frame keeps to the cap by itself; this holds their sum to it. What is inert goes last."""
     elements = snapshot.elements
-    kept = sorted(sorted(range(len(elements)), key=lambda i: "offscreen" in elements[i].states)[:MAX_ELEMENTS])
+    inert = ["inert" in element.states for element in elements]
+    wanted = sorted(range(len(elements)), key=lambda i: (inert[i], "offscreen" in elements[i].states))
+    kept = sorted(wanted[:MAX_ELEMENTS], key=lambda i: (inert[i], i))
     omitted = snapshot.omitted + len(elements) - len(kept)
     return Snapshot(
         snapshot.title, snapshot.url, [elements[i] for i in kept], [snapshot.places[i] for i in kept], omitted

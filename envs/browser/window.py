@@ -1,4 +1,4 @@
-"""One episode's browser context: its tabs, dialogs and downloads. Everything here runs on the browser's thread."""
+"""One episode's browser context: its tabs, dialogs, downloads and clipboard. All of it runs on the browser's thread."""
 
 import asyncio
 import contextlib
@@ -15,6 +15,7 @@ from resume.errors import Broken
 from resume.screen import Element, Screen, Size
 
 from . import chromium, dialogs, inputs
+from .clipboard import Clipboard
 from .clock import SteppedClock
 from .tab import LOAD_PATIENCE, Refused, Snapshot, Tab, page_script
 
@@ -33,6 +34,7 @@ class Window:
         self.files = files
         self.allows = allows
         self.downloads: dict[str, bytes] = {}
+        self.clipboard = Clipboard()
         self._context: BrowserContext | None = None
         self._tabs: list[Tab] = []
         """The newest is the one on screen."""
@@ -54,6 +56,7 @@ class Window:
             locale="en-US",
             timezone_id="UTC",
             reduced_motion="reduce",
+            permissions=["clipboard-read", "clipboard-write"],  # for pages that ask before they offer to copy
             # Chromium goes round a proxy for loopback addresses unless told not to.
             proxy={"server": proxy, "bypass": "<-loopback>"} if proxy else None,
         )
@@ -114,6 +117,7 @@ class Window:
             tab.cdp.send("Page.enable"),
             tab.cdp.send("Page.setInterceptFileChooserDialog", {"enabled": True}),
             tab.cdp.send("Network.enable", {"maxTotalBufferSize": 0, "maxResourceBufferSize": 0}),
+            self.clipboard.watch(tab.cdp),
         )
         if self.scale != 1:  # a screenshot obeys only the scale that its own session has set
             metrics = {"width": self.viewport[0], "height": self.viewport[1], "deviceScaleFactor": self.scale}
@@ -185,6 +189,7 @@ class Window:
     async def _perform(self, action: Action) -> None:
         tab = self._tabs[-1]
         try:
+            await self.clipboard.offer(tab.cdp)
             if self._stepped:
                 await tab.tick(tab.top)
             if action.type == "back":
@@ -252,6 +257,11 @@ class Window:
 
     async def _see(self, screenshot: bool) -> Screen:
         tab = await self._read()
+        if tab.pointer:
+            # Left alone, Chromium notices what has come under the mouse at some later time, and a replay differs.
+            with contextlib.suppress(Error):  # the tab may have closed
+                await tab.point(tab.pointer)
+            tab = await self._read()
         picture = await tab.screenshot() if screenshot else None
         messages = [await self._keep(download) for download in await self._take_downloads(tab)]
         if self._snapshot.omitted:

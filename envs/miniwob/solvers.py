@@ -102,8 +102,8 @@ def click_checkboxes(mind: Mind, names: str) -> None:
 
 def social_media_all(mind: Mind, button: str, user: str) -> None:
     for post in _where(mind, rf".* {re.escape(user)}", "text"):
-        icon = _first(mind, rf"{button.lower()}( active)?", "clickable", after=post)
-        if not mind.screen.elements[icon].name.endswith("active"):
+        icon = _first(mind, button.lower(), "clickable", after=post)
+        if "selected" not in mind.screen.elements[icon].states:
             _click(mind, icon)
     mind.click("Submit", "button")
 

@@ -9,6 +9,7 @@ from resume.envs.apps.grading import Grading
 from resume.envs.apps.suite import Apps
 from resume.envs.apps.templates import TEMPLATES
 from support.apps import solve
+from support.sites import do, names
 
 import resume
 
@@ -83,3 +84,20 @@ def test_a_checkpoint_resumes_where_no_note_applies_a_credit_twice(tmp_path):
         ("none", "wipe"): ("ok", False),
     }
     assert all(e.reached and e.fork == "replay" for e in episodes if e.arm == "wipe")
+
+
+def test_the_apps_screens_show_columns_toggles_and_a_dialog_before_what_it_covers():
+    with closing(Apps().make("apply-credits")) as env:
+        env.screenshots = False
+        env.reset(seed=0)
+        do(env, "open_app", text="Tracker")
+        assert "9 | yesterday | Credit notes for March | chatting | finn |" in names(env.screen)
+        do(env, "open_app", text="Books")
+        for state in ("unchecked", "checked", "unchecked"):
+            assert env.screen.elements[names(env.screen).index("Postings")].states == (state,)
+            do(env, "click", "Postings")
+        assert "| | Expenses:Software | 301.30 EUR | |" in names(env.screen)
+        do(env, "click", "2025-03-25")
+        *dialog, behind = env.screen.elements
+        assert [e.name for e in dialog if e.role == "textbox"] == [""] and len(dialog) < 15
+        assert behind.states == ("inert",) and "2025-03-25 | * | Flint Software INV-6742 |" in behind.name

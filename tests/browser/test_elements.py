@@ -25,7 +25,7 @@ def test_roles_names_values_and_states_in_document_order(site):
         ("link", "B", "", ()),
         ("text", "Item | Note | Cost", "", ()),
         ("text", "Pen | | 3", "", ()),
-        ("text", "Ink", "", ()),
+        ("text", "Ink | Buy", "", ()),
         ("button", "Buy", "", ("disabled",)),
         ("textbox", "Name", "Ada", ()),
         ("textbox", "Secret", "•••", ()),
@@ -126,16 +126,73 @@ def test_a_forms_unlabelled_fields_are_named_by_their_cell_heading_or_by_the_for
     assert fields == ["Title", "Status", "owner", "date", "Payee", ""]
 
 
-def test_what_lies_behind_a_modal_dialog_is_text(site):
-    env = site("""<p><a href=/x>Journal</a></p><input aria-label=Filter><div onclick="">Saving failed</div>
-        <dialog id=d><button onclick="d.close()">Close</button></dialog><div inert><button>Off</button></div>
-        <script>d.showModal()</script>""")
-    roles = [(e.role, e.name) for e in env.screen.elements]
-    assert roles == [("text", "Journal"), ("text", "Saving failed"), ("button", "Close"), ("text", "Off")]
-    env.do("click", "Close")
-    assert [e.role for e in env.screen.elements] == ["link", "textbox", "clickable", "text"]
-
-
 def test_a_mark_drawn_by_a_style_keeps_words_apart(site):
     env = site("<style>i::before { content: '•' }</style><p>Alder<i></i>INV-1</p><p>un<b>broken</b></p>")
     assert env.names == ["Alder INV-1", "unbroken"]
+
+
+def states(env):
+    return {e.name: e.states for e in env.screen.elements}
+
+
+def test_toggles_show_their_state_whether_aria_or_a_class_gives_it(site):
+    env = site("""<style>.dim { background: gray }</style>
+        <p onclick="event.target.classList.toggle('inactive')">
+        <button>Notes</button><button class=inactive>Pads</button>
+        <p><button aria-pressed=false>Bold</button> <button aria-expanded=false>More</button>
+        <ul><li class=active><a href=/a>Home</a><li><a href=/b class="text-current active:underline">Help</a></ul>
+        <p><button class=dim>Day</button><button>Week</button><button class=dim>Month</button>
+        <p><button>Save</button><button class=dim>Cancel</button>""")
+    assert states(env) == {
+        "Notes": ("checked",), "Pads": ("unchecked",), "Bold": ("unchecked",), "More": ("collapsed",),
+        "Home": ("selected",), "Help": (), "Day": (), "Week": ("highlighted",), "Month": (), "Save": (), "Cancel": (),
+    }  # fmt: skip
+    env.do("click", "Pads")
+    assert states(env)["Pads"] == states(env)["Notes"] == ("checked",)
+
+
+def test_a_row_with_controls_keeps_its_columns(site):
+    env = site("""<table><tr><th>ID<th>Title<th>Owner<th>Count
+        <tr><td>9<td><a href=/9>Credit notes</a><td><td><input aria-label=Count value=2>
+        <tr><td colspan=3>See <a href=/all>all</a><td>2</table>
+        <div role=row><span role=cell>Ink</span><span role=cell></span><span role=cell><button>Buy</button></span></div>
+        <style>li p { display: flex } li span { width: 200px }</style>
+        <ul><li><p><span><a href=/1>May 1</a></span><span>Rent</span><span></span><span>900</span></p>
+        <li><p><span>May 2</span><span>Fees</span><span>12</span><span></span></p></ul>""")
+    assert env.names == [
+        "ID | Title | Owner | Count", "9 | Credit notes | | 2", "Credit notes", "Count", "See all | | | 2", "all",
+        "Ink | | Buy", "Buy", "May 1 | Rent | | 900", "May 1", "May 2 | Fees | 12 |",
+    ]  # fmt: skip
+
+
+def test_only_the_records_in_a_page_that_is_laid_out_as_a_table_are_rows(site):
+    env = site("""<table><tr><td><a href=/>Menu</a><td><table><tr><td>9<td><a href=/9>Notes</a></table></table>
+        <form><table><tr><th>Title<td><input name=title></table></form>""")
+    assert env.names == ["Menu", "9 | Notes", "Notes", "Title", "Title"]
+
+
+def test_a_control_without_words_is_named_for_its_icon_and_never_by_its_styling(site):
+    env = site("""<style>i::before, .star::before { content: "•" } .px-2 { padding: 9px }</style>
+        <button class="btn btn-sm"><i class="fa fa-fw fa-trash"></i></button>
+        <button class="css-1x9z"><svg width=9 height=9 aria-label=Share></svg></button>
+        <span class="star active svelte-17bk" onclick=""></span><div class="gutter px-2" onclick=""></div>
+        <div class="gutter px-2" onclick="" aria-hidden=true></div><div contenteditable class=cm-content>Words</div>
+        <button title="Pending entries">!</button>
+        <p><button class="tool ed-bold"><i></i></button><button class="tool ed-align-left"><i></i></button>""")
+    assert listing(env) == [
+        ("button", "trash", "", ()),
+        ("button", "Share", "", ()),
+        ("clickable", "star", "", ("selected",)),
+        ("clickable", "", "", ()),
+        ("textbox", "", "Words", ()),
+        ("button", "! (Pending entries)", "", ()),
+        ("button", "bold", "", ()),
+        ("button", "align left", "", ()),
+    ]
+
+
+def test_a_list_that_is_cut_short_says_so_and_its_other_options_can_be_chosen(site):
+    env = site(f"<select aria-label=Town>{''.join(f'<option>Town {n}' for n in range(320))}</select>")
+    assert env.get("Town").options[-2:] == ("Town 299", "… and 20 more, which select also takes")
+    env.do("select", "Town", "Town 319")
+    assert env.get("Town").value == "Town 319"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from decimal import Decimal
+from itertools import pairwise
 from typing import NamedTuple, NoReturn
 
 from resume.reference.mind import Mind
@@ -12,13 +13,13 @@ from ..fava import CURRENCY, HOST, JOURNAL, Transaction
 from ..records import REFERENCE
 
 _ADDRESS = f"http://{HOST}{JOURNAL}"
-_EDITOR = "cm-content"
+_ENTRY = re.compile(rf"\d{{4}}-\d\d-\d\d \| (\S+) \| ([^|]*?) ?(({REFERENCE})[^|]*?) \|")
 _AMOUNT = re.compile(rf"-?\d+\.\d\d(?= {CURRENCY})")
 
 
 class Row(NamedTuple):
     link: int
-    """The index of its date, which opens its text."""
+    """The index of its date, which follows the row and opens its text. It holds only while no dialog is open."""
     flag: str
     payee: str
     narration: str
@@ -26,16 +27,25 @@ class Row(NamedTuple):
     """Of its first posting. None while the journal hides postings."""
 
 
+def _lines(screen: Screen) -> list[tuple[int, str]]:
+    """The journal's lines of text, each with its element's index. Behind a dialog, one element holds many."""
+    elements = screen.elements if screen.location.partition("#")[0] == _ADDRESS else ()
+    return [(i, line) for i, e in enumerate(elements) if e.role == "text" for line in e.name.split("\n")]
+
+
 def rows(screen: Screen) -> dict[str, Row]:
-    """By reference. Each begins with its date, its flag and its description."""
-    names = [e.name for e in screen.elements] if screen.location.partition("#")[0] == _ADDRESS else []
-    starts = [i for i, name in enumerate(names) if re.fullmatch(r"\d{4}-\d\d-\d\d", name)]
+    """By reference. A row holds a date, a flag and a description, and the next line its first posting."""
     found = {}
-    for start, end in zip(starts, [*starts[1:], len(names)], strict=False):
-        if described := re.fullmatch(rf"(.*?) ?(({REFERENCE}).*)", "".join(names[start + 2 : start + 3])):
-            amount = next((Decimal(m[0]) for name in names[start + 3 : end] if (m := _AMOUNT.match(name))), None)
-            found[described[3]] = Row(start, names[start + 1], described[1], described[2], amount)
+    for (index, line), (_, below) in pairwise([*_lines(screen), (0, "")]):
+        if entry := _ENTRY.match(line):
+            amount = _AMOUNT.search(below) if below.startswith("|") else None
+            found[entry[4]] = Row(index + 1, entry[1], entry[2], entry[3], Decimal(amount[0]) if amount else None)
     return found
+
+
+def has_balance(screen: Screen) -> bool:
+    """Whether the journal shows a balance assertion."""
+    return any(" | Bal | " in line for _, line in _lines(screen))
 
 
 def journal(mind: Mind, postings: bool = False) -> dict[str, Row]:
@@ -51,7 +61,9 @@ def journal(mind: Mind, postings: bool = False) -> dict[str, Row]:
 
 def source(screen: Screen, reference: str) -> str | None:
     """The entry's text, if this screen has it in the editor."""
-    return next((e.value for e in screen.elements if e.name == _EDITOR and reference in e.value), None)
+    return next(
+        (e.value for e in screen.elements if (e.role, e.name) == ("textbox", "") and reference in e.value), None
+    )
 
 
 def amount_in(text: str) -> Decimal:
@@ -77,7 +89,7 @@ def edit(mind: Mind, reference: str, change: Callable[[str], str], finishes: str
     text = open_entry(mind, reference)
     save = mind.element("Save", "button")
     if save and "disabled" in save.states:
-        mind.act("type", f"I rewrite {reference}.", mind.find(_EDITOR), change(text))
+        mind.act("type", f"I rewrite {reference}.", mind.find("", "textbox"), change(text))
     if finishes:
         mind.learn("progress", finishes)
     mind.click("Save", "button")
@@ -104,7 +116,7 @@ def _open_form(mind: Mind, kind: str, field: str) -> None:
     journal(mind)
     if not mind.screen.location.endswith("#add-transaction"):
         _close_dialog(mind)
-        mind.click("+", "link")
+        mind.click("+ (Add Journal Entry)", "link")
     if mind.find(field, "textbox") is None:
         mind.click(kind, "button")
 

@@ -12,6 +12,7 @@ from ..roundup import USER
 
 _LIST = "List of issues"
 _ISSUE = re.compile(r"Issue (\d+): (.*) - Tracker")
+_ROW = re.compile(r"(\d+) \| [^|]+ \| (.+?) \| (\S+) \|")
 
 
 class Row(NamedTuple):
@@ -33,13 +34,9 @@ def finished(mind: Mind, number: str) -> bool:
 
 
 def rows(screen: Screen) -> list[Row]:
-    """In the list, a title is the link that follows a number and a time."""
-    cells = screen.elements if screen.title.startswith(_LIST) else ()
-    return [
-        Row(number.name, title.name, status.name)
-        for number, title, status in zip(cells, cells[2:], cells[3:], strict=False)
-        if number.name.isdecimal() and title.role == "link"
-    ]
+    """The list's first columns are the number, the time of the last change, the title and the status."""
+    elements = screen.elements if screen.title.startswith(_LIST) else ()
+    return [Row(*found.groups()) for element in elements if (found := _ROW.match(element.name))]
 
 
 def open_issues(mind: Mind) -> list[Row]:

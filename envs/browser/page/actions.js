@@ -5,11 +5,6 @@ function refuse(why) {
   throw new Refusal(why);
 }
 
-const SET_DIRECTLY = {
-  date: "2024-03-31", time: "14:30", "datetime-local": "2024-03-31T14:30", month: "2024-03", week: "2024-W13",
-  color: "#ff8800", range: "50",
-};
-
 function nodeAt(x, y) {
   let node = document.elementFromPoint(x, y);
   for (let inner; node && (inner = shadowOf(node)?.elementFromPoint(x, y)) && inner !== node; ) node = inner;
@@ -26,8 +21,9 @@ function reaches(node, x, y) {
   return [...ancestry(hit)].some((n) => n === node || n.control === node) || hit === node.getRootNode().host;
 }
 
-function refuseCovered(x, y) {
-  const cover = nodeAt(x, y);
+const refuseCovered = (x, y) => refuseUnder(nodeAt(x, y));
+
+function refuseUnder(cover) {
   const words = cover ? tidy(wordsOf(cover)).slice(0, 60).toWellFormed() : "";
   refuse(`something else covers the target${words && `: ${JSON.stringify(words)}`}`);
 }
@@ -35,14 +31,15 @@ function refuseCovered(x, y) {
 // A target is an index into the last snapshot, or a point.
 function resolve(target) {
   const item = Array.isArray(target) ? { node: nodeAt(...target) ?? document.documentElement } : listed[target];
+  if (item?.inert) modal ? refuseUnder([...fronts].findLast((node) => tidy(wordsOf(node)))) : refuse("the target is inert, so it cannot be used now");
   return item?.node.isConnected ? item : refuse("the target is no longer on the page");
 }
 
 // A point at which the mouse would hit the target, after scrolling to it if need be.
-function aim(target, reveal) {
+function aim(target, reveal, hovering) {
   if (Array.isArray(target)) return target;
   const { node, shape } = resolve(target);
-  if (isDisabled(node)) refuse("the target is disabled");
+  if (isDisabled(node) && !hovering) refuse("the target is disabled");
   const points = () =>
     [...(shape ?? node).getClientRects()].map((rect) => overlap(rect, viewport())).filter(hasArea).flatMap((rect) =>
       [[0.5, 0.5], [0.1, 0.5], [0.9, 0.5], [0.5, 0.1], [0.5, 0.9]].map(([across, down]) =>
@@ -65,7 +62,7 @@ function outward(index, [x, y]) {
 // The child frame under a point, and the point within it.
 function inward([x, y]) {
   const hit = nodeAt(x, y);
-  const index = listed.findIndex((item) => item.role === FRAME && item.node === hit);
+  const index = listed.findIndex((item) => item.role === FRAME && item.node === hit && !item.inert);
   if (index < 0) return null;
   const [left, top] = contentOrigin(hit);
   return [index, [x - left, y - top]];
@@ -74,52 +71,13 @@ function inward([x, y]) {
 function fieldAt(target) {
   aim(target);
   const { node } = resolve(target);
+  if (isBehindModal(node)) refuse("the target is behind a dialog");
   const field = node.closest("label")?.control ?? node.closest("select") ?? node;
   return isDisabled(field) ? refuse("the target is disabled") : field;
 }
 
-function needCursor() {
-  const { activeElement, body } = document;
-  if (activeElement === body && !body?.isContentEditable) refuse("no field has the cursor; give a target, or use press for keys");
-}
-
 function announce(field) {
   for (const type of ["input", "change"]) field.dispatchEvent(new Event(type, { bubbles: true, composed: true }));
-}
-
-// Readies a field for `text`. Returns whether keystrokes must follow.
-function prepare(target, text) {
-  const field = fieldAt(target);
-  if (field.tagName === "SELECT") return choose(target, text), false;
-  if (field.type === "file") refuse("click this field to choose a file");
-  if (!field.isContentEditable && !(isField(field) && ["textbox", "slider"].includes(controlRole(field)))) {
-    refuse("the target is not a field that takes text");
-  }
-  if (field.readOnly) refuse("the field is read-only");
-  if (field.type === "number" && Number.isNaN(Number(text))) refuse("this field takes a number, such as 12.5");
-  if (Object.hasOwn(SET_DIRECTLY, field.type)) return setValue(field, text.trim()), false;
-  if (field.isContentEditable) {
-    const editor = [...ancestry(field)].findLast((node) => node.isContentEditable);
-    editor.focus();
-    getSelection().selectAllChildren(editor);
-  } else {
-    field.focus();
-    field.select();
-  }
-  return true;
-}
-
-function setValue(field, text) {
-  // A date field shows month/day/year, so an agent that reads the screen may well type that.
-  const shown = field.type === "date" && text.match(/^(\d\d?)\/(\d\d?)\/(\d{4})$/);
-  const value = shown ? `${shown[3]}-${shown[1].padStart(2, "0")}-${shown[2].padStart(2, "0")}` : text;
-  const trial = Object.assign(field.cloneNode(), { value });
-  const valid = { range: /^-?\d+(\.\d+)?$/.test(value), color: /^#[\da-f]{6}$/i.test(value) }[field.type];
-  if (!(valid ?? (trial.value || !value))) refuse(`this field takes a value such as ${SET_DIRECTLY[field.type]}`);
-  field.focus();
-  // Frameworks such as React replace the element's own setter and ignore what is set through it.
-  Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value").set.call(field, value);
-  announce(field);
 }
 
 function choose(target, text) {
@@ -189,7 +147,7 @@ addEventListener("mousedown", (event) => {
   node.focus();
   if (node !== wasOpen) openDropdown(node);
 }, true);
-addEventListener("keydown", (event) => {
+nativeListen.call(window, "keydown", (event) => {
   if (dropdown && ["Enter", "Escape"].includes(event.key)) event.preventDefault();
   if (["Enter", "Escape", "Tab"].includes(event.key)) closeDropdown();
 }, true);
@@ -199,29 +157,22 @@ addEventListener("click", (event) => {
   if (node.tagName === "INPUT" && node.type !== "range" && Object.hasOwn(SET_DIRECTLY, node.type)) event.preventDefault();
 }, true);
 
-// Scrolls the nearest box round the target that can move; with no target, the page or else its largest box.
-function scroll(target, direction) {
-  const [across, down] = { up: [0, -1], down: [0, 1], left: [-1, 0], right: [1, 0] }[direction];
-  const page = document.scrollingElement ?? document.documentElement;
-  const scrolls = (node) => /auto|scroll/.test(getComputedStyle(node)[across ? "overflowX" : "overflowY"]);
-  const area = (node) => node.clientWidth * node.clientHeight;
-  function move(node) {
-    const [left, top] = [node.scrollLeft, node.scrollTop];
-    const [width, height] = [Math.min(node.clientWidth, innerWidth), Math.min(node.clientHeight, innerHeight)];
-    node.scrollBy({ left: across * width * 0.8, top: down * height * 0.8, behavior: "instant" });
-    return left !== node.scrollLeft || top !== node.scrollTop;
-  }
-  const largest = () =>
-    [...new Set(listed.filter((item) => !item.distance).flatMap((item) => [...ancestry(item.node)]))]
-      .filter(scrolls).sort((a, b) => area(b) - area(a));
-  const moved = target === null
-    ? move(page) || largest().some(move)
-    : [...ancestry(resolve(target).node)].filter(scrolls).some(move) || move(page);
-  if (moved) requestAnimationFrame(() => {}); // The page hears of a scroll with the next frame.
-  return moved;
+// Chromium draws the tooltip of a `title` outside the page, so it is listed for as long as the pointer rests.
+let resting = null;
+const hovered = () => [...document.querySelectorAll(":hover")].at(-1);
+const rest = () => void (resting = hovered());
+for (const type of ["mousedown", "keydown"]) nativeListen.call(window, type, () => (resting = null), true);
+
+function tooltips() {
+  const node = resting && resting === hovered() && resting.closest("[title]");
+  const name = node && tidy(node.getAttribute("title"));
+  return name ? [{ role: "tooltip", name, node, clip: viewport() }] : [];
 }
 
-const calls = { snapshot, idle, tick, drain, aim, outward, inward, prepare, needCursor, choose, scroll };
+const calls = {
+  snapshot, idle, tick, drain, aim, outward, inward, rest, choose, scroll,
+  prepare, selectContent, cursorToEnd, needCursor, afterKey, focusedFrame, clipboardWithoutScripts,
+};
 // The replacer undoes the `toJSON` that some old libraries give to arrays.
 const nativeStringify = JSON.stringify;
 const stringify = (value) => nativeStringify(value, [].toJSON && function (key) { return this[key]; });

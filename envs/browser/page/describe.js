@@ -13,12 +13,15 @@ const ARIA_ROLES = new Set([
   "option", "treeitem", "slider", "spinbutton", "textbox", "searchbox", "combobox",
 ]);
 const POINTER_EVENTS = new Set(["click", "dblclick", "contextmenu", "mousedown", "mouseup", "pointerdown"]);
+const KEY_EVENTS = new Set(["keydown", "keypress", "keyup", "beforeinput", "textInput", "input"]);
 
-// The DOM does not tell afterwards which nodes listen for clicks, nor what a closed shadow root holds.
+// The DOM does not tell afterwards who listens for clicks or keys, nor what a closed shadow root holds.
+let listensForKeys = false;
 const listening = new WeakSet();
 const nativeListen = EventTarget.prototype.addEventListener;
 EventTarget.prototype.addEventListener = function (type, ...rest) {
   if (POINTER_EVENTS.has(type) && this instanceof Element) listening.add(this);
+  if (KEY_EVENTS.has(type)) listensForKeys = true;
   return nativeListen.call(this, type, ...rest);
 };
 const shadows = new WeakMap();
@@ -93,15 +96,21 @@ function statedName(node) {
   return tidy(referred) || tidy(node.getAttribute("aria-label"));
 }
 
+// A sign or a single letter, such as "×", means little without its tooltip.
+function explained(words, node) {
+  const title = tidy(node.getAttribute("title"));
+  return [...words].length === 1 && !/\d/.test(words) && title && title !== words ? `${words} (${title})` : words;
+}
+
 function nameOf(node, role) {
   const pressed = node.tagName === "INPUT" && role === "button" && node.type !== "file";
+  const hint = ["placeholder", "aria-placeholder", "data-placeholder", "title"].map((name) => node.getAttribute(name)).find(Boolean);
   return (
     statedName(node) ||
     tidy(pressed ? node.value || node.alt || node.type : "") ||
-    tidy(isField(node) ? labelsOf(node).map(labelText).join(" ") : role === "textbox" ? "" : wordsOf(node)) ||
-    tidy(node.getAttribute("placeholder") || node.getAttribute("title") || node.querySelector("title")?.textContent) ||
-    // An icon has only the names that its author gave it.
-    (isField(node) ? formName(node) : tidy(node.id || node.getAttribute("class") || node.getAttribute("src")?.split("/").pop()))
+    (isField(node) ? tidy(labelsOf(node).map(labelText).join(" ")) : role === "textbox" ? "" : explained(tidy(wordsOf(node)), node)) ||
+    tidy(hint || node.querySelector("title")?.textContent) ||
+    (isField(node) ? formName(node) : tidy(role === "textbox" ? node.id : iconName(node)))
   );
 }
 
@@ -115,19 +124,26 @@ function valueOf(node, role) {
 
 const isDisabled = (node) => node.matches(":disabled, [aria-disabled=true]");
 
-function statesOf(node) {
+function statesOf(node, isControl) {
   const states = {
     checked: node.checked === true || node.matches("[aria-checked=true], [aria-pressed=true]"),
+    unchecked: node.matches("[aria-checked=false], [aria-pressed=false]") && node.checked !== true,
+    mixed: node.indeterminate === true || node.matches("[aria-checked=mixed], [aria-pressed=mixed]"),
     selected: node.matches("[aria-selected=true], [aria-current]:not([aria-current=false])"),
     expanded: node.matches("[aria-expanded=true], details[open] > summary"),
+    collapsed: !isField(node) && node.matches("[aria-expanded=false], details:not([open]) > summary"),
     disabled: isDisabled(node),
     readonly: node.readOnly === true,
     invalid: node.matches(":user-invalid, [aria-invalid=true]"),
   };
+  const declares = node.matches("[aria-checked], [aria-pressed], [aria-selected], [aria-current], [aria-expanded]");
+  const apparent = isControl && !declares && !states.disabled && apparentState(node);
+  if (apparent) states[apparent] = true;
   return Object.keys(states).filter((state) => states[state]);
 }
 
 function describe(node, role) {
   const options = node.tagName === "SELECT" ? [...node.options].slice(0, MAX_OPTIONS).map((o) => tidy(o.label)) : [];
-  return { role, name: nameOf(node, role), value: valueOf(node, role), states: statesOf(node), options };
+  if (options.length && node.length > MAX_OPTIONS) options.push(`… and ${node.length - MAX_OPTIONS} more, which select also takes`);
+  return { role, name: nameOf(node, role), value: valueOf(node, role), states: statesOf(node, true), options };
 }

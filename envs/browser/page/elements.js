@@ -29,8 +29,9 @@ function contentOrigin(node) {
 // A mark that a style sheet draws, such as a bullet, keeps the words on either side of it apart.
 const drawsMark = (node, side) => /^"[^"]/.test(getComputedStyle(node, side).content);
 
-function collect() {
-  const modal = [...document.querySelectorAll("dialog:modal")].at(-1);
+// `behind` says that the whole frame lies behind a modal of the page that holds it.
+function collect(behind) {
+  [modal, fronts] = [behind ? null : findModal(), new Set()];
   const items = [];
   const labels = new Set();
   let run = null; // The block of text being read.
@@ -39,20 +40,20 @@ function collect() {
     if (run?.first) {
       // Between links, bare punctuation is a separator and not a sentence.
       const says = !run.hasLinks || /[\p{L}\p{N}]/u.test(run.own);
-      const { first, last, clip, label } = run;
-      const item = { role: "text", name: tidy(run.words), node: parentOf(first), shape: spanOf(first, last), clip, label };
+      const { first, last, clip, label, inert } = run;
+      const item = { role: "text", name: tidy(run.words), node: parentOf(first), shape: spanOf(first, last), clip, label, inert };
       if (says) items.splice(run.at, 0, item);
     }
     run = null;
   }
 
-  function read(node, words, { clip, label }, isLink) {
-    if (run?.first && run.label !== label) flush();
+  function read(node, words, { clip, label, inert }, isLink) {
+    if (run?.first && (run.label !== label || run.inert !== inert)) flush();
     run ??= { at: items.length, words: "", own: "" };
     run.words += words;
     if (isLink) run.hasLinks = true;
     else run.own += words;
-    if (/\S/.test(words)) Object.assign(run, { first: run.first ?? node, last: node, clip, label });
+    if (/\S/.test(words)) Object.assign(run, { first: run.first ?? node, last: node, clip, label, inert });
   }
 
   function visitChildren(node, context) {
@@ -65,7 +66,7 @@ function collect() {
     const field = isField(node);
     if (field) for (const label of labelsOf(node)) labels.add(label);
     const nests = !field && role !== "textbox" && node.querySelector("a[href], button, input, select, [role]");
-    items.push({ ...describe(node, role), node, clip: context.clip, control: true });
+    items.push({ ...describe(node, role), node, clip: context.clip, inert: false, control: true });
     if (nests) {
       flush();
       const start = items.length;
@@ -76,31 +77,37 @@ function collect() {
     }
   }
 
-  // Rows, headings and clickable boxes become one element, unless there is a control in them.
-  function visitGroup(node, role, context, inline) {
+  // Rows, headings and clickable boxes become one element. The controls in a row follow it.
+  function visitGroup(node, role, context, inline, parts) {
     if (!inline) flush();
     const [outer, start] = [run, items.length];
     run = null;
-    const cells = [];
-    for (const part of node.tagName === "TR" ? node.cells : [node]) {
+    const cells = (parts ?? [node]).map((part) => {
       const from = items.length;
-      if (part === node) visitChildren(node, context);
-      else if (part.checkVisibility()) visit(part, context);
-      else continue;
+      if (parts) visit(part, context);
+      else visitChildren(node, context);
       flush();
-      cells.push(items.slice(from).map((item) => item.name).join(" "));
-    }
+      return { node: part, items: items.slice(from) };
+    });
     run = outer;
     const inside = items.slice(start);
-    const plain = inside.every((item) => item.role === "text" && !item.isRow && !item.label);
+    const { clip, inert } = context;
+    const plain = inside.every((item) => item.role === "text" && !item.isRow && !item.label && item.inert === inert);
     // A box that listens on behalf of many children is not itself the thing to click.
-    const delegates = role === "clickable" && node.tagName !== "TR" && inside.length > 1 && !context.pointer;
-    const item = { role, node, clip: context.clip, isRow: node.tagName === "TR", control: role === "clickable" };
-    if (plain && !delegates && (inside.length || item.control) && hasArea(node.getBoundingClientRect())) {
+    const delegates = role === "clickable" && !parts && inside.length > 1 && !context.pointer;
+    const control = role === "clickable";
+    const item = { role, node, clip, inert, isRow: Boolean(parts), control };
+    const shown = hasArea(node.getBoundingClientRect());
+    const fits = !parts || node.tagName === "TR" || isRecord(node, cells);
+    if (plain && fits && !delegates && (inside.length || control) && shown) {
       items.length = start;
       if (inline) read(node, wordsOf(node), context, true);
-      const name = (item.control && statedName(node)) || (inside.length ? tidy(cells.join(" | ")) : nameOf(node, role));
-      items.push({ ...item, name, states: statesOf(node) });
+      const name = (control && statedName(node)) || (inside.length ? tidy(rowText(cells)) : nameOf(node, role));
+      // What has no name and is hidden from screen readers is decoration.
+      if (name || !node.closest("[aria-hidden=true]")) items.push({ ...item, name, states: statesOf(node, control) });
+    } else if (parts && shown && inside.every((each) => each.inert === inert) && isRecord(node, cells)) {
+      const row = { ...item, name: tidy(rowText(cells)), states: statesOf(node, control) };
+      items.splice(start, inside.length, row, ...inside.filter((each) => each.role !== "text"));
     } else if (role === "heading") {
       for (const part of inside) if (part.role === "text") part.role = role;
     }
@@ -129,24 +136,27 @@ function collect() {
     }
     if (position !== "static") context.positionedClip = context.clip;
     if (node.tagName === "LABEL") context.label = node;
-    // What lies behind a modal dialog can be read, but not used.
-    context.inert = node !== modal && (outer.inert || node.hasAttribute("inert"));
+    // What lies behind a modal can be read, but not used.
+    if (outer.held && !isRoot && standsInFront(node, position)) fronts.add(node), (context.held = false);
+    const escapes = node === modal?.node && modal.kind === "native";
+    context.off = !escapes && (outer.off || node.hasAttribute("inert"));
+    const inert = (context.inert = context.held || context.off);
 
     // A form's fields shadow its properties by name, so it is asked nothing.
     if (context.visible && !(node instanceof HTMLFormElement)) {
       const role = !context.inert && controlRole(node);
       if (role) return visitControl(node, role, context, inline);
-      if (node.matches("iframe, frame")) return flush(), items.push({ role: FRAME, node, clip: context.clip });
+      if (node.matches("iframe, frame")) return flush(), items.push({ role: FRAME, node, clip: context.clip, inert });
       // A styled checkbox is often a hidden input with a label to click.
       const hidden = !context.inert && context.label === node && node.control?.checkVisibility({ visibilityProperty: true }) === false;
-      if (hidden) return flush(), items.push({ ...describe(node.control, controlRole(node.control)), node, clip, control: true });
+      if (hidden) return flush(), items.push({ ...describe(node.control, controlRole(node.control)), node, clip, inert, control: true });
       const clickable = !isRoot && !context.inert && !context.label?.control && (handlesClicks(node) || (context.pointer && !outer.pointer));
       if (node.tagName === "IMG" && (node.alt || clickable)) {
-        return flush(), items.push({ role: "image", name: nameOf(node, "image"), node, clip, control: Boolean(clickable) });
+        return flush(), items.push({ role: "image", name: nameOf(node, "image"), node, clip, inert, control: Boolean(clickable) });
       }
       if (node.matches("h1, h2, h3, h4, h5, h6, [role=heading]")) return visitGroup(node, "heading", context, false);
-      if (clickable && node.tagName !== "IMG") return visitGroup(node, "clickable", context, inline);
-      if (node.tagName === "TR") return visitGroup(node, "text", context, false);
+      const cells = cellsOf(node, display);
+      if (clickable || cells) return visitGroup(node, clickable ? "clickable" : "text", context, inline && !cells, cells);
     }
     const breaks = !(display.startsWith("inline") || inline) || node instanceof SVGTextElement;
     if (breaks) flush();
@@ -156,18 +166,38 @@ function collect() {
     else if (!inline || drawsMark(node, "::after")) read(node, " ", context, false);
   }
 
-  if (document.documentElement) visit(document.documentElement, { clip: viewport(), positionedClip: viewport(), inert: Boolean(modal) });
+  const whole = { clip: viewport(), positionedClip: viewport(), held: Boolean(modal), off: behind };
+  if (document.documentElement) visit(document.documentElement, whole);
   flush();
-  return items.filter((item) => !(item.role === "text" && labels.has(item.label))); // Those are names already.
+  // A label's words are its field's name already.
+  return [...items.filter((item) => !(item.role === "text" && labels.has(item.label))), ...tooltips()];
 }
 
-async function snapshot(limit) {
+// What cannot be used is not worth an element for each line, so its lines are joined, in view and out of view apart.
+function joinInert(items) {
+  const joined = [];
+  let block = null;
+  for (const item of items) {
+    if (!item.inert || item.role === FRAME) {
+      joined.push(item);
+      if (item.inert) block = null;
+    } else if (block && !block.distance === !item.distance && block.name.length + item.name.length < MAX_TEXT) {
+      block.name += `\n${item.name}`;
+    } else {
+      joined.push((block = { ...item, role: "text", states: [] }));
+    }
+  }
+  return joined;
+}
+
+async function snapshot(limit, behind) {
   await settle();
-  let items = collect();
+  let items = collect(behind);
   if (isBusy()) {
     await settle();
-    items = collect();
+    items = collect(behind);
   }
+  watchClipboard();
   const view = viewport();
   items = items.filter((item) => {
     item.rect = (item.shape ?? item.node).getBoundingClientRect();
@@ -178,15 +208,16 @@ async function snapshot(limit) {
   });
   const total = items.length;
   if (total > limit) {
-    const nearest = new Set(items.toSorted((a, b) => a.distance - b.distance).slice(0, limit));
+    const nearest = new Set(items.toSorted((a, b) => Boolean(a.inert) - Boolean(b.inert) || a.distance - b.distance).slice(0, limit));
     items = items.filter((item) => nearest.has(item));
   }
-  listed = items;
-  const rows = items.map((item) => {
+  listed = joinInert(items);
+  const rows = listed.map((item) => {
     const { x, y, width, height } = item.distance ? item.rect : item.shown;
-    const states = [...(item.states ?? []), ...(item.distance ? ["offscreen"] : [])];
+    const states = [...(item.states ?? []), ...(item.inert ? ["inert"] : []), ...(item.distance ? ["offscreen"] : [])];
     const row = { role: item.role, name: item.name, value: item.value, options: item.options, states, box: [x, y, width, height] };
     return item.role === FRAME ? { ...row, origin: contentOrigin(item.node) } : row;
   });
-  return { title: tidy(document.title), url: location.href, rows, omitted: total - items.length, downloads: takeDownloads() };
+  const omitted = total - items.length;
+  return { title: tidy(document.title), url: location.href, rows, omitted, modal: Boolean(modal), downloads: takeDownloads() };
 }

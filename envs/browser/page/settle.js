@@ -6,6 +6,7 @@ const SHORT_INTERVAL = 50; // Shorter intervals drive an animation.
 const TIMER_PATIENCE = 1500;
 const REQUEST_PATIENCE = 10000;
 const WAIT_PATIENCE = 2000;
+const KEY_GAP = 60; // A timer up to this long fires before a quick typist's next key.
 const STEP_TIME = 10000;
 
 const later = setTimeout.bind(window);
@@ -16,7 +17,10 @@ const jobs = new Map(); // From a timer or request to how long a step waits for 
 let inBackground = false;
 let wake = () => {};
 
+const imminent = new Set(); // The jobs that would end between two keys.
+
 function end(key) {
+  imminent.delete(key);
   if (jobs.delete(key)) wake();
 }
 
@@ -58,6 +62,7 @@ function watchTimers(start, stop, prefix, patienceFor, repeats) {
       }
     }, ...rest);
     begin(prefix + id, patienceFor(delay));
+    if (delay <= KEY_GAP && !repeats) imminent.add(prefix + id);
     return id;
   };
   window[stop] = (id) => {
@@ -133,8 +138,21 @@ function finishAnimations() {
 
 const isBusy = () => [...jobs.values()].some(Boolean);
 
+// A sandboxed frame runs no callback, ours included.
+const runsScripts = () => !matchMedia("(scripting: none)").matches;
+
+// Waits for what a page does between two keys: its shortest timers and frames, and those that they start.
+async function keyPause() {
+  const deadline = now() + TIMER_PATIENCE;
+  for (let round = 0; round < 2 && runsScripts(); round++) {
+    await turn();
+    const due = [...imminent].filter((key) => jobs.get(key));
+    while (due.some((key) => jobs.has(key)) && now() < deadline) await nextEvent(deadline - now());
+  }
+}
+
 async function settle() {
-  if (matchMedia("(scripting: none)").matches) return; // A sandboxed frame runs no callback, ours included.
+  if (!runsScripts()) return;
   const start = now();
   for (;;) {
     await turn();

@@ -1,0 +1,104 @@
+"""Typing and key combinations, as key events."""
+
+import re
+from typing import Any
+
+from resume.actions import quote
+
+from .tab import Document, Refused, Tab
+
+_KEYSTROKES = 200
+"""Longer text is inserted in one piece."""
+_MODIFIERS = ("Control", "Shift", "Alt", "Meta")
+_NAMED = (
+    *_MODIFIERS, "Enter", "Tab", "Escape", "Backspace", "Delete", "Insert", "Space", "Home", "End", "PageUp",
+    "PageDown", "ArrowUp", "ArrowDown", "ArrowLeft", "ArrowRight", *(f"F{number}" for number in range(1, 13)),
+)  # fmt: skip
+_KEYS = {name.lower(): name for name in _NAMED} | {
+    "ctrl": "Control", "cmd": "Meta", "command": "Meta", "option": "Alt", "return": "Enter", "esc": "Escape",
+    "del": "Delete", "up": "ArrowUp", "down": "ArrowDown", "left": "ArrowLeft", "right": "ArrowRight",
+}  # fmt: skip
+_CLIPBOARD_KEYS = {
+    "control+c": "copy", "control+insert": "copy", "control+x": "cut", "shift+delete": "cut",
+    "control+v": "paste", "control+shift+v": "paste", "shift+control+v": "paste", "shift+insert": "paste",
+}  # fmt: skip
+
+
+async def press(tab: Tab, text: str) -> None:
+    chord = _chord(text)
+    command = _CLIPBOARD_KEYS.get(chord.lower().replace("meta", "control"))
+    if not (command and await tab.call(await _focused(tab), "clipboardWithoutScripts", command)):
+        await tab.page.keyboard.press(chord)
+
+
+async def replace(tab: Tab, document: Document, text: str) -> None:
+    """Type over the content of the field that has just been clicked in `document`."""
+    field: dict[str, Any] = await tab.call(document, "selectContent")
+    if field["editor"] and field["heard"]:
+        # An editor may hold more than it has drawn, and selects all of that only for the key.
+        await tab.page.keyboard.press("ControlOrMeta+a")
+        await tab.call(document, "afterKey")
+    text = text.replace("\r\n", "\n")
+    if not text:
+        await tab.page.keyboard.press("Delete")
+        return
+    has_breaks = re.search(r"[\n\t]", text[:-1])
+    # Several lines go in whole, as a person would paste them: an editor indents after Enter, and a chat sends.
+    whole = field["lines"] if has_breaks else not field["heard"]
+    if has_breaks and field["editor"]:
+        # Chromium misplaces the cursor after inserting paragraphs, so no character is left to follow as a key.
+        await tab.cdp.send("Input.insertText", {"text": text.removesuffix("\n")})
+        await tab.call(document, "cursorToEnd")
+        text = "\n" * text.endswith("\n")
+    elif len(text) > _KEYSTROKES or (whole and len(text) > 1):
+        await tab.cdp.send("Input.insertText", {"text": text[:-1]})
+        text = text[-1]
+    await _strike(tab, document, text)
+
+
+async def type_at_cursor(tab: Tab, text: str) -> None:
+    await tab.call(tab.top, "needCursor")
+    document = await _focused(tab)
+    if document is not tab.top:
+        await tab.call(document, "needCursor")
+    if len(text) > _KEYSTROKES:
+        await tab.cdp.send("Input.insertText", {"text": text})
+    else:
+        await _strike(tab, document, text.replace("\r\n", "\n"))
+
+
+async def _strike(tab: Tab, document: Document, text: str) -> None:
+    """One key for each character. The page answers each before the next, since it may move the cursor."""
+    for count, character in enumerate(text, 1):
+        navigations = tab.navigations
+        if character.isascii():
+            await tab.page.keyboard.type(character)
+        else:  # Playwright would insert it with no key event
+            await tab.cdp.send("Input.dispatchKeyEvent", {"type": "keyDown", "key": character, "text": character})
+            await tab.cdp.send("Input.dispatchKeyEvent", {"type": "keyUp", "key": character})
+        if count < len(text):
+            await tab.call(document, "afterKey")
+            if character == "\n" and tab.navigations != navigations:
+                raise Refused("the line break pressed Enter, and the page changed before the rest was typed")
+
+
+async def _focused(tab: Tab) -> Document:
+    document = tab.top
+    while document.children and (inner := document.children.get(await tab.call(document, "focusedFrame"))):
+        document = inner
+    return document
+
+
+def _chord(text: str) -> str:
+    """Playwright's name for a combination. Checked whole, since a bad last key would leave the others held down."""
+    keys: list[str] = []
+    for word in re.split(r"(?<=[^+])\+", text.replace(" ", "") or "Space"):
+        key = (
+            word
+            if len(word) == 1 and word.isascii() and word.isprintable()
+            else _KEYS.get(word.lower().replace("_", ""))
+        )
+        if key is None or (keys and keys[-1] not in _MODIFIERS):
+            raise Refused(f"{quote(text)} is not a key; use a name such as Enter, Tab, Escape, ArrowDown or Control+a")
+        keys.append(key.lower() if len(key) == 1 and keys and "Shift" not in keys else key)
+    return "+".join(keys)

@@ -1,0 +1,32 @@
+// Which box a scroll moves. While a modal holds the page, only what stands in front of it does.
+
+const isPinned = (node) => [...ancestry(node)].some((each) => getComputedStyle(each).position === "fixed");
+
+// Scrolls the nearest box round the target that can move; with no target, the page or else its largest box.
+function scroll(target, direction) {
+  const [across, down] = { up: [0, -1], down: [0, 1], left: [-1, 0], right: [1, 0] }[direction];
+  const page = document.scrollingElement ?? document.documentElement;
+  const scrolls = (node) => !isBehindModal(node) && /auto|scroll/.test(getComputedStyle(node)[across ? "overflowX" : "overflowY"]);
+  const area = (node) => node.clientWidth * node.clientHeight;
+  function move(node) {
+    const [left, top] = [node.scrollLeft, node.scrollTop];
+    const [width, height] = [Math.min(node.clientWidth, innerWidth), Math.min(node.clientHeight, innerHeight)];
+    node.scrollBy({ left: across * width * 0.8, top: down * height * 0.8, behavior: "instant" });
+    return left !== node.scrollLeft || top !== node.scrollTop;
+  }
+  // A dialog that is larger than the window and moves with the page can be read only by scrolling the page.
+  function juts(node) {
+    const { top, bottom, left, right } = node.getBoundingClientRect();
+    return { up: top < 0, down: bottom > innerHeight, left: left < 0, right: right > innerWidth }[direction] && !isPinned(node);
+  }
+  const movePage = () => (!modal || [...fronts].some(juts)) && move(page);
+  const largest = () =>
+    [...new Set([...listed.filter((item) => !item.distance).flatMap((item) => [...ancestry(item.node)]), ...fronts])]
+      .filter(scrolls).sort((a, b) => area(b) - area(a));
+  const node = target === null ? null : resolve(target).node;
+  const moved = node
+    ? [...ancestry(node)].filter(scrolls).some(move) || movePage()
+    : movePage() || largest().some(move);
+  if (moved) requestAnimationFrame(() => {}); // The page hears of a scroll with the next frame.
+  return moved;
+}
