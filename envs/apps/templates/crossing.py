@@ -104,7 +104,7 @@ class ReconcileStatement(AppsTemplate):
             reference, date, amount = re.split(" on | of ", fee)
             if reference not in rows:
                 books.add(mind, Transaction(date, "Bank", reference, Decimal(amount), EXPENSES[0]))
-            if mind.find("Bal", "text") is None:
+            if not books.has_balance(mind.screen):
                 books.assert_balance(mind, self.day, BANK, closing)
             mind.learn("progress", "work in the books")
         tracker.update(mind, issue, {"Status": "resolved"})
