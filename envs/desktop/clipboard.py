@@ -1,4 +1,7 @@
-"""Pasting the characters that no key has. Remapping keys instead corrupts text and stalls the window manager."""
+"""Reading the clipboard, and pasting the characters that no key has.
+
+Remapping keys instead would corrupt text and stall the window manager.
+"""
 
 import subprocess
 from collections.abc import Callable
@@ -36,6 +39,13 @@ def paste(text: str, server: XServer, session: Session, press: Callable[[str], N
         _xclip(session, "-in", kind, before)
         wait_for(lambda: server.display.get_selection_owner(clipboard), None, _LIMIT)
     return taken
+
+
+def text_of(server: XServer, session: Session) -> str:
+    """The text on the clipboard, or nothing if it holds none."""
+    if not server.display.get_selection_owner(server.atom("CLIPBOARD")):
+        return ""
+    return _read(session, _TEXT[0]).decode(errors="replace")
 
 
 def _answer(server: XServer, text: str) -> bool:

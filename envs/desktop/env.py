@@ -7,11 +7,11 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from resume.actions import Action, quote
-from resume.environment import Environment
+from resume.environment import Environment, digest_of
 from resume.screen import Screen
 
 from ..processes import Group
-from . import packages, session, workbook
+from . import clipboard, packages, session, workbook
 from .hands import Refused
 from .seat import Seat
 
@@ -20,8 +20,8 @@ class DesktopEnv(Environment):
     """A subclass writes `begin`, which calls `open` and `start`, and `verify`."""
 
     actions = (
-        "click", "double_click", "right_click", "type", "press", "scroll", "drag", "open_app", "follow", "wait",
-        "done", "give_up",
+        "click", "double_click", "right_click", "hover", "type", "press", "scroll", "drag", "open_app", "follow",
+        "wait", "done", "give_up",
     )  # fmt: skip
     guide = (
         "You are using a Linux desktop. The elements are those of the window in front, and then the other windows: "
@@ -36,6 +36,10 @@ class DesktopEnv(Environment):
         self._programs: list[str] = []
         self._seat: Seat | None = None
         self._held = ExitStack()
+        self._clipboard = ""
+        self._unsaved: dict[str, list[str]] = {}
+        """By title, what the fields of each window with unsaved changes held when it was last in front."""
+        self._rows_may_have_moved = False
 
     @property
     def seat(self) -> Seat:
@@ -46,6 +50,7 @@ class DesktopEnv(Environment):
     def open(self, files: Mapping[str, bytes]) -> session.Session:
         """A new session, in place of any earlier one. A name that ends in a slash is a folder."""
         self.close()
+        self._clipboard, self._unsaved, self._rows_may_have_moved = "", {}, False
         group = self._held.enter_context(closing(Group()))
         place = session.running(group, self.display) if self.display else session.private(group)
         self._seat = self._held.enter_context(closing(Seat(place)))
@@ -64,6 +69,7 @@ class DesktopEnv(Environment):
                 self.seat.launch(command)
 
     def act(self, action: Action) -> str | None:
+        self._rows_may_have_moved |= _may_reorder_files(action, self.screen)
         with self.seat.watched():
             try:
                 if action.type == "open_app":
@@ -78,7 +84,24 @@ class DesktopEnv(Environment):
 
     def observe(self) -> Screen:
         with self.seat.watched():
-            return self.seat.observe(self.screenshots)
+            screen = self.seat.observe(self.screenshots)
+            if self._rows_may_have_moved and _lists_files(screen):
+                # GTK's tree gives rows that have moved the wrong names, until the folder is reloaded.
+                self._rows_may_have_moved = False
+                self.seat.hands.press("F5")
+                self.seat.settle()
+                screen = self.seat.observe(self.screenshots)
+            if self.seat.session.private:  # a running desktop is never replayed, and its clipboard is the user's
+                self._clipboard = self.seat.plain(clipboard.text_of(self.seat.server, self.seat.session))
+        if screen.title.startswith("*"):
+            self._unsaved[screen.title] = [e.value for e in screen.elements if e.role == "textbox"]
+        return screen
+
+    def digest(self) -> str:
+        """It also covers what a successor can get at but the screen does not show: the clipboard and unsaved text."""
+        behind = [self._unsaved[e.name] for e in self.screen.elements if e.role == "window" and e.name in self._unsaved]
+        hidden = self._clipboard or behind
+        return digest_of([super().digest(), self._clipboard, behind]) if hidden else super().digest()
 
     def close(self) -> None:
         self._seat = None
@@ -114,3 +137,17 @@ class DesktopEnv(Environment):
                 self.seat.focus(window)
                 return
         self.seat.launch([program, str(path)])
+
+
+def _may_reorder_files(action: Action, screen: Screen) -> bool:
+    """In Thunar: renaming, sorting by a column or from a menu, and undoing or redoing."""
+    target = action.target(screen)
+    chosen = any(e.role == "menuitem" for e in screen.elements) or (target and target.role == "columnheader")
+    undone = action.type == "press" and action.text.lower().endswith("+z")
+    return screen.app == "Thunar" and bool("Rename" in screen.title or chosen or undone)
+
+
+def _lists_files(screen: Screen) -> bool:
+    """Whether a folder is in front in Thunar, with no menu or field open that would take a key."""
+    roles = {element.role for element in screen.elements}
+    return screen.app == "Thunar" and "cell" in roles and not roles & {"menuitem", "textbox"}

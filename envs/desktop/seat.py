@@ -30,6 +30,8 @@ _CALM, _LONG_CALM = 0.08, 0.35
 """Seconds in which nothing may stir. GTK takes a quarter of a second to press a button for the keyboard."""
 _SPRING = 0.15
 """A key of the calculator stays down for a tenth of a second."""
+_REST = 0.7
+"""GTK shows a tooltip when the pointer has rested for half a second."""
 _POLL = 0.04
 _DOUBLE_CLICK = 0.45
 
@@ -104,6 +106,10 @@ class Seat:
                 raise Refused("that window is behind this one; click it first")
             self.focus(place)
             return
+        if action.type == "hover" and point:
+            self.hands.move(point)
+            self.settle(_REST)
+            return
         if action.type == "type":
             self._fill(action.text, point, place)
         elif action.type == "press":
@@ -144,7 +150,7 @@ class Seat:
         A screen that never rests is taken as it is. Of a running desktop we see too few processes to go by.
         """
         private = self.session.private
-        calm, deadline = (calm, time.monotonic() + 20) if private else (_LONG_CALM, time.monotonic() + 3)
+        calm, deadline = (calm, time.monotonic() + 20) if private else (max(calm, _LONG_CALM), time.monotonic() + 3)
         if self.tree and (active := self.server.active()):
             self.tree.ping(active)
         pixels, since = None, time.monotonic()

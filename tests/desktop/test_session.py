@@ -58,6 +58,40 @@ def test_the_mouse_and_what_is_refused():
         assert fields(do(env, "follow", text="~/box/a.txt")) == ["hello"]
 
 
+def test_hovering_opens_a_submenu_and_presses_nothing():
+    with desktop(["mousepad", "a.txt"], files={"a.txt": b"words"}) as env:
+        assert "Line Ending" not in [element.name for element in do(env, "hover", "Document").elements]
+        do(env, "click", "Document")
+        assert "Unix (LF)" in [element.name for element in do(env, "hover", "Line Ending").elements]
+
+
+def test_files_are_listed_rightly_after_a_rename_or_a_sort_has_moved_their_rows():
+    def files(screen):
+        return [element.name for element in screen.elements if element.role == "cell"]
+
+    with desktop(["thunar"], files=dict.fromkeys(("b.txt", "c.txt", "d.txt", "e.txt"), b"")) as env:
+        do(env, "click", "b.txt")
+        do(env, "press", text="F2")
+        assert files(do(env, "type", "textbox", "z.txt\n")) == ["c.txt", "d.txt", "e.txt", "z.txt"]
+        assert files(do(env, "click", "columnheader")) == ["z.txt", "e.txt", "d.txt", "c.txt"]
+
+
+def test_the_digest_covers_the_clipboard_and_unsaved_text_in_a_window_behind():
+    with desktop(["galculator"], ["mousepad", "a.txt"], files={"a.txt": b""}) as env:
+
+        def leave(text, *keys):
+            do(env, "open_app", text="Mousepad")
+            do(env, "type", "textbox", text)
+            for key in keys:
+                do(env, "press", text=key)
+            return do(env, "open_app", text="Galculator").structure(), env.digest()
+
+        seen = [leave("one"), leave("two"), leave("two", "Control+a", "Control+c")]
+        assert all(screen == seen[0][0] for screen, _ in seen)
+        assert len({digest for _, digest in seen}) == 3
+        assert leave("two") == seen[-1]
+
+
 def test_a_password_is_not_observed_and_no_key_reaches_an_application(monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-not-real")
     with desktop(SIGN_IN) as env:
