@@ -5,7 +5,7 @@ tasks: ["*", "tag:known_fault"]
 memory: [none, tsr, agentprog]
 arms: [control]
 progress: steps
-backbone: "anthropic:claude-sonnet-4-6"
+backbone: "anthropic:claude-sonnet-5-5"
 watchdog: 3600
 # The TSR paper's baseline has the working history and no note, as `none` has here. Its figures are second-hand.
 published:

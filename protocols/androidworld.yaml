@@ -7,6 +7,6 @@ memory: [checkpoint, last-n, tsr, agentprog, androtmem, frames, none]
 cuts: [25, 50, 75]
 arms: [wipe]
 progress: steps
-backbone: ["anthropic:claude-sonnet-4-6", "openai:gpt-5.5"]
+backbone: ["anthropic:claude-sonnet-5-5", "openai:gpt-6.2-sol"]
 # Connecting and setting a task up can record nothing for many minutes. Each device call has its own limit.
 watchdog: 3600

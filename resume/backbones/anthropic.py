@@ -4,21 +4,25 @@ from functools import cached_property
 from typing import Any, Literal
 
 import anthropic
+import httpx2
 from pydantic import BaseModel
 
 from resume.backbone import Completion, Prompt, Stop, Usage
-from resume.backbones.api import ApiBackbone, Coordinates, Count, Positive, Price, Response, Seconds, sendable
+from resume.backbones.api import REPLY_LIMITS, ApiBackbone, Coordinates, Positive, Price, Seconds, sendable
 from resume.backbones.endpoint import CONNECT_SECONDS, Vendor, locate
-from resume.backbones.images import Limits, encode
+from resume.backbones.images import CLAUDE_LIMITS, Limits, encode
 from resume.backbones.prices import given_rates
+from resume.backbones.replies import ABORTED, Count, Lenient, closing_object
 from resume.backbones.schemas import strict, with_schema
 from resume.screen import Image
 
 _VENDOR = Vendor(
-    "Anthropic", "https://api.anthropic.com", "ANTHROPIC_BASE_URL", ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+    "Anthropic",
+    "https://api.anthropic.com",
+    "ANTHROPIC_BASE_URL",
+    ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
+    "ANTHROPIC_CUSTOM_HEADERS",
 )
-_LIMITS = Limits(long_edge=1568, pixels=1_150_000)
-"""What every Claude model takes unscaled."""
 _STOPS: dict[str, Stop] = {
     "max_tokens": "truncated",
     "refusal": "refusal",
@@ -29,24 +33,35 @@ _STOPS: dict[str, Stop] = {
 class _Block(BaseModel):
     type: str
     text: str = ""
+    thinking: Lenient[str] = None
 
 
 class _Tokens(BaseModel):
-    input_tokens: Count
-    output_tokens: Count
-    cache_read_input_tokens: Count | None = None
-    cache_creation_input_tokens: Count | None = None
+    input_tokens: Count = None
+    output_tokens: Count = None
+    cache_read_input_tokens: Count = None
+    cache_creation_input_tokens: Count = None
+
+
+class _Counted(BaseModel):
+    usage: Lenient[_Tokens] = None
+
+
+class _Refusal(BaseModel):
+    category: str
 
 
 class _Message(BaseModel):
     content: list[_Block]
-    stop_reason: str
-    usage: _Tokens
+    stop_reason: str | None = None
+    stop_details: Lenient[_Refusal] = None
+    model: Lenient[str] = None
 
 
 class Anthropic(ApiBackbone):
-    """Claude through the Messages API, as in anthropic:claude-sonnet-4-6."""
+    """Claude through the Messages API, as in anthropic:claude-sonnet-5-5."""
 
+    http_client = anthropic.DefaultHttpxClient
     unreachable = anthropic.APIConnectionError
 
     def __init__(
@@ -54,7 +69,7 @@ class Anthropic(ApiBackbone):
         model: str,
         base_url: str | None = None,
         *,
-        max_tokens: Positive = 16_000,
+        max_tokens: Positive | None = None,
         timeout: Seconds = 300,
         effort: Literal["low", "medium", "high", "xhigh", "max"] | None = None,
         thinking: Literal["adaptive", "disabled"] | None = None,
@@ -71,17 +86,17 @@ class Anthropic(ApiBackbone):
             model,
             locate(_VENDOR, base_url),
             max_tokens=max_tokens,
+            timeout=timeout,
             coordinates=coordinates,
-            limits=Limits(max_edge) if max_edge else _LIMITS,
+            limits=Limits(max_edge) if max_edge else CLAUDE_LIMITS,
             rates=given_rates(input_price, output_price, cache_read_price, cache_write_price),
             list_prices=list_prices,
         )
-        self.timeout = timeout
         self.effort = effort
         self.thinking = thinking
         self.cache = cache
 
-    def request(self, prompt: Prompt, schema: type[BaseModel]) -> dict[str, Any]:
+    def request(self, prompt: Prompt, schema: type[BaseModel], max_tokens: int = REPLY_LIMITS[0]) -> dict[str, Any]:
         # Other servers accept the output format and ignore it.
         rules = prompt.system if self.endpoint.official else with_schema(prompt.system, schema)
         system = [self._block(rules)] if rules.strip() else []
@@ -95,7 +110,7 @@ class Anthropic(ApiBackbone):
         output = {"format": {"type": "json_schema", "schema": strict(schema)}, "effort": self.effort}
         request = {
             "model": self.model,
-            "max_tokens": self.max_tokens,
+            "max_tokens": max_tokens,
             "system": system,
             "messages": [{"role": "user", "content": content}],
             "output_config": {key: value for key, value in output.items() if value},
@@ -103,28 +118,41 @@ class Anthropic(ApiBackbone):
         }
         return {key: value for key, value in request.items() if value}
 
-    def send(self, request: dict[str, Any]) -> Response:
+    def send(self, request: dict[str, Any]) -> httpx2.Response:
         try:
             return self._client.messages.with_raw_response.create(**request).http_response
         except anthropic.APIStatusError as error:
             return error.response
 
-    def read(self, body: Any) -> Completion:
-        message = _Message.model_validate(body)
-        text = "".join(block.text for block in message.content if block.type == "text")
-        read = message.usage.cache_read_input_tokens or 0
-        written = message.usage.cache_creation_input_tokens or 0
-        return Completion(
-            # The API says to discard such a reply, and the schema's defaults might let it pass as valid.
-            text="" if message.stop_reason == "schema_enforcement_failed" else text,
-            stop=_STOPS.get(message.stop_reason, "end"),
-            usage=Usage(
-                input_tokens=message.usage.input_tokens + read + written,
-                cache_read_tokens=read,
-                cache_write_tokens=written,
-                output_tokens=message.usage.output_tokens,
-            ),
+    def count(self, body: dict[str, Any]) -> Usage:
+        tokens = _Counted.model_validate(body).usage or _Tokens()
+        read, written = tokens.cache_read_input_tokens or 0, tokens.cache_creation_input_tokens or 0
+        return Usage(
+            input_tokens=(tokens.input_tokens or 0) + read + written,
+            cache_read_tokens=read,
+            cache_write_tokens=written,
+            output_tokens=tokens.output_tokens or 0,
+            cost=None if None in (tokens.input_tokens, tokens.output_tokens) else 0,
         )
+
+    def read(self, body: dict[str, Any], usage: Usage) -> Completion:
+        message = _Message.model_validate(body)
+        reason = message.stop_reason or ""
+        stop = _STOPS.get(reason, "end")
+        text = "".join(block.text for block in message.content if block.type == "text")
+        if reason in ABORTED:
+            raise ValueError("The server gave up in mid-reply.")
+        if reason == "schema_enforcement_failed":
+            # The API says to discard such a reply, and the schema's defaults might let it pass as valid.
+            text = ""
+        elif stop == "end" and not text.strip():
+            worked = usage.output_tokens or any(block.type != "text" for block in message.content)
+            if not (reason and worked):
+                raise ValueError("Nothing shows that a model wrote this empty reply.")
+            if not self.endpoint.official:
+                text = closing_object("".join(block.thinking or "" for block in message.content))
+        category = message.stop_details.category if stop == "refusal" and message.stop_details else ""
+        return Completion(text=text, stop=stop, model=message.model or "", category=category)
 
     def _block(self, part: str | Image) -> dict[str, Any]:
         if isinstance(part, str):
@@ -139,7 +167,8 @@ class Anthropic(ApiBackbone):
         return anthropic.Anthropic(
             # This SDK adds /v1 itself. Dropping it here lets one address serve both protocols.
             base_url=self.endpoint.url.removesuffix("/v1"),
-            http_client=anthropic.DefaultHttpxClient(**self.endpoint.http_options()),
+            http_client=self.http,
+            default_headers=self.endpoint.header_overrides(anthropic.omit, "x-api-key"),
             timeout=anthropic.Timeout(self.timeout, connect=min(self.timeout, CONNECT_SECONDS)),
             **self.endpoint.client_options(),
         )

@@ -1,5 +1,6 @@
 """Where requests go, and which key goes with them."""
 
+import hashlib
 import html
 import ipaddress
 import json
@@ -17,6 +18,7 @@ SERVER_KEY = "RESUME_API_KEY"
 CONNECT_SECONDS = 20
 _NO_KEY = "none"  # The SDKs insist on a key even where the server wants none.
 _HIDDEN = "[key]"
+_THIS_MACHINE = ("localhost", "127.0.0.1", "::1", "0.0.0.0", "::")
 
 
 class Vendor(NamedTuple):
@@ -24,6 +26,8 @@ class Vendor(NamedTuple):
     url: str
     url_variable: str
     key_variables: tuple[str, ...]
+    headers_variable: str = ""
+    """Where the SDK finds further headers, one `name: value` on a line."""
 
 
 @dataclass(frozen=True)
@@ -34,11 +38,27 @@ class Endpoint:
     key_variable: str
     """Where the key came from, or where a missing one belongs."""
     key: str = field(repr=False)
+    foreign: bool = False
+    """Whether the address is on another machine and only `base_url` names it. Nothing of the vendor's goes there."""
 
     @property
     def official(self) -> bool:
         """Whether this is the vendor's own API, whose prices and features are known."""
         return self.url == self.vendor.url
+
+    @property
+    def name(self) -> str:
+        """A short name for the server, which is empty for the vendor's own. A path may hold a secret, so is hashed."""
+        if self.official:
+            return ""
+        if _url_problem(self.url):
+            return "invalid"
+        parts = urlsplit(self.url)
+        host = "localhost" if parts.hostname in _THIS_MACHINE else str(parts.hostname)
+        port = parts.port or (443 if parts.scheme == "https" else 80)
+        path = parts.path.removesuffix("/v1")
+        digest = f"/{hashlib.sha256(path.encode(errors='replace')).hexdigest()[:8]}" if path else ""
+        return f"[{host}]:{port}{digest}" if ":" in host else f"{host}:{port}{digest}"
 
     def check(self) -> None:
         if problem := _url_problem(self.url):
@@ -56,6 +76,14 @@ class Endpoint:
         """For either SDK's client. The engine retries, so that it can slow the whole run and count each call."""
         return {"api_key": self.key or _NO_KEY, "max_retries": 0}
 
+    def header_overrides(self, omit: object, key_header: str, scheme: str = "") -> dict[str, Any]:
+        """For either SDK's client: what keeps the environment's headers from a foreign address.
+
+        `omit` is the SDK's mark for a header that is not to be sent. One that would replace the key gets our key.
+        """
+        names = [*self._ambient_headers(), "OpenAI-Organization", "OpenAI-Project"] if self.foreign else []
+        return {name: scheme + (self.key or _NO_KEY) if name.lower() == key_header else omit for name in names}
+
     def http_options(self) -> dict[str, Any]:
         """For either SDK's HTTP client. A proxy cannot reach our loopback, and a redirect could lead anywhere."""
         if not _is_loopback(self.url):
@@ -67,15 +95,28 @@ class Endpoint:
 
     def redact_error(self, text: str) -> str:
         """`text` without the key, however the server escaped or abridged it."""
-        if len(self.key) >= 4:
-            escaped = json.dumps(self.key)[1:-1]
-            for form in (self.key, escaped, escaped.replace("/", r"\/"), quote(self.key, ""), html.escape(self.key)):
-                text = text.replace(form, _HIDDEN)
+        # A gateway's key may be among the further headers, after a word such as Bearer.
+        others = [word for value in self._ambient_headers().values() for word in value.split() if len(word) >= 12]
+        for secret in (self.key, *others):
+            if len(secret) >= 4:
+                escaped = json.dumps(secret)[1:-1]
+                for form in (secret, escaped, escaped.replace("/", r"\/"), quote(secret, ""), html.escape(secret)):
+                    text = text.replace(form, _HIDDEN)
         return re.sub(r"\bsk-[\w*.-]{8,}", _HIDDEN, text)
+
+    def line(self, text: str, longest: int) -> str:
+        """A server's `text` on one line of printable characters, without the key."""
+        # It is redacted before it is shortened, so that the cut cannot leave half a key.
+        shown = "".join(c if c.isprintable() else " " for c in self.redact_error(text)[: 10 * longest])
+        return " ".join(shown.split())[:longest]
 
     def redact_reply(self, text: str) -> str:
         """A short key is left alone: it is a placeholder such as `test`, which a reply may use as a word."""
         return text.replace(self.key, _HIDDEN) if len(self.key) >= 12 else text
+
+    def _ambient_headers(self) -> dict[str, str]:
+        lines = (line.partition(":") for line in os.environ.get(self.vendor.headers_variable, "").split("\n"))
+        return {name.strip(): value for name, colon, value in lines if colon}
 
 
 def locate(vendor: Vendor, base_url: str | None) -> Endpoint:
@@ -88,12 +129,12 @@ def locate(vendor: Vendor, base_url: str | None) -> Endpoint:
     url = (base_url or "").strip().rstrip("/") or ambient or vendor.url
     if url.lower().removesuffix("/v1") == vendor.url.removesuffix("/v1"):
         url = vendor.url
-    if url in (vendor.url, ambient):
-        variables = vendor.key_variables
-    else:
-        variables = (SERVER_KEY, *(vendor.key_variables if _is_loopback(url) else ()))
+    known = url in (vendor.url, ambient)
+    foreign = not (known or _is_loopback(url))
+    variables = (*(() if known else (SERVER_KEY,)), *(() if foreign else vendor.key_variables))
     variable = next((name for name in variables if _variable(name)), variables[0])
-    return Endpoint(vendor, url, "--base-url" if base_url else vendor.url_variable, variable, _variable(variable))
+    source = "--base-url" if base_url else vendor.url_variable
+    return Endpoint(vendor, url, source, variable, _variable(variable), foreign)
 
 
 def _variable(name: str) -> str:

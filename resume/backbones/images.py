@@ -27,6 +27,10 @@ class Limits(NamedTuple):
         return max(1, int(width * scale + 1e-9)), max(1, int(height * scale + 1e-9))
 
 
+CLAUDE_LIMITS = Limits(long_edge=1568, pixels=1_150_000)
+"""What every Claude model takes unscaled."""
+
+
 def encode(image: Image, limits: Limits) -> str:
     """The picture within the limits, as a base64 PNG."""
     size = limits.fit(image.size)

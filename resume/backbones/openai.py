@@ -5,24 +5,35 @@ from functools import cached_property
 from itertools import groupby
 from typing import Annotated, Any, Literal
 
+import httpx2
 import openai
 from pydantic import BaseModel, Field
 
 from resume.backbone import Completion, Prompt, Stop, Usage
-from resume.backbones.api import ApiBackbone, Coordinates, Count, Positive, Price, Response, Seconds, sendable
+from resume.backbones.api import REPLY_LIMITS, ApiBackbone, Coordinates, Positive, Price, Seconds, sendable
+from resume.backbones.complaints import flagged
 from resume.backbones.endpoint import CONNECT_SECONDS, Vendor, locate
-from resume.backbones.images import Limits, encode
+from resume.backbones.images import CLAUDE_LIMITS, Limits, encode
 from resume.backbones.prices import given_rates
+from resume.backbones.replies import ABORTED, Count, Lenient, closing_object
 from resume.backbones.schemas import strict, with_schema
 from resume.screen import Image
 
-_VENDOR = Vendor("OpenAI", "https://api.openai.com/v1", "OPENAI_BASE_URL", ("OPENAI_API_KEY",))
+_VENDOR = Vendor("OpenAI", "https://api.openai.com/v1", "OPENAI_BASE_URL", ("OPENAI_API_KEY",), "OPENAI_CUSTOM_HEADERS")
 _LIMITS = Limits(long_edge=2048, short_edge=768)
 """What every OpenAI model takes unscaled at high detail."""
 _OPEN_LIMITS = Limits(long_edge=2048)
-_STOPS: dict[str, Stop] = {"length": "truncated", "content_filter": "refusal", "model_length": "context_full"}
-_ABORTED = ("error", "abort")
+_OPEN_PIXEL_LIMITS = Limits(long_edge=2048, pixels=1_000_000)
+"""For an open model that names pixels, whose points would be off if its server scaled a picture again."""
+_STOPS: dict[str, Stop] = {
+    "length": "truncated",
+    "model_length": "context_full",
+    "model_context_window_exceeded": "context_full",
+    **dict.fromkeys(("content_filter", "refusal", "safety", "sensitive"), "refusal"),
+}
 _GPT = re.compile(r"gpt-(\d)(?:\.(\d+))?")
+_OPENAI_MODEL = re.compile(r"(.*/)?(gpt-\d|o\d(-|$))")
+_AZURE = re.compile(r"https://[^/]+\.openai\.azure\.com(/|$)")
 
 
 class _Chunk(BaseModel):
@@ -33,44 +44,43 @@ class _Chunk(BaseModel):
 class _Message(BaseModel):
     content: str | list[_Chunk] | None = None
     refusal: str | None = None
+    reasoning_content: Lenient[str] = None
+    reasoning: Lenient[str] = None
+    tool_calls: Any = None
 
 
 class _Choice(BaseModel):
-    message: _Message
+    message: _Message | None = None
     finish_reason: str | None = None
+    native_finish_reason: Lenient[str] = None
+    content_filter_results: Any = None
 
 
 class _Cached(BaseModel):
-    cached_tokens: Count | None = None
-    cache_write_tokens: Count | None = None
+    cached_tokens: Count = None
+    cache_write_tokens: Count = None
 
 
 class _Tokens(BaseModel):
-    prompt_tokens: Count
-    completion_tokens: Count
-    total_tokens: Count | None = None
-    prompt_tokens_details: _Cached | None = None
+    prompt_tokens: Count = None
+    completion_tokens: Count = None
+    total_tokens: Count = None
+    prompt_tokens_details: Lenient[_Cached] = None
 
-    def usage(self) -> Usage:
-        cached = self.prompt_tokens_details or _Cached()
-        read = min(cached.cached_tokens or 0, self.prompt_tokens)
-        return Usage(
-            input_tokens=self.prompt_tokens,
-            cache_read_tokens=read,
-            cache_write_tokens=min(cached.cache_write_tokens or 0, self.prompt_tokens - read),
-            # Some servers count reasoning in the total only, and still bill it as output.
-            output_tokens=max(self.completion_tokens, (self.total_tokens or 0) - self.prompt_tokens),
-        )
+
+class _Counted(BaseModel):
+    usage: Lenient[_Tokens] = None
 
 
 class _Reply(BaseModel):
     choices: list[_Choice] = Field(min_length=1)
-    usage: _Tokens | None = None
+    model: Lenient[str] = None
 
 
 class OpenAI(ApiBackbone):
     """A model behind Chat Completions: OpenAI's, or with --base-url any compatible server's."""
 
+    http_client = openai.DefaultHttpxClient
     unreachable = openai.APIConnectionError
 
     def __init__(
@@ -79,6 +89,7 @@ class OpenAI(ApiBackbone):
         base_url: str | None = None,
         *,
         max_tokens: Positive | None = None,
+        max_completion_tokens: Positive | None = None,
         timeout: Seconds = 300,
         effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None,
         temperature: Annotated[float, Field(ge=0, le=2)] | None = None,
@@ -94,59 +105,86 @@ class OpenAI(ApiBackbone):
         cache_write_price: Price = None,
         list_prices: bool = False,
     ) -> None:
+        if max_tokens and max_completion_tokens:
+            raise ValueError("max_tokens and max_completion_tokens are two names for one limit. Give one of them.")
         endpoint = locate(_VENDOR, base_url)
         gpt = _GPT.match(model)
-        # Behind a gateway, only its name shows that a model is OpenAI's own.
-        self.native = bool(endpoint.official or gpt or re.match(r"o\d(-|$)", model))
-        limits = _LIMITS if self.native else _OPEN_LIMITS
+        # Behind a gateway, only its name shows whose a model is.
+        self.native = bool(endpoint.official or _OPENAI_MODEL.match(model) or _AZURE.match(endpoint.url))
+        self.limit_name = "max_completion_tokens" if self.native or max_completion_tokens else "max_tokens"
+        limits = _LIMITS if self.native else _other_limits(model, coordinates)
         super().__init__(
             model,
             endpoint,
-            # Reasoning counts against the limit, while a local server reserves it out of a small window.
-            max_tokens=max_tokens or (16_000 if self.native else 4096),
+            max_tokens=max_tokens or max_completion_tokens,
+            timeout=timeout,
             coordinates=coordinates,
             limits=Limits(max_edge) if max_edge else limits,
             rates=given_rates(input_price, output_price, cache_read_price, cache_write_price),
             list_prices=list_prices,
         )
-        self.timeout = timeout
         self.sampling = {"reasoning_effort": effort, "temperature": temperature, "seed": seed}
         self.response_format = response_format
         self.detail = detail
         # From GPT-5.6 on a cache write costs extra, and without marks the whole prompt is written each time.
         self.marks = bool(cache and gpt and (int(gpt[1]), int(gpt[2] or 0)) >= (5, 6))
 
-    def request(self, prompt: Prompt, schema: type[BaseModel]) -> dict[str, Any]:
+    def request(self, prompt: Prompt, schema: type[BaseModel], max_tokens: int = REPLY_LIMITS[0]) -> dict[str, Any]:
         rules = with_schema(prompt.system, schema)
         system, content = self._marked(rules, prompt) if self.marks else (rules, self._joined(prompt))
         request = {
             "model": self.model,
             "messages": [{"role": "system", "content": system}, {"role": "user", "content": content}],
-            "max_completion_tokens" if self.native else "max_tokens": self.max_tokens,
+            self.limit_name: max_tokens,
             "response_format": self._format(schema),
             "prompt_cache_options": {"mode": "explicit"} if self.marks else None,
             **self.sampling,
         }
         return {key: value for key, value in request.items() if value is not None}
 
-    def send(self, request: dict[str, Any]) -> Response:
+    def send(self, request: dict[str, Any]) -> httpx2.Response:
         try:
             return self._client.chat.completions.with_raw_response.create(**request).http_response
         except openai.APIStatusError as error:
             return error.response
 
-    def read(self, body: Any) -> Completion:
+    def count(self, body: dict[str, Any]) -> Usage:
+        tokens = _Counted.model_validate(body).usage or _Tokens()
+        cached = tokens.prompt_tokens_details or _Cached()
+        sent = tokens.prompt_tokens or 0
+        read = min(cached.cached_tokens or 0, sent)
+        # Some servers count reasoning in the total only, and still bill it as output.
+        output = max(tokens.completion_tokens or 0, (tokens.total_tokens or 0) - sent if sent else 0)
+        return Usage(
+            input_tokens=sent,
+            cache_read_tokens=read,
+            cache_write_tokens=min(cached.cache_write_tokens or 0, sent - read),
+            output_tokens=output,
+            cost=None if tokens.prompt_tokens is None or (tokens.completion_tokens is None and not output) else 0,
+        )
+
+    def read(self, body: dict[str, Any], usage: Usage) -> Completion:
         reply = _Reply.model_validate(body)
-        message, reason = reply.choices[0].message, reply.choices[0].finish_reason or ""
-        if reason in _ABORTED:
-            raise ValueError("the server gave up in mid-reply")
+        choice, model = reply.choices[0], reply.model or ""
+        message = choice.message or _Message()
+        # Gemini's filter adds its category after a colon.
+        reason, _, category = (choice.finish_reason or "").partition(":")
+        if reason.lower() in ABORTED:
+            raise ValueError("The server gave up in mid-reply.")
         content = message.content or ""
         text = content if isinstance(content, str) else "".join(c.text for c in content if c.type == "text")
-        return Completion(
-            text=message.refusal or text,
-            stop="refusal" if message.refusal else _STOPS.get(reason, "end"),
-            usage=reply.usage.usage() if reply.usage else Usage(cost=None),
-        )
+        stop = _STOPS.get(reason.lower(), "end")
+        if stop == "refusal":
+            category = flagged(choice.content_filter_results) or category or choice.native_finish_reason or reason
+            return Completion(text=message.refusal or text, stop=stop, model=model, category=category)
+        if message.refusal:
+            return Completion(text=message.refusal, stop="refusal", model=model)
+        if stop == "end" and not text.strip():
+            reasoning = message.reasoning_content or message.reasoning or ""
+            text = closing_object(reasoning)
+            if not (text or (reason and (usage.output_tokens or reasoning or message.tool_calls))):
+                raise ValueError("Nothing shows that a model wrote this empty reply.")
+        return Completion(text=text, stop=stop, model=model)
 
     def _marked(self, rules: str, prompt: Prompt) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
         parts = list(sendable(prompt))
@@ -180,7 +218,14 @@ class OpenAI(ApiBackbone):
     def _client(self) -> openai.OpenAI:
         return openai.OpenAI(
             base_url=self.endpoint.url,
-            http_client=openai.DefaultHttpxClient(**self.endpoint.http_options()),
+            http_client=self.http,
+            default_headers=self.endpoint.header_overrides(openai.omit, "authorization", "Bearer "),
             timeout=openai.Timeout(self.timeout, connect=min(self.timeout, CONNECT_SECONDS)),
             **self.endpoint.client_options(),
         )
+
+
+def _other_limits(model: str, coordinates: Coordinates) -> Limits:
+    if "claude" in model.lower():
+        return CLAUDE_LIMITS
+    return _OPEN_PIXEL_LIMITS if coordinates == "pixels" else _OPEN_LIMITS

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from support.model_server import KEY, ModelServer, Raw
 
 from resume.backbone import Prompt
-from resume.errors import Broken, Busy, Halt, UsageError
+from resume.errors import Broken, Busy, Halt, Hopeless, UsageError
 from resume.registry import make_backbone
 
 
@@ -75,15 +75,15 @@ def test_a_failure_raises_its_own_error_after_one_request(spec, server, connect,
         (error(400, "Unsupported value: 'temperature'"), Halt, "always will.*temperature"),
         (error(400, "Grammar compilation timed out."), Broken, "Grammar"),
         (error(408, "Request timeout"), Broken, "408"),
-        (Raw(413, "<html>413 Request Entity Too Large</html>"), Halt, "limits the size of a request"),
+        (Raw(413, "<html>413 Request Entity Too Large</html>"), Hopeless, "limits the size of a request"),
         (Raw(404, {"error": "model 'm' not found"}), Halt, "--base-url is right"),
-        (Raw(400, [1, 2]), Halt, "always will"),
+        (Raw(400, [1, 2]), Hopeless, "rejects this request"),
         (Raw(200, {"choices": []}), Broken, "other than"),
         (Raw(200, {"choices": [{"message": {"content": "{"}, "finish_reason": "error"}]}), Broken, "other than"),
     ],
 )
 def test_the_wording_decides_where_the_status_does_not(server, connect, response, kind, words):
-    server.inject(response)
+    server.chaos = lambda call: response
     with pytest.raises(kind, match=words):
         ask(connect("openai:m"))
 

@@ -15,7 +15,7 @@ from support.model_server import Raw
 from resume.actions import Action
 from resume.backbone import Prompt, Usage
 from resume.backbones.images import Limits
-from resume.errors import Halt, UsageError
+from resume.errors import Halt, Hopeless, UsageError
 from resume.prompts import actor_prompt, repair_prompt
 from resume.registry import make_backbone
 from resume.screen import Image, Screen
@@ -91,6 +91,7 @@ def test_anthropics_own_api_gets_the_schema_once_and_may_not_scale_pictures():
         ("anthropic:m:temperature=0", "Unknown option"),
         ("openai:m:max_token=5", "Did you mean 'max_tokens'"),
         ("openai:m:max_tokens=0", "greater than or equal to 1"),
+        ("openai:m:max_tokens=5:max_completion_tokens=5", "Give one of them"),
         ("openai:m:coordinates=100", "'pixels', '999' or '1000'"),
         ("openai:m:timeout=inf", "not valid"),
         ("openai:m:input_price=nan:output_price=1", "not valid"),
@@ -134,6 +135,9 @@ def test_one_backbone_serves_many_threads_at_once(spec, server, connect):
         ("anthropic:m", (1080, 2400), (705, 1568)),
         ("anthropic:m:max_edge=1920", (1920, 1080), (1920, 1080)),
         ("openai:gpt-4o", (1280, 800), (1228, 768)),
+        ("openai:openai/gpt-4o", (1280, 800), (1228, 768)),
+        ("openai:anthropic/claude-sonnet-5-5", (1920, 1080), (1429, 804)),
+        ("openai:qwen2.5vl:7b", (1920, 1080), (1333, 750)),
         ("openai:m:coordinates=1000", (1080, 2400), (921, 2048)),
         ("openai:m:coordinates=999:max_edge=640", (1280, 800), (640, 400)),
     ],
@@ -247,6 +251,6 @@ def test_the_test_server_rejects_what_the_real_api_does(server, connect, monkeyp
     backbone = connect("anthropic:m")
     request = backbone.request(PROMPT, Reply) | change
     monkeypatch.setattr(backbone, "request", lambda *_: request)
-    with pytest.raises(Halt, match=complaint):
+    with pytest.raises(Halt if complaint == "temperature" else Hopeless, match=complaint):
         backbone.complete(PROMPT, Reply)
     assert server.finished == 0

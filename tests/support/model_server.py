@@ -78,6 +78,8 @@ class ModelServer:
         self.min_cached = min_cached
         """The shortest prefix, in tokens, that the cache takes."""
         self.chaos = lambda call: None
+        self.pages = {}
+        """The JSON that a GET of each path returns."""
         self.calls = []
         self.received = 0
         self.paid = Counter()
@@ -115,10 +117,10 @@ class ModelServer:
         assert all(fault is None or isinstance(fault, Raw) or fault in FAULTS for fault in faults), FAULTS
         self._script.extend(faults)
 
-    def _serve(self, protocol, key, body, client):
+    def _serve(self, protocol, key, body, headers, client):
         with self._lock:
             self.received += 1
-            call = Call(self.received, protocol, key, body)
+            call = Call(self.received, protocol, key, body, headers)
             if self.record:
                 self.calls.append(call)
             call.fault = self._script.popleft() if self._script else self.chaos(call)
@@ -182,6 +184,10 @@ class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
+    def do_GET(self):
+        page = self.server.model.pages.get(self.path)
+        self._send(Raw(200, page) if page else Raw(404, {"detail": "Not Found"}))
+
     def do_POST(self):
         length = int(self.headers["content-length"])
         data = self.rfile.read(length)
@@ -190,9 +196,13 @@ class _Handler(BaseHTTPRequestHandler):
         if len(data) < length or self.server.model._closing.is_set():
             response = None
         elif protocol:
-            response = self.server.model._serve(protocol, key, json.loads(data), self.connection)
+            headers = {name.lower(): value for name, value in self.headers.items()}
+            response = self.server.model._serve(protocol, key, json.loads(data), headers, self.connection)
         else:
             response = Raw(404, {"detail": "Not Found"})
+        self._send(response)
+
+    def _send(self, response):
         if response is None:
             self.close_connection = True
             return

@@ -25,6 +25,7 @@ class Call:
     protocol: str
     key: str
     body: dict
+    headers: dict
     fault: str | Raw | None = None
     status: int | None = None
     usage: Usage | None = None
