@@ -47,6 +47,14 @@ class Endpoint:
         return self.url == self.vendor.url
 
     @property
+    def local(self) -> bool:
+        return _is_loopback(self.url)
+
+    @property
+    def secure(self) -> bool:
+        return urlsplit(self.url).scheme == "https"
+
+    @property
     def name(self) -> str:
         """A short name for the server, which is empty for the vendor's own. A path may hold a secret, so is hashed."""
         if self.official:
@@ -55,7 +63,7 @@ class Endpoint:
             return "invalid"
         parts = urlsplit(self.url)
         host = "localhost" if parts.hostname in _THIS_MACHINE else str(parts.hostname)
-        port = parts.port or (443 if parts.scheme == "https" else 80)
+        port = parts.port or (443 if self.secure else 80)
         path = parts.path.removesuffix("/v1")
         digest = f"/{hashlib.sha256(path.encode(errors='replace')).hexdigest()[:8]}" if path else ""
         return f"[{host}]:{port}{digest}" if ":" in host else f"{host}:{port}{digest}"
@@ -86,11 +94,10 @@ class Endpoint:
 
     def http_options(self) -> dict[str, Any]:
         """For either SDK's HTTP client. A proxy cannot reach our loopback, and a redirect could lead anywhere."""
-        if not _is_loopback(self.url):
+        if not self.local:
             return {"follow_redirects": False}
         # The default context still reads SSL_CERT_FILE. Plain HTTP is spared the slow loading of certificates.
-        secure = urlsplit(self.url).scheme == "https"
-        context = ssl.create_default_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context = ssl.create_default_context() if self.secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         return {"follow_redirects": False, "trust_env": False, "verify": context}
 
     def redact_error(self, text: str) -> str:

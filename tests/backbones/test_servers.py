@@ -4,7 +4,7 @@ import re
 
 import pytest
 from support.model_server import KEY
-from support.vendors.bodies import ask, error
+from support.vendors.bodies import ask, error, reply_of
 
 from resume.errors import Halt
 from resume.registry import make_backbone
@@ -51,6 +51,14 @@ def test_instances_share_connections_but_not_keys(spec, server, connect, monkeyp
     for backbone in (first, connect(spec), second):
         ask(backbone)
     assert [call.key for call in server.calls] == [KEY, "another", KEY]
+
+
+def test_a_cookie_does_not_pass_from_one_call_to_another(spec, server, connect):
+    server.inject(reply_of(spec)()._replace(headers={"set-cookie": "session=1; Path=/"}))
+    first = connect(spec)
+    for backbone in (first, first, connect(spec)):
+        ask(backbone)
+    assert [call.headers.get("cookie") for call in server.calls] == [None] * 3
 
 
 @pytest.fixture
