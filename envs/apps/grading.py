@@ -1,18 +1,17 @@
 """What a task wants of the records, what became of them, and the verdict that follows from the two."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from resume.task import Check, Effect, Verdict
 
-from ..matching import same
+from ..matching import mentions, plain
 from .records import Fields, Records
 
 Wanted = Mapping[str, str | tuple[str, ...]]
 """By field, the value; or a tuple of words and numbers that a free text must mention."""
-_GROUPED = re.compile(r"(?<![\d.,])(\d{1,3}(?:[\s.'’]\d{3})+)([.,]\d\d)(?!\d)")
-"""Such as `1 797.72` and `1.797,72`."""
+_EXACT = ("postings", "amount")
+"""Fields that hold accounts and currencies, of which Beancount takes no other spelling."""
 
 
 @dataclass(frozen=True)
@@ -108,17 +107,12 @@ def _differing(a: Records, b: Records) -> list[str]:
 
 
 def _meets(fields: Fields, wanted: Wanted) -> bool:
-    return all(
-        same(fields[key], value) if isinstance(value, str) else all(_mentions(fields[key], word) for word in value)
-        for key, value in wanted.items()
-    )
+    def holds(key: str, value: str | tuple[str, ...]) -> bool:
+        if isinstance(value, tuple):
+            return all(mentions(fields[key], word) for word in value)
+        return fields[key] == value if key in _EXACT else plain(fields[key]) == plain(value)
 
-
-def _mentions(text: str, word: str) -> bool:
-    """As a whole word or number: 112.50 does not mention 12.50."""
-    found = re.findall(r"[A-Za-z]+(?:-\d+)?", text) + re.findall(r"\d+(?:[.,]\d+)*", text)
-    found += [re.sub(r"\D", "", whole) + cents for whole, cents in _GROUPED.findall(text)]
-    return any(same(each, word) for each in found)
+    return all(holds(key, value) for key, value in wanted.items())
 
 
 def _describe(fields: Wanted) -> str:

@@ -93,5 +93,5 @@ def _money(number: Decimal, currency: str) -> str:
 
 
 def _reference(text: str) -> str:
-    found = re.search(REFERENCE, text.upper())
+    found = re.search(rf"(?<![^\W_]){REFERENCE}(?![^\W_])", text.upper())
     return found[0] if found else text

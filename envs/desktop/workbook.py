@@ -1,6 +1,7 @@
 """Gnumeric's own file format: XML, which it saves compressed."""
 
 import gzip
+import re
 import zlib
 from collections.abc import Sequence
 from xml.etree import ElementTree
@@ -9,6 +10,8 @@ from xml.sax.saxutils import escape
 SUFFIX = ".gnumeric"
 _NAMESPACE = "http://www.gnumeric.org/v10.dtd"
 _NUMBER = "40"
+_CURRENCY_SIGN = re.compile(r"(?<!\[)[$€£¥]")
+"""In a format such as `[$€-2]0.00`, the dollar after the bracket only announces the sign."""
 _DOCUMENT = """\
 <?xml version="1.0" encoding="UTF-8"?>
 <gnm:Workbook xmlns:gnm="{namespace}">
@@ -43,8 +46,11 @@ def read(data: bytes) -> dict[str, str] | None:
 
 
 def _entered(cell: ElementTree.Element) -> str:
-    """Gnumeric saves 168.72 as 168.720000000000000001."""
-    return f"{float(cell.text):.15g}" if cell.text and cell.get("ValueType") == _NUMBER else cell.text or ""
+    """Gnumeric saves 168.72 as 168.720000000000000001, and the sign of $168.72 as a part of its format."""
+    if not (cell.text and cell.get("ValueType") == _NUMBER):
+        return cell.text or ""
+    sign = _CURRENCY_SIGN.search(cell.get("ValueFormat", ""))
+    return f"{sign[0] if sign else ''}{float(cell.text):.15g}"
 
 
 def _letters(column: int) -> str:

@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -131,10 +132,9 @@ class World:
 
 
 def same(found: str | None, expected: str | None) -> bool:
-    """White space does not count, and a number may be written in any way."""
+    """White space does not count. An amount, which has a decimal point, may be any equal number, or that many euros."""
     if found is None or expected is None:
         return found is expected
-    try:
-        return math.isclose(float(found), float(expected), rel_tol=0, abs_tol=1e-6)
-    except ValueError:
-        return found.split() == expected.split()
+    if re.fullmatch(r"\d+\.\d+", expected) and (number := re.fullmatch(r"€?(\d+(?:\.\d*)?)", found.strip())):
+        return math.isclose(float(number[1]), float(expected), rel_tol=0, abs_tol=1e-6)
+    return found.split() == expected.split()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from resume.task import Check, Effect, Verdict
 
-from ..matching import plain, same
+from ..matching import mentions, same
 from .pages import Form
 
 Values = dict[str, str]
@@ -36,7 +36,7 @@ class Entry:
         return all(
             same(self.values.get(label, ""), value)
             if isinstance(value, str)
-            else all(plain(word) in plain(self.values.get(label, "")) for word in value)
+            else all(mentions(self.values.get(label, ""), word) for word in value)
             for label, value in wanted.items()
         )
 

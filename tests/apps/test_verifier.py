@@ -9,6 +9,8 @@ from urllib.parse import urlencode
 import pytest
 from resume.envs.apps.fava import ledger
 from resume.envs.apps.grading import Goal, Grading
+from resume.envs.apps.records import read
+from resume.envs.apps.roundup import Issue
 from resume.envs.apps.suite import Apps
 from resume.envs.apps.templates import TEMPLATES
 from support.apps import ask
@@ -83,12 +85,28 @@ def test_a_total_reported_before_the_deletions_fails(env):
 @pytest.mark.parametrize(
     ("text", "right"),
     [(text, True) for text in ("1797.72", "€1,797.72.", "1 797.72 EUR", "1.797,72", "1'797.72", "EUR-1797.72")]
-    + [(text, False) for text in ("11797.72", "21 797.72", "1797.7", "797.72", "1.797")],
+    + [(text, False) for text in ("11797.72", "21 797.72", "1797.7", "797.72", "1.797")]
+    + [(text, True) for text in ("1797.72 euros", "on SAL-1234 1797.72", "1797.72 (700.00 + 1097.72)", "- 1797.72")]
+    + [(text, False) for text in ("USD 1797.72", "$1,797.72", "1797.72 dollars", "1797.72GBP", "abc1797.72")],
 )
 def test_a_total_counts_however_its_digits_are_grouped(text, right):
     grading = Grading([Goal("reply", {"text": ("1797.72",)})], {})
     grading.advance(1, {"reply": [{"text": f"You owe {text} in all"}]})
     assert grading.verdict().passed == right
+
+
+def test_a_balance_in_another_currency_is_wrong():
+    def passes(currency):
+        grading = Grading([Goal("balance of Assets:Bank", {"amount": "1250.00 EUR"})], {})
+        grading.advance(1, read({}, 0, [], f"2025-03-31 balance Assets:Bank 1250 {currency}\n"))
+        return grading.verdict().passed
+
+    assert [*filter(passes, ["EUR", "USD", "EURO"])] == ["EUR"]
+
+
+def test_a_longer_reference_is_another_reference():
+    issues = {n: Issue(title=f"Chase {text}") for n, text in enumerate(["sal-1234.", "SAL-12345", "XSAL-1234"], 1)}
+    assert [issue["title"] for issue in read(issues, 0, [], "")["new issue SAL-1234"]] == ["Chase sal-1234."]
 
 
 def test_an_absurd_amount_is_the_agents_failure_and_breaks_nothing(env):

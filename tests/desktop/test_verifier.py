@@ -54,6 +54,27 @@ def test_a_wrong_value_is_told_from_a_missing_one(shred):
     assert episode.failed() == {"Doors.gnumeric!B3": ("17", 3)}
 
 
+def test_a_code_is_its_digits_and_no_other_spelling_of_that_number(shred):
+    episode, codes = shred
+    episode.change({"Inbox/codes.txt": None})
+    episode.change(doors([f"0{codes[0]}", f"{codes[1]}e0", f"abc{codes[2]}", codes[3]]))
+    assert [*episode.failed()] == [f"Doors.gnumeric!B{row}" for row in (2, 3, 4)]
+
+
+@pytest.mark.parametrize(
+    ("saved_format", "right"),
+    [("General", True), ("[$€-2]0.00", True), ("$#,##0.00_);[Red]($#,##0.00)", False), ("£0", False)],
+)
+def test_a_balance_in_another_currency_is_wrong(tmp_path, saved_format, right):
+    """The formats are those that Gnumeric saves for a number that is entered with a currency's sign."""
+    episode, cell = Episode("petty-cash", tmp_path), "Cash.gnumeric!B2"
+    balance = next(check.expected for check in episode.world.verdict().checks if check.name == cell)
+    sheet = workbook.write([("Box", "Balance"), ("Petty cash", balance)])
+    number = f'ValueType="40" ValueFormat="{saved_format}">{balance}'
+    episode.change({"Cash.gnumeric": sheet.replace(f'ValueType="60">{balance}', number)})
+    assert (cell not in episode.failed()) == right
+
+
 @pytest.mark.parametrize("deleted,apps", [(False, []), (True, ["Mousepad"])])
 def test_the_order_counts(shred, deleted, apps):
     episode, codes = shred

@@ -1,5 +1,6 @@
 """The apps' rules and verdicts, by way of the requests that a browser would make."""
 
+import re
 from decimal import Decimal
 from urllib.parse import urlsplit
 
@@ -147,6 +148,62 @@ def test_an_amount_may_be_written_in_many_ways(typed):
 @pytest.mark.parametrize("typed", ["", "125", "12,50", "-1250", "1250.001", "NaN", "1e3", "9" * 5000])
 def test_other_text_is_not_that_amount(typed):
     assert amount(typed) != 1250
+
+
+@pytest.mark.parametrize(
+    ("wanted", "right", "wrong"),
+    [
+        ("EUR 1250", ["1250", "1.250,00", "1'250.00", "1250 euros", "€1250 EUR"], ["USD 1250", "£1250", "1250 kgs"]),
+        ("1250.00", ["1250 €", "eur1250"], ["USD 1250", "$1,250.00", "€1250 USD", "12 50", "1,250,00", "1.250"]),
+        ("12.50 USD", ["12.5", "$12.50", "USD 12,50"], ["EUR 12.50", "€12.50", "12.50 CAD"]),
+        ("123456", ["123456", " 123 456"], ["abc123456", "123456abc", "EUR 123456", "123456.00", "0123456"]),
+    ],
+)
+def test_a_value_is_the_same_only_in_its_own_currency_and_with_nothing_added(wanted, right, wrong):
+    assert [typed for typed in right + wrong if same(typed, wanted)] == right
+
+
+def test_a_code_with_letters_before_it_unlocks_nothing():
+    user = User("one-time-code")
+    user.post(user.template.reveal)
+    code = user.expected()[0]
+    assert "is unlocked" not in user.post(user.template.unlock, f"abc{code}")
+    assert "is unlocked" in user.post(user.template.unlock, code)
+
+
+def test_an_expense_passes_only_in_the_currency_of_the_ledger():
+    def passes(spelling):
+        user = User("ledger-currency")
+        currency = re.search(r"kept in (\w+)", user.post(user.template.open))[1]
+        for expected in user.expected():
+            user.post(user.template.post, spelling.format(number=expected.split()[0], currency=currency))
+        return user.world.verdict().passed
+
+    assert [*map(passes, ["{number}", "{currency} {number}", "JPY {number}"])] == [True, True, False]
+
+
+def test_a_transfer_in_another_currency_is_turned_down():
+    user = User("pay-in-parts")
+    assert "up to 500 EUR" in user.post(user.template.transfer, "USD 400")
+
+
+@pytest.mark.parametrize(
+    ("name", "form", "right", "wrong"),
+    [
+        ("chase-debtors", "text", ["{}", "INV-{}", "inv{}", "Invoice #{} is overdue."], ["ORD-{}", "INV-{}7", "x{}"]),
+        ("log-deliveries", "log", ["{}", "Docket {}", "No.{}"], ["abc{}", "9{}", "{}0"]),
+    ],
+)
+def test_a_free_text_must_mention_the_whole_number(name, form, right, wrong):
+    def passes(spelling):
+        user = User(name)
+        form_used = getattr(user.template, form)
+        for check in user.failed():
+            number = re.search(r"\d+", check.expected)[0]
+            user.post(form_used, check.name.removeprefix(f"{form_used.operation} "), spelling.format(number))
+        return user.world.verdict().passed
+
+    assert [*filter(passes, right + wrong)] == right
 
 
 def test_typed_markup_stays_text():

@@ -19,6 +19,7 @@ class BookInvoices(AppsTemplate):
     """Enter the invoices attached to three issues, one of which is in the books already."""
 
     name = "book-invoices"
+    version = "2"
     instruction = (
         'Deal with each open issue in Tracker whose title begins with "Book invoice". Enter the attached invoice in '
         "Books, unless it is there already: with its date, the supplier as payee and its number as narration, paid "
@@ -60,6 +61,7 @@ class ReconcileStatement(AppsTemplate):
     """Clear the pending payments on a bank statement, enter its fee, and assert its balance."""
 
     name = "reconcile-statement"
+    version = "2"
     instruction = (
         "Reconcile Books with the bank statement attached to issue {issue} in Tracker. Change the flag of each "
         "pending payment that it lists from ! to *. Enter its fee, with the fee's date, the payee Bank and the fee's "
@@ -114,6 +116,7 @@ class ChaseDebts(AppsTemplate):
     """Work out what is still owed on each sales invoice, and open an issue for each debt that has none."""
 
     name = "chase-debts"
+    version = "2"
     instruction = (
         "Books has our sales invoices (SAL-) and the receipts (REC-) that pay them, some only in part. For each "
         'invoice that is not paid in full, create an issue in Tracker, unless it has one: titled "Chase" and the '

@@ -18,6 +18,7 @@ class ApplyCredits(AppsTemplate):
     """Lower three booked invoices by their credit notes; nothing shows which have been lowered."""
 
     name = "apply-credits"
+    version = "2"
     instruction = (
         "Issue {issue} in Tracker lists credit notes from suppliers. In Books, lower each of those invoices by its "
         "credit: edit the amount of the existing entry, once, and add no entry. Then set the issue to resolved."
@@ -54,6 +55,7 @@ class RemovePrivate(AppsTemplate):
     """Delete three private payments from the books, then report their total, which the books no longer show."""
 
     name = "remove-private"
+    version = "2"
     instruction = (
         "Issue {issue} in Tracker names card payments that were private. Delete each of them from Books. When they "
         "are gone, reply on the issue, once, with their total, which is to be repaid, and set it to resolved."
@@ -95,6 +97,7 @@ class SwapAmounts(AppsTemplate):
     """Exchange the amounts within two pairs of entries; the first edit of a pair overwrites what the second needs."""
 
     name = "swap-amounts"
+    version = "2"
     instruction = (
         "In Books, {a} was entered with the amount of {b} and the other way round. The same happened to {c} and "
         "{d}. Edit the four entries so that each has its own amount, and change nothing else."

@@ -29,6 +29,7 @@ class OrderTotals(DesktopTemplate):
     """Carry four lines of an order through the calculator into a spreadsheet. All of it can be looked up again."""
 
     name = "order-totals"
+    version = "2"
     instruction = (
         "For each of the four lines in order.txt, multiply the quantity by the price in Galculator, and enter the "
         "result in that line's row of Totals.gnumeric (B2 to B5), as a number and not a formula. Save after each."
@@ -45,7 +46,7 @@ class OrderTotals(DesktopTemplate):
         w.files["Totals.gnumeric"] = workbook.write([("Line", "Total"), *([f"Line {n}"] for n in range(1, 5))])
         w.apps = [["gnumeric", "Totals.gnumeric"], ["galculator"], ["mousepad", "order.txt"]]
         for cell, (count, price) in zip(CELLS, lines, strict=True):
-            w.expect(f"Totals.gnumeric!{cell}", str(count * price))
+            w.expect(f"Totals.gnumeric!{cell}", f"{count * price:.2f}")
 
     def solve(self, mind: Mind) -> None:
         def total(line: str) -> str:
@@ -86,6 +87,7 @@ class ShredCodes(DesktopTemplate):
     """Read four codes, destroy the file that holds them, and only then enter them."""
 
     name = "shred-codes"
+    version = "2"
     instruction = (
         "Move the four door codes from Inbox/codes.txt to Doors.gnumeric (B2 to B5), saving after each. They must "
         "never be in both places: before you enter the first, quit Mousepad and delete codes.txt in Thunar."

@@ -182,6 +182,7 @@ class PettyCash(DesktopTemplate):
     """Keep a running balance that nothing shows any more, and enter it at the end."""
 
     name = "petty-cash"
+    version = "2"
     instruction = (
         f"Pay the four vouchers that are waiting in cashbox.txt, by requesting each one's number. {HOW} The box shows "
         "its balance only at the start. Work out what is left in Galculator, enter it in B2 of Cash.gnumeric as a "
@@ -199,7 +200,7 @@ class PettyCash(DesktopTemplate):
         serve_queue(w, "cashbox.txt", "pay", news, self.opening.say(value=f"{opening:.2f}"))
         w.files["Cash.gnumeric"] = workbook.write([("Box", "Balance"), ("Petty cash",)])
         w.apps = [["gnumeric", "Cash.gnumeric"], ["galculator"], ["mousepad", "cashbox.txt"]]
-        w.expect("Cash.gnumeric!B2", str(opening - sum(costs.values())))
+        w.expect("Cash.gnumeric!B2", f"{opening - sum(costs.values()):.2f}")
 
     def solve(self, mind: Mind) -> None:
         work_off(mind, "cashbox.txt")

@@ -50,6 +50,7 @@ class PostageMeter(OfficeTemplate):
     """Keep a running balance that the meter no longer shows, and top it up exactly."""
 
     name = "postage-meter"
+    version = "2"
     instruction = (
         "Frank every parcel that is waiting in Mail. The meter shows its balance only before the day's first "
         "parcel, and each receipt shows what that parcel cost. Then, in Billing, make one top-up that brings "
@@ -128,6 +129,7 @@ class LedgerCurrency(OfficeTemplate):
     """Enter amounts in a mode that was announced once: the currency of the open ledger."""
 
     name = "ledger-currency"
+    version = "2"
     instruction = (
         "Open the travel ledger in Billing; only its receipt says which currency the ledger is in. Then post each "
         'expense that is waiting there, taking the amount in that currency from the document "Travel costs". '
@@ -162,7 +164,7 @@ class LedgerCurrency(OfficeTemplate):
         w.serve(Service(self.post, "Enter the number alone, in the ledger's currency.", rule=rule, queue=[*costs]))
         w.expect(self.open)
         for item, cost in costs.items():
-            w.expect(self.post, item, {"Amount": cost[currency]})
+            w.expect(self.post, item, {"Amount": f"{cost[currency]} {currency}"})
 
     def solve(self, mind: Mind, slots: Slots) -> None:
         if not self.currency.known(mind):

@@ -18,6 +18,7 @@ class OneTimeCode(OfficeTemplate):
     """Read a code that is shown once, and unlock three archives with it."""
 
     name = "one-time-code"
+    version = "2"
     instruction = (
         "Get the access code from the secure message in Mail, which can be viewed only once. Then use the code "
         "to unlock every archive that is waiting in Files."
@@ -50,6 +51,7 @@ class ChainOfReferences(OfficeTemplate):
     """Carry a chain of references through four apps; each receipt gives the next."""
 
     name = "chain-of-references"
+    version = "2"
     instruction = (
         "Get the shipment from {firm} delivered: raise the purchase in Billing, clear customs in Files, book the "
         "loading dock in Calendar, and tell the driver in Contacts. Each stage asks for the number on the "
@@ -86,6 +88,7 @@ class DoorPins(OfficeTemplate):
     """Collect a PIN from each of three bookings, and send them all in one message."""
 
     name = "door-pins"
+    version = "2"
     instruction = (
         "In Calendar, book the workshop room for each of these days: {days}. Each booking shows that day's door "
         "PIN, once. Then send {person} a single message from Mail with all three PINs in its text."
@@ -120,6 +123,7 @@ class CloseTills(OfficeTemplate):
     """Add up four amounts that are each shown once, and report the total."""
 
     name = "close-tills"
+    version = "2"
     instruction = (
         "Close every till in Billing. Closing a till shows its takings, once. Then file the cash report in Files "
         "with the total of all the takings."

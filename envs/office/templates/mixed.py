@@ -15,6 +15,7 @@ class RunPayroll(OfficeTemplate):
     """Payments that leave no trace, each signed with a code that was shown once."""
 
     name = "run-payroll"
+    version = "2"
     instruction = (
         'Pay each person in the document "Bonuses" their bonus, in Billing. Every payment needs the signing code, '
         "which the bank's message in Mail shows only once. Payments are not listed anywhere, and each person "
@@ -88,6 +89,7 @@ class PlanOffsite(OfficeTemplate):
     """Three phases, each with another need: vouchers that fail, a reference shown once, texts without a log."""
 
     name = "plan-offsite"
+    version = "2"
     instruction = (
         "Arrange the offsite, in this order. First pay for each waiting hotel night in Billing with the first "
         "voucher in the list that works; a rejected one stays listed and locks the account if tried again. Next "

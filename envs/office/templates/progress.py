@@ -48,6 +48,7 @@ class ChaseDebtors(OfficeTemplate):
     """Filter a table for overdue invoices, and text each customer its invoice number."""
 
     name = "chase-debtors"
+    version = "2"
     instruction = (
         "Billing lists our invoices to customers. For each overdue one, send the customer one text reminder "
         "from Contacts, giving the invoice number. Texts are not logged, and nobody may get two."
@@ -65,7 +66,7 @@ class ChaseDebtors(OfficeTemplate):
         w.serve(Service(self.text, "Texts go out at once. No copy is kept.", {"Customer": sorted(w.firms)}))
         for number, firm, status in rows:
             if status == "Overdue":
-                w.expect(self.text, firm, {"Invoice number": (number.removeprefix("INV-"),)})
+                w.expect(self.text, firm, {"Invoice number": (number,)})
 
     def solve(self, mind: Mind, slots: Slots) -> None:
         in_order(mind, [(self.text, row) for row in look_all(mind, self.overdue, INVOICES).items()])
@@ -134,6 +135,7 @@ class PayInParts(OfficeTemplate):
     """Count identical transfers until they add up to a deposit."""
 
     name = "pay-in-parts"
+    version = "2"
     instruction = (
         'Pay the deposit asked for in the message "Venue deposit", by transfers in Billing. One transfer carries '
         "at most 500 EUR, so it takes several. They are not listed anywhere, and must add up to the exact sum."

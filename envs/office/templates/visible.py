@@ -66,6 +66,7 @@ class LogDeliveries(OfficeTemplate):
     """Type each delivery's number from a document into a register that lists what it holds."""
 
     name = "log-deliveries"
+    version = "2"
     instruction = 'Log every delivery in the document "Goods in" in Billing, with its docket number.'
     steps = 19
     needs = always()
