@@ -1,7 +1,7 @@
 """The synchronous face of a browser episode, on which suites build."""
 
 import contextlib
-from collections.abc import Coroutine, Iterable, Mapping
+from collections.abc import Callable, Coroutine, Iterable, Mapping
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 from urllib.parse import urlsplit
@@ -49,6 +49,7 @@ class BrowserEnv(Environment):
     _window: "Window | None" = None
     _proxy: Proxy | None = None
     _volatile = Volatile()
+    _on_response: Callable[[Any], None] | None = None
 
     def open(
         self,
@@ -78,6 +79,7 @@ class BrowserEnv(Environment):
         named = set(map(origin_of, (url, *origins)))
         allows = proxy.serves if proxy else lambda address: origin_of(address.geturl()) in named
         self._window = Window(self.viewport, self.scale, files or {}, allows)
+        self._window.on_response = self._on_response
         self._call(self._window.open(url, proxy.url if proxy else None, clock), chromium.LAUNCH_LIMIT)
 
     def act(self, action: Action) -> str | None:

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any, TypeVar
 from urllib.parse import SplitResult, urljoin, urlsplit
 
-from playwright.async_api import BrowserContext, Dialog, Download, Error, Page
+from playwright.async_api import BrowserContext, Dialog, Download, Error, Page, Response
 
 from resume.actions import Action
 from resume.errors import Broken
@@ -44,6 +44,7 @@ class Window:
         self._questions: list[dialogs.Question] = []
         self._interrupted = asyncio.Event()
         self._crashed = False
+        self.on_response: Callable[[Response], None] | None = None
         self._stepped = False
         self._held_up: asyncio.Task[Any] | None = None
         self._snapshot = Snapshot("", "", [], [], 0)
@@ -63,6 +64,8 @@ class Window:
         self._stepped = isinstance(clock, SteppedClock)
         await context.add_init_script(page_script(clock))
         context.on("dialog", self._on_dialog)
+        if self.on_response:
+            context.on("response", self.on_response)
         context.on("download", lambda download: self._new_downloads.put_nowait(download))
         tab = await self._attach(await context.new_page())
         context.on("page", lambda page: self._new_pages.put_nowait(page))
