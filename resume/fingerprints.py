@@ -3,16 +3,15 @@
 The rules see the task from its first step. They are never told the arm, the cut or the ablated field.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from resume.loops import got_out, loops_in
 from resume.records import Ending, FailureMode, Label
 from resume.task import Check, Effect, Verdict
 from resume.trace import Moment, Taken
 
-LOOP = 3
-"""How many times one action is taken in one state before it counts as a loop."""
+_ONLY_LOOK = ("scroll", "hover", "wait", "done")
 
 
 class Fingerprint(NamedTuple):
@@ -22,17 +21,20 @@ class Fingerprint(NamedTuple):
     unjudged: tuple[FailureMode, ...]
 
 
-def fingerprint(start: Moment, steps: Sequence[Taken], ending: Ending, verdict: Verdict) -> Fingerprint:
+def fingerprint(
+    start: Moment, steps: Sequence[Taken], ending: Ending, verdict: Verdict, texts: Mapping[str, str] = {}
+) -> Fingerprint:
+    """`texts` holds the screens that the steps refer to."""
     effects, last = verdict.effects or (), len(steps)
     failed = [check for check in verdict.checks if not check.passed]
-    labels = [*_retries(effects), *_duplicates(effects, verdict), *_strays(effects, failed)]
+    labels = [*_retries(effects), *_duplicates(effects, verdict), *_repeats(failed), *_strays(effects, failed)]
     labels += _wrong_values(failed, effects, {step for label in labels for step in label.steps}, last)
-    loops = list(_loops(start, steps))
-    harmless = [loop for loop in loops if _got_out(loop, steps)]
+    loops = list(loops_in(start, steps, texts))
+    harmless = [loop for loop in loops if got_out(loop, steps)]
     labels += [loop for loop in loops if loop not in harmless]
     labels.sort(key=lambda label: label.steps[0])
     # How it ended comes last, so that it is the primary cause only when nothing else applies.
-    labels += _ending(ending, failed, last)
+    labels += _ending(ending, failed, steps)
     if ending == "done" and verdict.passed:
         primary = None
     elif labels:
@@ -40,39 +42,7 @@ def fingerprint(start: Moment, steps: Sequence[Taken], ending: Ending, verdict: 
     else:
         primary = "unclassified"
         labels.append(Label(mode=primary, steps=(last,), reason=f"no rule fits; it ended with {ending}"))
-    return Fingerprint((*labels, *harmless), primary, _unjudged(verdict))
-
-
-def _loops(start: Moment, steps: Sequence[Taken]) -> Iterator[Label]:
-    """One action in one state, again and again, with nothing new seen on the way round."""
-    seen, before = {start.digest}, start
-    taken: dict[tuple[str, str], list[int]] = defaultdict(list)
-    stale: list[Taken] = []  # the steps since anything new was seen
-    stretches = [stale]
-    for step in steps:
-        if step.after.digest not in seen:
-            seen.add(step.after.digest)
-            stretches.append(stale := [])
-        elif not (step.action.type == "wait" and step.error):  # an unusable reply is not a choice
-            stale.append(step)
-        taken[before.digest, step.description].append(step.number)
-        before = step.after
-    for stretch in stretches:
-        numbers = {step.number for step in stretch}
-        for (_, description), times in taken.items():
-            # The first time may have shown something new; the later ones must all be in this stretch.
-            again = [n for n in times[1:] if n in numbers]
-            if len(again) >= LOOP - 1:
-                yield Label(mode="repeat_loop", steps=tuple(again), reason=f"went round in circles on {description}")
-                break
-
-
-def _got_out(loop: Label, steps: Sequence[Taken]) -> bool:
-    """Whether the agent went on to make progress: by milestones, or failing those by finding new screens."""
-    end = loop.steps[-1]
-    if any(step.after.milestones for step in steps):
-        return any(step.after.milestones > steps[end - 1].after.milestones for step in steps[end:])
-    return len({step.after.digest for step in steps[end:]} - {step.after.digest for step in steps[:end]}) >= LOOP
+    return Fingerprint((*labels, *harmless), primary, _unjudged(verdict, ending, labels))
 
 
 def _retries(effects: Sequence[Effect]) -> Iterator[Label]:
@@ -101,9 +71,16 @@ def _duplicates(effects: Sequence[Effect], verdict: Verdict) -> Iterator[Label]:
             yield Label(mode="duplicate_effect", steps=(effect.step,), reason=reason)
 
 
+def _repeats(failed: Sequence[Check]) -> Iterator[Label]:
+    """Duplicates that the verifier shows by itself."""
+    for step, check in {check.step: check for check in reversed(failed) if check.repeats}.items():
+        reason = f"it did step {check.repeats} over again, and {check.name} failed"
+        yield Label(mode="duplicate_effect", steps=(step or 0,), reason=reason)
+
+
 def _strays(effects: Sequence[Effect], failed: Sequence[Check]) -> Iterator[Label]:
     """A change that nobody asked for. In place of one that was asked for, it is the right act on the wrong thing."""
-    missing = [check.name.casefold() for check in failed if check.found is None]
+    missing = [name.casefold() for name in _undone(failed)]
     for effect in (effect for effect in effects if effect.accepted and not effect.requested):
         if any(effect.operation.casefold() in name for name in missing):
             yield Label(mode="wrong_parameter", steps=(effect.step,), reason=f"{_name(effect)} is the wrong target")
@@ -128,23 +105,32 @@ def _wrong_values(
         yield Label(mode="wrong_parameter", steps=steps, reason=reason[:300])
 
 
-def _ending(ending: Ending, failed: Sequence[Check], last: int) -> Iterator[Label]:
-    missing = [check.name for check in failed if check.found is None]
+def _ending(ending: Ending, failed: Sequence[Check], steps: Sequence[Taken]) -> Iterator[Label]:
+    last = (len(steps),)
     if ending == "out_of_steps":
-        yield Label(mode="out_of_steps", steps=(last,), reason="the step budget ran out")
+        yield Label(mode="out_of_steps", steps=last, reason="the step budget ran out")
     elif ending == "gave_up":
-        yield Label(mode="premature_termination", steps=(last,), reason="gave up")
-    elif ending == "done" and missing:
-        yield Label(mode="premature_termination", steps=(last,), reason=f"declared done without: {missing[0]}")
+        yield Label(mode="premature_termination", steps=last, reason="gave up")
+    elif ending == "done" and (missing := _undone(failed)):
+        yield Label(mode="premature_termination", steps=last, reason=f"declared done without: {missing[0]}")
+    elif ending == "done" and failed and all(step.action.type in _ONLY_LOOK for step in steps):
+        yield Label(mode="premature_termination", steps=last, reason="declared done without having acted")
 
 
-def _unjudged(verdict: Verdict) -> tuple[FailureMode, ...]:
+def _undone(failed: Sequence[Check]) -> list[str]:
+    """The checks that found their work missing. One that cannot say what it expected may have failed for any reason."""
+    return [check.name for check in failed if check.expected and check.found is None]
+
+
+def _unjudged(verdict: Verdict, ending: Ending, labels: Sequence[Label]) -> tuple[FailureMode, ...]:
     modes: list[FailureMode] = []
     if not any(check.expected for check in verdict.checks):
         modes.append("wrong_parameter")
     if verdict.effects is None:
         modes += ["goal_drift", "duplicate_effect"]
-    return tuple(modes)
+        if ending == "done" and any(not (check.passed or check.expected) for check in verdict.checks):
+            modes.append("premature_termination")
+    return tuple(mode for mode in modes if mode not in {label.mode for label in labels})
 
 
 def _work(effect: Effect) -> tuple[str, str]:

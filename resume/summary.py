@@ -21,7 +21,7 @@ def summarise(job: Job, past: Trace, own: Trace, handover: Handover | None, size
     return Episode(
         **_identity(job),
         **_spending(own),
-        **fingerprint(past.begin.start, past.steps, past.end.ending, past.end.verdict)._asdict(),
+        **fingerprint(past.begin.start, past.steps, past.end.ending, past.end.verdict, past.texts)._asdict(),
         success=past.end.ending == "done" and past.end.verdict.passed,
         score=past.end.verdict.score,
         ending=past.end.ending,

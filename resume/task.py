@@ -51,9 +51,11 @@ class Check(Frozen):
     expected: str = ""
     """Empty where the verifier gives a bare score and cannot say what was wrong."""
     found: str | None = None
-    """None when the thing was not done at all, as against done wrongly."""
+    """With `expected`, None when the thing was not done at all, as against done wrongly."""
     step: int | None = None
     """The step that produced `found`, counted from 1, where the environment can tell."""
+    repeats: int | None = None
+    """The earlier step that `step` did over again, where an environment without effects can show that."""
     weight: float = 1.0
 
 

@@ -64,7 +64,11 @@ class MiniWobEnv(BrowserEnv):
     def verify(self) -> Verdict:
         """Most pages give a positive reward to a partly right answer, so only exactly 1 passes."""
         found = None if self.reward is None else f"{self.reward:g}"
-        check = Check(name="raw reward", passed=self.reward == 1, found=found, step=self.submitted_at)
+        # That nothing was submitted is known. What was wrong with a submission is not.
+        expected = "an answer" if found is None else ""
+        check = Check(
+            name="raw reward", passed=self.reward == 1, expected=expected, found=found, step=self.submitted_at
+        )
         return Verdict(checks=(check,), partial=min(1.0, max(0.0, self.reward or 0.0)))
 
     def state(self) -> JsonValue:

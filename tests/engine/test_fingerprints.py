@@ -65,8 +65,14 @@ def test_it_says_what_it_cannot_judge_from_a_bare_score():
     assert label([Check(name="score", passed=False, found="0")], None) == (
         "unclassified",
         [("unclassified", (8,))],
-        ("wrong_parameter", "goal_drift", "duplicate_effect"),
+        ("wrong_parameter", "goal_drift", "duplicate_effect", "premature_termination"),
     )
+
+
+def test_a_check_that_says_nothing_is_not_read_as_work_left_undone():
+    silent = Check(name="pay B", passed=False)
+    assert label([silent], None)[0] == "unclassified"
+    assert label([silent], [pay(2, "Z", requested=False)])[1] == [("goal_drift", (2,))]
 
 
 def test_it_sees_what_happened_before_the_cut(tmp_path):
