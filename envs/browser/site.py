@@ -6,13 +6,17 @@ from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 
+import httpx2
+
 from resume.actions import Action, quote
 from resume.errors import Broken
 from resume.screen import Screen
 
 from . import chromium, volatile
 from .env import BrowserEnv, Origin, origin_of
+from .traffic import Traffic
 
+_GATEWAY_ERRORS = (502, 503, 504)
 _SCRIPT_LIMIT = 5.0
 # A server may send something unasked, so a wait has to last although the page has nothing outstanding.
 _LISTEN = "void setTimeout(() => {}, 2000);"
@@ -28,6 +32,7 @@ class SiteEnv(BrowserEnv):
         super().__init__(template)
         self._apps: Mapping[str, str] = {}
         self._sites: list[Origin] = []
+        self.traffic = Traffic()
 
     def visit(
         self,
@@ -36,10 +41,20 @@ class SiteEnv(BrowserEnv):
         files: Mapping[str, bytes],
         origins: Iterable[str] = (),
         patterns: Iterable[str] = (),
+        harmless: Iterable[str] = (),
     ) -> None:
-        """`apps` gives each app's first page. `patterns` are volatile, beside the common ones."""
+        """`apps` gives each app's first page. `patterns` are volatile, beside the common ones.
+
+        An answer of 500 or more from one of the sites raises `ServerFault`, unless `harmless` matches its path.
+        """
         self._apps, self._sites = apps, list(dict.fromkeys(map(origin_of, (url, *apps.values()))))
-        self.open(url, origins=(*origins, *apps.values()), files=files, volatile=(*patterns, *volatile.COMMON))
+        others = (*origins, *apps.values())
+        self.traffic = Traffic(map(origin_of, (url, *others)), harmless)
+        self._on_response = self.traffic.note
+        try:
+            self.open(url, origins=others, files=files, volatile=(*patterns, *volatile.COMMON))
+        finally:
+            self.traffic.check()
 
     def act(self, action: Action) -> str | None:
         if action.type == "open_app":
@@ -56,6 +71,7 @@ class SiteEnv(BrowserEnv):
 
     def observe(self) -> Screen:
         screen = super().observe()
+        self.traffic.check()
         if not screen.elements:
             self.check_sites()
         here = [name for name, url in self._apps.items() if origin_of(url) == origin_of(screen.location)]
@@ -65,16 +81,34 @@ class SiteEnv(BrowserEnv):
         """To be called before verifying. A site that is down fails every check, and that is not the agent's doing."""
         if problem := next(filter(None, map(unreachable, self._sites)), None):
             raise Broken(problem)
+        for site in self._sites:
+            if (status := _status_of(site)) in _GATEWAY_ERRORS:
+                self.traffic.note_failure(site, "OPTIONS", "/", status)
+        self.traffic.check()
 
 
 def unreachable(site: Origin) -> str | None:
-    # As in Chromium, and not in every resolver, any name under localhost is this machine.
-    host = "localhost" if site.host.endswith(".localhost") else site.host
     try:
-        socket.create_connection((host, site.port), 10).close()
+        socket.create_connection((_machine(site), site.port), 10).close()
     except (OSError, UnicodeError) as error:
         return f"The site at {shown(site)} does not answer ({getattr(error, 'strerror', None) or error})."
     return None
+
+
+def _status_of(site: Origin) -> int:
+    """A gateway takes connections although the app behind it is down. OPTIONS reaches the app, and changes nothing."""
+    with suppress(httpx2.HTTPError, httpx2.InvalidURL):
+        # Nothing secret is sent, and the certificate is the browser's to judge.
+        return httpx2.options(
+            httpx2.URL(scheme=site.scheme, host=_machine(site), port=site.port, path="/"),
+            headers={"Host": shown(site)}, timeout=_SCRIPT_LIMIT, verify=False, trust_env=False,
+        ).status_code  # fmt: skip
+    return 0
+
+
+def _machine(site: Origin) -> str:
+    """As in Chromium, and not in every resolver, any name under localhost is this machine."""
+    return "localhost" if site.host.endswith(".localhost") else site.host
 
 
 def shown(site: Origin) -> str:

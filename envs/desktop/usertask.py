@@ -6,10 +6,13 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, JsonValue
 
+from resume.actions import Action
 from resume.task import Task, Verdict
 
 from ..taskfile.commands import Commands
+from ..taskfile.credentials import Credential, in_command
 from ..taskfile.files import Files
+from ..taskfile.repeats import Repeats
 from ..taskfile.tasks import UserTask
 from .env import DesktopEnv
 from .files import snapshot
@@ -27,6 +30,9 @@ def _apps(apps: Any) -> list[Any]:
 class DesktopTask(UserTask):
     files: Files = {}
     apps: Annotated[list[list[str]], BeforeValidator(_apps)] = []
+
+    def credentials(self) -> list[Credential]:
+        return [*super().credentials(), *(found for app in self.apps for found in in_command(shlex.join(app)))]
 
     def commands(self, home: Path) -> list[list[str]]:
         """A program such as `./tool` is beside the task file, and `~/` in an argument is the task's folder."""
@@ -50,12 +56,21 @@ class UserEnv(DesktopEnv):
         session = self.open(self.definition.files)
         self.commands = Commands(self.definition, seed, session.home, session.variables, session.group.id)
         self.commands.reset()
-        self.start(self.definition.commands(session.home))
-        self.commands.verify_start()
+        self._repeats = Repeats(self.commands)
+        with self.commands.mask.over_errors():
+            self.start(self.definition.commands(session.home))
+        self.commands.verify_start(may_lack_servers=True)
         return self.definition.task(seed)
 
+    def act(self, action: Action) -> str | None:
+        self._repeats.before(self.steps, action, self.screen)
+        with self.commands.mask.over_errors():
+            refusal = super().act(action)
+        self._repeats.after()
+        return refusal
+
     def verify(self) -> Verdict:
-        return self.commands.verify()
+        return self._repeats.blame(self.commands.verify())
 
     def milestones_held(self) -> int:
         return self.commands.milestones_held()

@@ -1,14 +1,13 @@
 """One SaaS-Bench task: prepare, prompt, act, grade, release."""
 
 import re
-import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from resume.actions import Action
-from resume.errors import Broken, StudyWarning
+from resume.errors import Broken
 from resume.screen import Screen
 from resume.task import Check, Task, Verdict, usual_step_budget
 
@@ -39,7 +38,9 @@ class SaasEnv(SiteEnv):
         lease = self._lease = Lease(service, self.pulse)
         urls = lease.prepare(entry).access_urls
         hosts = {urlsplit(url).netloc: f"{app}.{_DOMAIN}" for app, url in urls.items()}
-        self._hide, self._reveal = _swap(hosts), _swap({fixed: real for real, fixed in hosts.items()})
+        # An address within an address has its colon encoded.
+        self._hide = _swap(hosts | {quote(real): fixed for real, fixed in hosts.items()})
+        self._reveal = _swap({fixed: real for real, fixed in hosts.items()})
         with self._hiding():
             prompt = lease.persist(lambda: service.prompt(entry.task_id, lease.run_id))
             if prompt.task_version != entry.task_version:
@@ -67,16 +68,11 @@ class SaasEnv(SiteEnv):
         assert lease
         with self._hiding():
             self.check_sites()
-            for tries_left in reversed(range(GRADES)):
+            for _ in range(GRADES):
                 grade = lease.persist(lambda: self._service.grade(entry.task_id, lease.run_id))
                 if grade.task_version not in ("", entry.task_version):
                     raise changed(entry)
-                crashed = [check for check in grade.checks if check.status == "ERROR"]
-                if not (fault := _fault(grade)) and not (crashed and tries_left):
-                    # Undone work can crash a checkpoint. Retrying or dropping the episode would flatter the agent.
-                    for check in crashed:
-                        said = f"A checkpoint of {entry.task_id} crashed, and counts as failed: {check.label}."
-                        warnings.warn(self._hide(said), StudyWarning, stacklevel=1)
+                if not (fault := _fault(grade)):
                     return _verdict(grade, self._hide)
                 self.pulse()
             raise Broken(f"SaaS-Bench's grader of {entry.task_id} failed: {fault}")
@@ -98,10 +94,11 @@ class SaasEnv(SiteEnv):
 
 
 def _fault(grade: Grade) -> str | None:
-    """Why there is no score at all."""
+    """Why the grade cannot be taken as a judgement of the agent."""
     if grade.status not in ("PASS", "FAIL") or not grade.checks:
         return (grade.error or f"its status is {grade.status}")[:500]
-    return None
+    crashed = (f"the checkpoint '{c.label}' crashed: {c.detail}" for c in grade.checks if c.status == "ERROR")
+    return next(crashed, "")[:500] or None
 
 
 def _verdict(grade: Grade, hide: Callable[[str], str]) -> Verdict:
@@ -119,5 +116,5 @@ def _verdict(grade: Grade, hide: Callable[[str], str]) -> Verdict:
 
 def _swap(hosts: Mapping[str, str]) -> Callable[[str], str]:
     """Replaces whole hosts, so that port 3000 is not found in port 30001."""
-    pattern = re.compile(rf"(?<![\w.-])(?:{'|'.join(map(re.escape, hosts))})(?![\w-])")
+    pattern = re.compile(rf"(?:(?<![\w.-])|(?<=%2[Ff]))(?:{'|'.join(map(re.escape, hosts))})(?![\w-])")
     return partial(pattern.sub, lambda found: hosts[found[0]]) if hosts else str

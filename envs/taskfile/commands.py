@@ -2,21 +2,26 @@
 
 import os
 import re
+import signal
 import subprocess
 import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import IO, NamedTuple
 
 from resume.errors import Broken, UsageError
 from resume.task import Check, Verdict
 
+from . import crashes
+from .credentials import in_command, in_variables
+from .masking import Mask
 from .tasks import FOLDER_VARIABLE, UserTask
 
 TIME_LIMIT = 60.0
-_CANNOT_RUN = (126, 127)
-_KEPT_BYTES = 300
+_READ_BYTES = 1 << 14
+_KEPT_CHARS = 300
 _MODEL_KEY = re.compile(r"(ANTHROPIC|OPENAI)_.*|RESUME_API_KEY")
 
 
@@ -25,11 +30,17 @@ def inherited() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not _MODEL_KEY.fullmatch(name)}
 
 
+class Test(NamedTuple):
+    kind: str
+    """`check` or `milestone`."""
+    name: str
+
+
 class _Result(NamedTuple):
     status: int
     output: str
-    complaint: str
-    """With `output`, the last line of its stream."""
+    errors: str
+    """With `output`, the end of its stream, secrets and all."""
 
 
 @dataclass(frozen=True)
@@ -43,34 +54,67 @@ class Commands:
     process_group: int | None = None
     """The group that the commands join, for an environment that ends whatever they leave running."""
     _guards: set[str] = field(default_factory=set, init=False)
+    _unanswered: set[Test] = field(default_factory=set, init=False)
+
+    @cached_property
+    def mask(self) -> Mask:
+        """For whatever the task's commands and applications print."""
+        return Mask([*self.task.credentials(), *in_variables(self.variables)], everywhere=True)
 
     def reset(self) -> None:
-        if self.task.reset and (result := self._run("reset", self.task.reset)).status:
-            raise Broken(f"the reset of {self.task.name} exited with status {result.status}: {result.complaint}")
+        what = f"the reset of {self.task.name}"
+        if self.task.reset and (result := self._run(what, self.task.reset)).status:
+            raise Broken(f"{what} exited with status {result.status}: {self._last_line(result.errors)}")
 
     def milestones_held(self) -> int:
-        return sum(not self._run("milestone", command).status for command in self.task.milestones.values())
+        return sum(not self._judge(Test("milestone", name)).status for name in self.task.milestones)
 
-    def verify_start(self) -> Verdict:
-        """A check that passes already guards against harm: it earns no partial score, and costs a share once broken."""
+    def passing(self) -> set[Test]:
+        return {test for test in self._tests if not self._judge(test).status}
+
+    def verify_start(self, may_lack_servers: bool = False) -> Verdict:
+        """A check that passes already guards against harm: it earns no partial score, and costs a share once broken.
+
+        With `may_lack_servers`, a server that gives a command no answer now is one that the agent is to start.
+        """
+        for test, command in self._tests.items() if may_lack_servers else ():
+            result = self._run(self._describe(test), command)
+            if crashes.got_no_answer(command, result.status, result.errors):
+                self._unanswered.add(test)
         verdict = self.verify()
         self._guards.update(check.name for check in verdict.checks if check.passed and not verdict.passed)
         return verdict
 
     def verify(self) -> Verdict:
         """A check passes when it exits 0. The last line that it prints is what was found."""
-        results = {name: self._run("check", command) for name, command in self.task.check.items()}
+        results = {name: self._judge(Test("check", name)) for name in self.task.check}
         checks = [
             Check(
-                name=name, passed=not r.status, found=r.output or None,
+                name=name, passed=not r.status, found=self._last_line(r.output) or None,
                 weight=0 if name in self._guards and not r.status else 1,
             )
             for name, r in results.items()
         ]  # fmt: skip
         return Verdict(checks=tuple(checks))
 
-    def _run(self, kind: str, command: str) -> _Result:
-        what = f"{kind} of {self.task.name}"
+    @cached_property
+    def _tests(self) -> dict[Test, str]:
+        kinds = {"check": self.task.check, "milestone": self.task.milestones}
+        return {Test(kind, name): command for kind, named in kinds.items() for name, command in named.items()}
+
+    def _describe(self, test: Test) -> str:
+        return f"the {test.kind} '{self.mask.hide(test.name)}' of {self.task.name}"
+
+    def _judge(self, test: Test) -> _Result:
+        """A command that could not judge the task must not be scored as the agent's failure."""
+        what, command = self._describe(test), self._tests[test]
+        status, _, errors = result = self._run(what, command)
+        unanswered = test not in self._unanswered and crashes.got_no_answer(command, status, errors)
+        if unanswered or status == crashes.TRY_AGAIN:
+            raise Broken(f"{what} could not judge the task: {self._last_line(errors) or f'status {status}'}")
+        return result
+
+    def _run(self, what: str, command: str) -> _Result:
         variables = {**self.variables, FOLDER_VARIABLE: str(self.task.folder), "RESUME_SEED": str(self.seed)}
         # Files, because a pipe would stay open for as long as anything that the command has left running.
         with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
@@ -80,19 +124,23 @@ class Commands:
                     cwd=self.cwd, env=variables, timeout=TIME_LIMIT, process_group=self.process_group,
                 ).returncode  # fmt: skip
             except subprocess.TimeoutExpired:
-                raise Broken(f"the {what} took more than {TIME_LIMIT:g} seconds") from None
-            result = _Result(status, _last_line(output), _last_line(errors))
-        # A mistyped command must not be scored as the agent's failure.
-        if status in _CANNOT_RUN or (status == 2 and "syntax error" in result.complaint.lower()):
+                raise Broken(f"{what} took more than {TIME_LIMIT:g} seconds") from None
+            result = _Result(status, _end_of(output), _end_of(errors))
+        if crashes.is_faulty(status, result.errors):
             raise UsageError(
-                f"The {what} cannot be run ({result.complaint or f'status {status}'}). Correct it in the task "
+                f"Cannot run {what} ({self._last_line(result.errors) or f'status {status}'}). Correct it in the task "
                 f"file; a script beside that file is ${FOLDER_VARIABLE}/NAME."
             )
-        if status < 0:
-            raise Broken(f"the {what} was ended by signal {-status}")
+        if status < 0 or status == 128 + signal.SIGKILL:  # the second is how a shell tells of a child that was killed
+            raise Broken(f"{what} was ended by signal {abs(status) % 128}")
         return result
 
+    def _last_line(self, text: str) -> str:
+        """Secrets are hidden before the text is cut, which could leave a part of one that is no longer recognised."""
+        self.mask.add(in_command(text.rpartition("\n")[2]))
+        return self.mask.hide(text).rpartition("\n")[2][-_KEPT_CHARS:]
 
-def _last_line(file: IO[bytes]) -> str:
-    file.seek(max(0, file.seek(0, 2) - _KEPT_BYTES))
-    return file.read().decode(errors="replace").strip().rpartition("\n")[2]
+
+def _end_of(file: IO[bytes]) -> str:
+    file.seek(max(0, file.seek(0, 2) - _READ_BYTES))
+    return file.read().decode(errors="replace").strip()

@@ -4,7 +4,8 @@ import hashlib
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -19,6 +20,9 @@ from resume.task import Task, Template, usual_step_budget
 from resume.textfile import read_text
 from resume.yamlfile import MAX_BYTES, plain_keys, read_mapping
 
+from .credentials import Credential, in_command
+from .masking import Mask
+
 FOLDER_VARIABLE = "RESUME_TASK_DIR"
 _NAMED_FILE = re.compile(rf"""\$\{{?{FOLDER_VARIABLE}\}}?"?/([^\s"';|&<>()]+)""")
 
@@ -31,24 +35,29 @@ def _filled(text: str) -> str:
 
 def _command(text: str) -> str:
     if text.startswith("-"):
-        raise ValueError(f"YAML reads a test in brackets as a list; write 'test {text[:40]}'")
+        raise ValueError(f"YAML reads a test in brackets as a list; write 'test {text.split()[0][:3]} …'")
     return text
 
 
-def _named(commands: Any) -> Any:
-    """One command, or a list of them, is named by its own first line."""
+def _numbered(kind: str, commands: Any) -> Any:
+    """One command, or a list of them, is named by its place. Names are published, and a command may hold a password."""
     commands = [commands] if isinstance(commands, str) else commands
-    if not isinstance(commands, list):
+    return {f"{kind} {n}": each for n, each in enumerate(commands, 1)} if isinstance(commands, list) else commands
+
+
+def _as_versioned(kind: str, commands: dict[str, str]) -> dict[str, str]:
+    """A version's hash has numbered commands under their first lines. That keeps the versions in stored runs valid."""
+    if commands != _numbered(kind, [*commands.values()]):
         return commands
-    names = [str(command).strip().partition("\n")[0][:60] for command in commands]
+    names = [command.partition("\n")[0][:60] for command in commands.values()]
     return {
         f"{name} ({number})" if names.count(name) > 1 else name: command
-        for number, (name, command) in enumerate(zip(names, commands, strict=True), 1)
+        for number, (name, command) in enumerate(zip(names, commands.values(), strict=True), 1)
     }
 
 
 Text = Annotated[str, AfterValidator(_filled)]
-Commands = Annotated[dict[str, Annotated[Text, AfterValidator(_command)]], BeforeValidator(_named)]
+_Commands = dict[str, Annotated[Text, AfterValidator(_command)]]
 
 
 class UserTask(Frozen):
@@ -58,23 +67,34 @@ class UserTask(Frozen):
     instruction: Text
     reference_length: int = Field(ge=1, le=10_000)
     step_budget: int | None = Field(None, ge=1, le=100_000)
-    check: Commands = Field(min_length=1)
-    milestones: Commands = {}
+    check: Annotated[_Commands, BeforeValidator(partial(_numbered, "check"))] = Field(min_length=1)
+    milestones: Annotated[_Commands, BeforeValidator(partial(_numbered, "milestone"))] = {}
     reset: Text | None = None
     tags: Many[str] = ()
     folder: Path = Field(exclude=True)
     """Of the task file. It is not a key."""
 
     def template(self) -> Template:
-        """The version follows the task, and the scripts beside it that its commands name."""
-        commands = " ".join([*self.check.values(), *self.milestones.values(), self.reset or ""])
-        scripts = [path for path in self.named_files(commands) if os.path.isfile(path)]
-        hashes = [hashlib.sha256(b"\n".join(path.read_bytes().splitlines())).hexdigest() for path in scripts]
-        content = self.model_dump(mode="json", exclude={"tags"}, exclude_defaults=True)
+        """The version follows the task, and the scripts beside it that its commands name, but not their secrets."""
+        blank = Mask(self.credentials()).blank
+        hashes = [hashlib.sha256(blank(text).encode(errors="surrogateescape")).hexdigest() for text in self._scripts()]
+        content = _rewritten(self.model_dump(mode="json", exclude={"tags"}, exclude_defaults=True), blank)
+        for key in content.keys() & {"check", "milestones"}:
+            content[key] = _as_versioned(key.removesuffix("s"), content[key])
         return Template(
-            name=self.name, version=digest_of([content, hashes])[:8], summary=self.instruction.partition("\n")[0],
+            name=self.name, version=digest_of([content, hashes])[:8], summary=content["instruction"].partition("\n")[0],
             reference_length=self.reference_length, milestones=len(self.milestones), tags=self.tags,
         )  # fmt: skip
+
+    def credentials(self) -> list[Credential]:
+        return [found for text in (*self._commands(), *self._scripts()) for found in in_command(text)]
+
+    def _commands(self) -> list[str]:
+        return [*self.check.values(), *self.milestones.values(), self.reset or ""]
+
+    def _scripts(self) -> list[str]:
+        paths = filter(os.path.isfile, self.named_files(" ".join(self._commands())))
+        return [b"\n".join(path.read_bytes().splitlines()).decode(errors="surrogateescape") for path in paths]
 
     def named_files(self, commands: str) -> Iterable[Path]:
         return [self.folder / name for name in _NAMED_FILE.findall(commands)]
@@ -106,7 +126,8 @@ def load(files: str | Path | Sequence[str], kind: type[T]) -> dict[str, T]:
 
 def _entries(path: Path) -> list[dict[str, Any]]:
     """A file is one task, named after it, or has a list of `tasks`, for which its other keys are defaults."""
-    shared = plain_keys(_composed(read_mapping(path)), path)
+    # Accents become single characters, as an agent types them, or a check would look for text that never comes.
+    shared = plain_keys(_rewritten(read_mapping(path), partial(unicodedata.normalize, "NFC")), path)
     _refuse_tags(path)
     if "tasks" not in shared:
         return [{"name": re.sub(r"\W+", "-", path.stem).strip("-")} | shared]
@@ -116,13 +137,13 @@ def _entries(path: Path) -> list[dict[str, Any]]:
     return [shared | plain_keys(entry, path) for entry in entries]
 
 
-def _composed(value: Any) -> Any:
-    """With accents as single characters, as an agent types them, or a check would look for text that never comes."""
+def _rewritten(value: Any, change: Callable[[str], str]) -> Any:
+    """With every text in it changed, but for the names of files that are to be read."""
     if isinstance(value, dict):
-        return {_composed(key): item if key == "from" else _composed(item) for key, item in value.items()}
+        return {change(key): item if key == "from" else _rewritten(item, change) for key, item in value.items()}
     if isinstance(value, list):
-        return [_composed(item) for item in value]
-    return unicodedata.normalize("NFC", value) if isinstance(value, str) else value
+        return [_rewritten(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
 
 
 def _refuse_tags(path: Path) -> None:

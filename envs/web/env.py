@@ -5,12 +5,14 @@ import secrets
 import shutil
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 from pydantic import JsonValue
 
+from resume.actions import Action
 from resume.environment import digest_of
 from resume.errors import Broken, Halt, UsageError
 from resume.screen import Screen
@@ -18,12 +20,17 @@ from resume.task import Task, Verdict
 
 from ..browser.env import Origin, origin_of
 from ..browser.site import SiteEnv, shown, unreachable
+from ..browser.traffic import ServerFault
 from ..processes import Group
 from ..taskfile.commands import Commands, inherited
+from ..taskfile.credentials import in_address
+from ..taskfile.masking import STAND_IN, Mask
+from ..taskfile.repeats import Repeats
+from .hiding import ScreenMask
 from .tasks import WebTask
 
 START_PATIENCE = 20.0
-"""Seconds for the site to take connections after a reset, which may have restarted it."""
+"""Seconds for the site to answer after a reset, which may have restarted it."""
 _LOCK_SECONDS = 3
 
 
@@ -35,6 +42,10 @@ class WebEnv(SiteEnv):
         self.definition, self._reached = definition, reached
         self._held = ExitStack()
         self._milestones: int | None = None
+        self._mask = ScreenMask()
+        self._unmasked = Screen()
+        if definition.secrets:
+            self.guide += " A word such as SECRET-1 stands for a hidden value. Type that word to enter the value."
 
     def begin(self, seed: int) -> Task:
         self.close()
@@ -51,10 +62,14 @@ class WebEnv(SiteEnv):
         self._page, self._downloads = group.folder / "page.txt", group.folder / "downloads"
         ours = {"RESUME_EPISODE": episode, "RESUME_PAGE": str(self._page), "RESUME_DOWNLOADS": str(self._downloads)}
         self._commands = Commands(task, seed, task.folder, inherited() | ours, group.id)
+        self._repeats = Repeats(self._commands, self._lay_out)
+        self._mask = ScreenMask(task.site_credentials(filled))
+        origins = [*map(filled, task.origins)]
+        self._own_sites = {*sites, *map(origin_of, origins)}
         self._commands.reset()
         self._await_sites(sites)
-        self.visit(url, apps, task.files, map(filled, task.origins), (episode, *task.volatile))
-        self.screen = self.observe()
+        volatile = (episode, STAND_IN, *task.volatile)
+        self._await_page(lambda: self.visit(url, apps, task.files, origins, volatile, task.harmless_errors))
         # Otherwise one episode's work would be credited to every later one.
         self._lay_out()
         if self._commands.verify_start().passed:
@@ -62,16 +77,30 @@ class WebEnv(SiteEnv):
                 f"Every check of {task.name} passes before the agent has done anything. "
                 "Make its reset undo the task, or its check stricter."
             )
-        return task.task(seed)
+        return task.model_copy(update={"instruction": self._mask.hide(task.instruction)}).task(seed)
+
+    def act(self, action: Action) -> str | None:
+        self._repeats.before(self.steps, action, self.screen, self.steady)
+        # A link may have led to someone else's site, and nothing secret is to be typed there.
+        if action.type in ("follow", "open_app") or origin_of(self._unmasked.location) in self._own_sites:
+            action = action.model_copy(update={"text": self._mask.reveal(action.text)})
+        with self._mask.over_errors():
+            refusal = super().act(action)
+        return refusal and self._mask.hide(refusal)
 
     def observe(self) -> Screen:
         self._milestones = None
-        return super().observe()
+        with self._mask.over_errors():
+            self._unmasked = super().observe()
+        # A form's token differs each time that the same data is sent.
+        self._repeats.after(tuple(self.steady(Mask(in_address(w)).blank(w)) for w in self.traffic.take_writes()))
+        return self._mask.cover(self._unmasked)
 
     def verify(self) -> Verdict:
-        self.check_sites()
+        with self._mask.over_errors():
+            self.check_sites()
         self._lay_out()
-        return self._commands.verify()
+        return self._repeats.blame(self._commands.verify())
 
     def milestones_held(self) -> int:
         if self._milestones is None and self.definition.milestones:
@@ -89,8 +118,8 @@ class WebEnv(SiteEnv):
 
     def _lay_out(self) -> None:
         """Put what only the browser knows where commands can read it."""
-        lines = [f"{e.name}: {e.value}" if e.value else e.name for e in self.screen.elements]
-        self._page.write_text("\n".join([self.screen.location, *lines, ""]), "utf-8", "replace")
+        lines = [f"{e.name}: {e.value}" if e.value else e.name for e in self._unmasked.elements]
+        self._page.write_text("\n".join([self._unmasked.location, *lines, ""]), "utf-8", "replace")
         shutil.rmtree(self._downloads, ignore_errors=True)
         self._downloads.mkdir()
         for name, content in self.downloads.items():
@@ -105,6 +134,20 @@ class WebEnv(SiteEnv):
             self._held.enter_context(lock.acquire(timeout=_LOCK_SECONDS))
         except Timeout:
             raise Halt(f"Another run is using the site at {shown(site)}. Wait for it to end.") from None
+
+    def _await_page(self, visit: Callable[[], None]) -> None:
+        """A gateway answers with an error for as long as the app behind it is starting."""
+        deadline = time.monotonic() + START_PATIENCE
+        while True:
+            try:
+                with self._mask.over_errors():
+                    visit()
+                self.screen = self.observe()
+                return
+            except ServerFault:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.5)
 
     def _await_sites(self, sites: list[Origin]) -> None:
         deadline = time.monotonic() + START_PATIENCE

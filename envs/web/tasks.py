@@ -1,7 +1,8 @@
 """The keys that a web task adds to a task file."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlsplit
@@ -9,6 +10,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
 from ..browser.certificates import key_hash
+from ..taskfile.credentials import Credential, in_address
 from ..taskfile.files import Files, read_beside
 from ..taskfile.tasks import FOLDER_VARIABLE, Text, UserTask
 
@@ -24,7 +26,7 @@ def _address(text: str) -> str:
     if not sound:
         raise ValueError("write a whole address, such as http://localhost:8000/")
     if "@" in url.netloc:
-        raise ValueError("an address is recorded with every step, so it may hold no user name or password")
+        raise ValueError("an address may hold no user name or password; let the agent sign in, or give a token")
     return text
 
 
@@ -53,6 +55,7 @@ def _one_or_more(value: Any) -> Any:
 
 
 Address = Annotated[Text, AfterValidator(_address)]
+Patterns = Annotated[tuple[Annotated[str, AfterValidator(_pattern)], ...], BeforeValidator(_one_or_more)]
 
 
 class WebTask(UserTask):
@@ -60,12 +63,22 @@ class WebTask(UserTask):
     reset: Text
     apps: dict[Text, Address] = {}
     origins: Annotated[tuple[Address, ...], BeforeValidator(_one_or_more)] = ()
-    volatile: Annotated[tuple[Annotated[str, AfterValidator(_pattern)], ...], BeforeValidator(_one_or_more)] = ()
+    volatile: Patterns = ()
     files: Annotated[Files, AfterValidator(_uploads)] = {}
-    # These two say how the site is served, and so are no part of the task's version.
+    # These say how the site is served, and so are no part of the task's version.
+    secrets: Annotated[tuple[Text, ...], BeforeValidator(_one_or_more)] = Field((), exclude=True)
+    harmless_errors: Patterns = Field((), exclude=True)
     parallel: bool = Field(False, exclude=True)
     certificate: Annotated[Text, AfterValidator(_certificate)] | None = Field(None, exclude=True)
     """The hash of its key."""
+
+    def credentials(self) -> list[Credential]:
+        return [*self.site_credentials(), *super().credentials()]
+
+    def site_credentials(self, filled: Callable[[str], str] = str) -> list[Credential]:
+        """Those that the browser may come to show. `filled` puts an episode's values into an address."""
+        addresses = map(filled, (self.url, *self.apps.values(), *self.origins))
+        return [*(Credential("", secret) for secret in self.secrets), *chain(*map(in_address, addresses))]
 
     def named_files(self, commands: str) -> Iterable[Path]:
         """Scripts only. Any other file may be the site's database, which changes with every episode."""

@@ -12,7 +12,7 @@ from support.desktop import UNICODE, desktop, do, fields, needs_desktop
 import resume
 from resume.actions import Action
 from resume.backbone import Backbone, Completion
-from resume.errors import UsageError
+from resume.errors import Broken, UsageError
 from resume.prompts import Decision
 from resume.view import read_screens
 
@@ -100,6 +100,26 @@ tasks:
     with closing(suite.make("mistyped")) as env, pytest.raises(UsageError, match="gerp"):
         env.reset(seed=0)
         env.verify()
+
+
+@needs_desktop
+def test_no_password_of_a_command_or_an_app_is_recorded(tmp_path):
+    text = "instruction: Go.\nreference_length: 1\ncheck: DB_PASS=hunter2 sh -c 'echo as $DB_PASS; false'\n"
+    with closing(Desktop({"task_file": str(task_file(tmp_path, text))}).make("sign")) as env:
+        env.reset(seed=0)
+        assert [(check.name, check.found) for check in env.verify().checks] == [("check 1", "as SECRET-1")]
+    text += "apps: env API_TOKEN=opensesame sh -c 'echo bad $API_TOKEN >&2; false'"
+    suite = Desktop({"task_file": str(task_file(tmp_path, text))})
+    with closing(suite.make("sign")) as env, pytest.raises(Broken, match="did not start: bad SECRET-2"):
+        env.reset(seed=0)
+
+
+@needs_desktop
+def test_a_server_that_the_agent_was_to_start_is_its_own_failure(tmp_path):
+    text = "instruction: Start it.\nreference_length: 1\ncheck: echo Connection refused >&2; false"
+    with closing(Desktop({"task_file": str(task_file(tmp_path, text))}).make("sign")) as env:
+        env.reset(seed=0)
+        assert [check.passed for check in env.verify().checks] == [False]
 
 
 def test_the_version_follows_the_content_and_not_the_way_it_is_saved(tmp_path):

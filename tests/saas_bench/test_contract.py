@@ -1,5 +1,6 @@
 import json
 from contextlib import closing
+from urllib.parse import quote
 
 import pytest
 from resume.envs.saas_bench import janitor, lease
@@ -8,9 +9,9 @@ from resume.envs.saas_bench.service import Service
 from resume.envs.saas_bench.suite import SaasBench
 from support.command import command
 from support.saas_service import KEY, TASK
-from support.sites import do, names
+from support.sites import Pages, do, names, serving
 
-from resume.errors import Broken, Halt, StudyWarning
+from resume.errors import Broken, Halt
 
 
 def leased(service):
@@ -89,8 +90,8 @@ def test_grades_files_and_a_second_reset(service):
         assert not verdict({"status": "FAIL", **checks(True, True)}).passed
         crashed = {"score": 0.25, **checks(False, status="ERROR")}
         assert verdict(crashed, crashed).score == 0
-        with pytest.warns(StudyWarning, match="crashed, and counts as failed"):
-            assert verdict(crashed, crashed, crashed).score == 0.25
+        with pytest.raises(Broken, match="the checkpoint 'a' crashed"):
+            verdict(crashed, crashed, crashed)
         for fault in ({"status": "SKIP"}, checks(), {"score": 7}, 404):
             with pytest.raises(Broken) as broken:
                 verdict(fault, fault, fault)
@@ -106,6 +107,30 @@ def test_an_app_that_goes_down_is_not_the_agents_failure(service):
         service.prepared[0]["tracker"].close()
         with pytest.raises(Broken, match=r"roundup\.saas-bench\.test does not answer"):
             env.verify()
+    assert not any(call == "POST /grade" for call, _ in service.calls)
+
+
+def test_a_gateways_error_page_is_not_the_agents_failure(service):
+    class Gateway(Pages):
+        status = 200
+
+        def do_GET(self):
+            back = quote(f"http://{self.headers['Host']}/", safe="")
+            self.reply(f"<a href='/next?back={back}'>Next</a>", Gateway.status)
+
+        do_OPTIONS = do_GET
+
+    with serving(Gateway) as port, closing(SaasBench({"saas_url": service.url}).make(TASK)) as env:
+        service.faults["GET /runs/ID"] = [{"access_urls": {"roundup": f"http://127.0.0.1:{port}"}}] * 999
+        env.screenshots = False
+        for work in (env.verify, lambda: do(env, "click", "Next")):
+            Gateway.status = 200
+            env.reset(seed=0)
+            do(env, "click", "Next")
+            Gateway.status = 502
+            with pytest.raises(Broken, match=r"roundup\.saas-bench\.test answered \w+ /\w* with 502"):
+                work()
+        assert env.screen.location.endswith("?back=http%3A%2F%2Froundup.saas-bench.test%2F")
     assert not any(call == "POST /grade" for call, _ in service.calls)
 
 

@@ -126,11 +126,11 @@ def test_apps_uploads_downloads_and_the_page_reach_the_checks(started):
 
 def test_parallel_episodes_have_words_of_their_own_and_commands_get_no_key(started, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-dummy")
-    monkeypatch.setenv("SITE_PASSWORD", "mine")
+    monkeypatch.setenv("SITE_NAME", "shop")
     with serving(Desk) as port:
         keys = f"url: http://localhost:{port}/?shop=x{{episode}}\nparallel: yes"
-        check = "echo $RESUME_EPISODE $SITE_PASSWORD $ANTHROPIC_API_KEY; false"
+        check = "echo $RESUME_EPISODE $SITE_NAME $ANTHROPIC_API_KEY; false"
         one, other = started(keys, check), started(keys, check)
         assert "open_app" not in one.actions
         assert one.screen.location != other.screen.location and one.digest() == other.digest()
-        assert one.verify().checks[0].found == f"{one.screen.location.partition('=x')[2]} mine"
+        assert one.verify().checks[0].found == f"{one.screen.location.partition('=x')[2]} shop"
