@@ -2,15 +2,17 @@
 
 import os
 import sqlite3
+import warnings
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from resume.errors import Halt, UsageError
+from resume.capture.times import seconds_of
+from resume.errors import Halt, StudyWarning, UsageError
 from resume.ledger.clicks import resolve_click
 from resume.ledger.model import Event, Row, Target
 from resume.screen import Element, Screen
@@ -37,6 +39,7 @@ COMMIT;
 """
 _KINDS: dict[str, Any] = {"key": "key", "text": "text", "click": "click", "clipboard": "copy"}
 _TYPES = {kind: name for name, kind in _KINDS.items()}
+_MOST_NAMED = 20
 
 
 def stamp(time: float) -> str:
@@ -110,6 +113,7 @@ def read_capture(
     """The rows and events from `since` up to `until`. With `clicks`, each click says what it hit.
 
     It reads other recorders' files too: only `frames` and its first five columns must be there.
+    Rows that cannot be read are named in a warning.
     """
     if not path.is_file():
         raise UsageError(f"The capture {path} does not exist.")
@@ -118,8 +122,8 @@ def read_capture(
             db.text_factory = lambda data: data.decode(errors="replace")
             monitor = "device_name" if "device_name" in _columns(db, "frames") else "NULL"
             texts = _as_text("timestamp", "app_name", "window_name", "browser_url", monitor)
-            found = db.execute(f"SELECT CAST(id AS INTEGER), {texts} FROM frames WHERE id NOTNULL")
-            rows = [Row(n, time, *rest) for n, moment, *rest in found if since <= (time := seconds_of(moment)) < until]
+            found = _timed("frames", db.execute(f"SELECT CAST(id AS INTEGER), {texts} FROM frames"))
+            rows = [Row(*row) for row in found if since <= row[1] < until]
             return rows, [event for event in _events(db, rows, clicks) if since <= event.time < until]
     except sqlite3.DatabaseError as error:
         raise UsageError(f"{path} is not a capture ({error}). Make one with `resume record`.") from None
@@ -131,15 +135,33 @@ def _events(db: sqlite3.Connection, rows: list[Row], clicks: bool) -> Iterable[E
     name, x, y = (column if clicks and column in columns else "NULL" for column in ("element_name", "x", "y"))
     hit = _hit_test(db, rows) if clicks else None
     texts = _as_text("timestamp", "event_type", "text_content", name)
-    query = f"SELECT {texts}, CAST({x} AS INTEGER), CAST({y} AS INTEGER) FROM ui_events"
-    for moment, event_type, text, label, *point in db.execute(query):
-        if kind := _KINDS.get(event_type):
-            time, target = seconds_of(moment), None
-            if kind == "click" and label.strip():
-                target = Target(label.strip(), "native")
-            elif kind == "click" and hit and None not in point:
-                target = hit(time, *point)
-            yield Event(time, kind, text, target)
+    number = "COALESCE(id, '?')" if "id" in columns else "row_number() OVER ()"
+    query = f"SELECT {number}, {texts}, CAST({x} AS INTEGER), CAST({y} AS INTEGER) FROM ui_events"
+    wanted = (row for row in db.execute(query) if row[2] in _KINDS)
+    for _, time, event_type, text, label, *point in _timed("ui_events", wanted):
+        kind, target = _KINDS[event_type], None
+        if kind == "click" and label.strip():
+            target = Target(label.strip(), "native")
+        elif kind == "click" and hit and None not in point:
+            target = hit(time, *point)
+        yield Event(time, kind, text, target)
+
+
+def _timed(table: str, rows: Iterable[Sequence[Any]]) -> Iterator[tuple[Any, ...]]:
+    """Each row begins with its id and its time, and is passed on with that time in seconds."""
+    unreadable = []
+    for number, moment, *rest in rows:
+        if number is None:
+            unreadable.append(f"the row at {moment[:40]!r} has no id")
+        elif (time := seconds_of(moment)) is None:
+            unreadable.append(f"row {number!r} has the time {moment[:40]!r}")
+        else:
+            yield number, time, *rest
+    if unreadable:
+        more = f"; and {len(unreadable) - _MOST_NAMED} more" * (len(unreadable) > _MOST_NAMED)
+        named = "; ".join(unreadable[:_MOST_NAMED]) + more
+        said = f"Rows of {table} cannot be read, and are left out: {named}. Write a time as 2026-01-31T09:30+01:00."
+        warnings.warn(said, StudyWarning, stacklevel=1)
 
 
 def _hit_test(db: sqlite3.Connection, rows: list[Row]) -> Callable[[float, int, int], Target | None] | None:
@@ -175,12 +197,3 @@ def _columns(db: sqlite3.Connection, table: str) -> set[str]:
 
 def _as_text(*columns: str) -> str:
     return ", ".join(f"COALESCE(CAST({column} AS TEXT), '')" for column in columns)
-
-
-def seconds_of(text: str) -> float:
-    """UTC unless it says otherwise. What is not a time is before every time, and so left out."""
-    try:
-        moment = datetime.fromisoformat(text)
-    except ValueError:
-        return -1
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()

@@ -61,9 +61,9 @@ def ledger(
 
 
 def _time(text: str | None, default: float) -> float:
-    from resume.capture.database import seconds_of
+    from resume.capture.times import seconds_of
 
     seconds = default if text is None else seconds_of(text)
-    if seconds < 0:
+    if seconds is None:
         raise UsageError(f"{text!r} is not a time. Write it as 2026-01-31T09:30, or with an offset: +01:00.")
     return seconds

@@ -1,6 +1,7 @@
 """`resume ledger`, on a capture from another recorder and on one of our episodes."""
 
 import json
+import re
 import sqlite3
 import time
 from contextlib import closing
@@ -10,6 +11,7 @@ from support import toy
 from support.command import command
 
 import resume
+from resume.capture.database import read_capture
 from resume.registry import make_memory
 
 ROWS = [
@@ -48,6 +50,36 @@ def test_the_smallest_schema_and_untidy_values(capture):
         ("Editor", "3"),
     ]
     assert "\x1b" not in command("ledger", capture, "--format", "block").out
+
+
+@pytest.mark.parametrize(
+    "moment",
+    [
+        "2026-01-01 10:00:20.000000 UTC", "2026-01-01T10:00:20.000000000z", " 2026/01/01 10:00:20 GMT",
+        "2026-01-01 11:00:20 +0100 CET", "2026-01-01 11:00:20 UTC+01:00", "2026-01-01T11:00:20+01:00[Europe/Paris]",
+        "Thu, 01 Jan 2026 10:00:20 GMT", "20260101100020", 1767261620, 1767261620.0, 1767261620_000, 1767261620e9,
+        2461041.916898148,
+    ],
+)  # fmt: skip
+def test_a_time_is_read_in_any_common_spelling(capture, moment):
+    with closing(sqlite3.connect(capture)) as db, db:
+        db.execute("DELETE FROM frames WHERE id = 5")
+        db.execute("INSERT INTO frames VALUES (7, ?, 'Editor', '', NULL)", [moment])
+        db.execute("CREATE TABLE ui_events AS SELECT ? timestamp, 'text' event_type, 'hi' text_content", [moment])
+    rows, events = read_capture(capture)
+    assert (rows[-1].id, rows[-1].time, events[0].time) == (7, 1767261620, 1767261620)
+
+
+def test_a_row_that_cannot_be_read_is_named(capture):
+    with closing(sqlite3.connect(capture)) as db, db:
+        db.execute("INSERT INTO frames VALUES (NULL, '2026-01-01T10:04', 'Editor', '', NULL)")
+        db.execute("CREATE TABLE ui_events(id, timestamp, event_type, text_content)")
+        db.execute("INSERT INTO ui_events VALUES (8, '2026-01-01 10:00 IST', 'key', ''), (9, NULL, 'click', '')")
+    status, _, error = command("ledger", capture)
+    said = " ".join(error.split())
+    assert status == 0
+    assert re.search(r"of frames .* row 5 has the time 'yesterday'; the row at '2026-01-01T10:04' has no id", said)
+    assert re.search(r"of ui_events .* row 8 has the time '2026-01-01 10:00 IST'; row 9 has the time ''", said)
 
 
 def test_the_same_bytes_in_every_time_zone(capture, monkeypatch):
