@@ -136,16 +136,30 @@ def _import_ray() -> None:
 def _init(failure: str, **options: Any) -> None:
     import ray
     from ray._private import worker
+    from ray.exceptions import AuthenticationError
 
     worker._worker_logs_enabled = False  # or the death of a node is announced on standard output
     handler = signal.getsignal(signal.SIGTERM)
     try:
         ray.init(log_to_driver=False, logging_level=logging.CRITICAL, **options)
+    except AuthenticationError as error:
+        raise UsageError(_token_problem()) from error
     except Exception as error:
         raise UsageError(f"{failure}: {' '.join(str(error).split())[:400]}") from error
     finally:
         if threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, handler or signal.SIG_DFL)
+
+
+def _token_problem() -> str:
+    from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
+
+    has_one = AuthenticationTokenLoader.instance().has_token(ignore_auth_mode=True)
+    problem = "The Ray cluster refused this machine's token" if has_one else "This machine has no Ray token"
+    return (
+        f"{problem}. Run `ray get-auth-token` on the head node, and put what it prints in RAY_AUTH_TOKEN here. "
+        "Set RAY_AUTH_MODE here as it is set there."
+    )
 
 
 def _probe(address: str) -> None:

@@ -1,4 +1,7 @@
-"""A Ray cluster on this machine."""
+"""A Ray cluster on this machine.
+
+Ray keeps the first token that a process reads, so these nodes get this process's. test_recipe.py follows the manual.
+"""
 
 import re
 import shutil
