@@ -7,7 +7,7 @@ from functools import partial
 from urllib.parse import quote, urlsplit
 
 from resume.actions import Action
-from resume.errors import Broken
+from resume.errors import Broken, Hopeless
 from resume.screen import Screen
 from resume.task import Check, Task, Verdict, usual_step_budget
 
@@ -75,7 +75,9 @@ class SaasEnv(SiteEnv):
                 if not (fault := _fault(grade)):
                     return _verdict(grade, self._hide)
                 self.pulse()
-            raise Broken(f"SaaS-Bench's grader of {entry.task_id} failed: {fault}")
+            # A checkpoint that crashes three times would crash after another whole episode too, which costs much.
+            kind = Hopeless if grade.status in ("PASS", "FAIL") and grade.checks else Broken
+            raise kind(f"SaaS-Bench's grader of {entry.task_id} failed: {fault}")
 
     def close(self) -> None:
         lease, self._lease = self._lease, None
@@ -90,7 +92,8 @@ class SaasEnv(SiteEnv):
         try:
             yield
         except Broken as broken:
-            raise Broken(self._hide(str(broken))) from None
+            broken.args = (self._hide(str(broken)),)
+            raise broken from None
 
 
 def _fault(grade: Grade) -> str | None:

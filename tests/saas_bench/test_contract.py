@@ -11,7 +11,7 @@ from support.command import command
 from support.saas_service import KEY, TASK
 from support.sites import Pages, do, names, serving
 
-from resume.errors import Broken, Halt
+from resume.errors import Broken, Halt, Hopeless
 
 
 def leased(service):
@@ -90,7 +90,7 @@ def test_grades_files_and_a_second_reset(service):
         assert not verdict({"status": "FAIL", **checks(True, True)}).passed
         crashed = {"score": 0.25, **checks(False, status="ERROR")}
         assert verdict(crashed, crashed).score == 0
-        with pytest.raises(Broken, match="the checkpoint 'a' crashed"):
+        with pytest.raises(Hopeless, match="the checkpoint 'a' crashed"):
             verdict(crashed, crashed, crashed)
         for fault in ({"status": "SKIP"}, checks(), {"score": 7}, 404):
             with pytest.raises(Broken) as broken:
