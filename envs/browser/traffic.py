@@ -1,5 +1,6 @@
 """What a task's own sites were sent, and whether one of them failed."""
 
+import hashlib
 import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 _BACKGROUND = r"(?i)/(?:socket\.io|sockjs(?:-node)?|(?:long)?poll(?:ing)?|telemetry|heartbeat|ping)(?:/|$)"
 """Paths that scripts ask for by themselves, and whose failure takes nothing from the page."""
+_LONGEST_BODY = 1 << 16
 
 
 class ServerFault(Broken):
@@ -38,7 +40,8 @@ class Traffic:
         if response.status >= 500:
             self.note_failure(site, request.method, path, response.status)
         elif response.status < 400 and request.method not in ("GET", "HEAD", "OPTIONS"):
-            body = (request.post_data_buffer or b"").decode(errors="replace")
+            data = request.post_data_buffer or b""
+            body = data.decode(errors="replace") if len(data) < _LONGEST_BODY else hashlib.sha256(data).hexdigest()
             self._writes.append(f"{request.method} {response.url} &{re.sub(r'(?<=WebKitFormBoundary).*', '', body)}")
 
     def note_failure(self, site: Origin, method: str, path: str, status: int) -> None:

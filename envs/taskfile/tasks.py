@@ -25,6 +25,8 @@ from .masking import Mask
 
 FOLDER_VARIABLE = "RESUME_TASK_DIR"
 _NAMED_FILE = re.compile(rf"""\$\{{?{FOLDER_VARIABLE}\}}?"?/([^\s"';|&<>()]+)""")
+_LONGEST_SCRIPT = 1 << 18
+"""A longer file is data, and is not searched for secrets."""
 
 
 def _filled(text: str) -> str:
@@ -87,7 +89,8 @@ class UserTask(Frozen):
         )  # fmt: skip
 
     def credentials(self) -> list[Credential]:
-        return [found for text in (*self._commands(), *self._scripts()) for found in in_command(text)]
+        scripts = [text for text in self._scripts() if len(text) < _LONGEST_SCRIPT]
+        return [found for text in (*self._commands(), *scripts) for found in in_command(text)]
 
     def _commands(self) -> list[str]:
         return [*self.check.values(), *self.milestones.values(), self.reset or ""]

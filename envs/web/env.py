@@ -33,13 +33,16 @@ START_PATIENCE = 20.0
 """Seconds for the site to answer after a reset, which may have restarted it."""
 _LOCK_SECONDS = 3
 
+Starts = dict[tuple[str, int], set[str]]
+"""By task and seed, the checks that passed just after the first reset."""
+
 
 class WebEnv(SiteEnv):
-    """`reached` holds the sites that have answered in this run."""
+    """`reached` holds the sites that have answered in this run, and `starts` how each task's checks first stood."""
 
-    def __init__(self, definition: WebTask, reached: set[Origin]) -> None:
+    def __init__(self, definition: WebTask, reached: set[Origin], starts: Starts) -> None:
         super().__init__(definition.name, list(definition.apps))
-        self.definition, self._reached = definition, reached
+        self.definition, self._reached, self._starts = definition, reached, starts
         self._held = ExitStack()
         self._milestones: int | None = None
         self._mask = ScreenMask()
@@ -64,23 +67,20 @@ class WebEnv(SiteEnv):
         self._commands = Commands(task, seed, task.folder, inherited() | ours, group.id)
         self._repeats = Repeats(self._commands, self._lay_out)
         self._mask = ScreenMask(task.site_credentials(filled))
+        instruction = self._mask.hide(task.instruction)
+        self._mask.known.add(instruction)
         origins = [*map(filled, task.origins)]
         self._own_sites = {*sites, *map(origin_of, origins)}
         self._commands.reset()
         self._await_sites(sites)
         volatile = (episode, STAND_IN, *task.volatile)
         self._await_page(lambda: self.visit(url, apps, task.files, origins, volatile, task.harmless_errors))
-        # Otherwise one episode's work would be credited to every later one.
-        self._lay_out()
-        if self._commands.verify_start().passed:
-            raise UsageError(
-                f"Every check of {task.name} passes before the agent has done anything. "
-                "Make its reset undo the task, or its check stricter."
-            )
-        return task.model_copy(update={"instruction": self._mask.hide(task.instruction)}).task(seed)
+        self._check_start(seed)
+        return task.model_copy(update={"instruction": instruction}).task(seed)
 
     def act(self, action: Action) -> str | None:
         self._repeats.before(self.steps, action, self.screen, self.steady)
+        self._mask.known.add(action.text)
         # A link may have led to someone else's site, and nothing secret is to be typed there.
         if action.type in ("follow", "open_app") or origin_of(self._unmasked.location) in self._own_sites:
             action = action.model_copy(update={"text": self._mask.reveal(action.text)})
@@ -115,6 +115,22 @@ class WebEnv(SiteEnv):
     def close(self) -> None:
         with self._held:
             super().close()
+
+    def _check_start(self, seed: int) -> None:
+        """After a reset that leaves something behind, one episode's work would count for or against later ones."""
+        self._lay_out()
+        verdict = self._commands.verify_start()
+        if verdict.passed:
+            raise UsageError(
+                f"Every check of {self.template} passes before the agent has done anything. "
+                "Make its reset undo the task, or its check stricter."
+            )
+        passing = {check.name for check in verdict.checks if check.passed}
+        if changed := passing ^ self._starts.setdefault((self.template, seed), passing):
+            raise UsageError(
+                f"The check '{min(changed)}' of {self.template} passed after one reset and failed after another. "
+                "Make the reset undo all that an agent can change."
+            )
 
     def _lay_out(self) -> None:
         """Put what only the browser knows where commands can read it."""

@@ -11,7 +11,7 @@ from ..browser import chromium
 from ..browser.env import Origin
 from ..taskfile.tasks import load
 from .acceptance import accept
-from .env import WebEnv
+from .env import Starts, WebEnv
 from .tasks import WebTask
 
 DEVICE = "site"
@@ -27,6 +27,7 @@ class Web(Suite):
         super().__init__(options)
         self._tasks = load(self.options["task_file"], WebTask) if "task_file" in self.options else {}
         self._reached: set[Origin] = set()
+        self._starts: Starts = {}
 
     def templates(self) -> Sequence[Template]:
         if not self._tasks:
@@ -37,7 +38,7 @@ class Web(Suite):
         if template not in self._tasks:
             raise unknown("template", template, self._tasks) if self._tasks else UsageError(_NEEDS_TASKS)
         self._trust()
-        return WebEnv(self._tasks[template], self._reached)
+        return WebEnv(self._tasks[template], self._reached, self._starts)
 
     def devices(self) -> Sequence[str] | None:
         """A site has one state, and a reset in one episode would undo the work of another."""

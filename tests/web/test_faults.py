@@ -93,3 +93,11 @@ def test_a_check_that_cannot_judge_is_told_from_one_that_finds_the_work_missing(
                     env.verify()
             else:
                 assert not env.verify().passed
+
+
+def test_a_reset_that_leaves_a_part_of_the_work_done_stops_the_run(make, tmp_path):
+    with make("check: {first: test -f first, second: test -f later}") as env:
+        env.reset(seed=0)
+        (tmp_path / "first").touch()
+        with pytest.raises(UsageError, match=r"'first' .* passed after one reset and failed after another"):
+            env.reset(seed=0)

@@ -2,6 +2,7 @@
 
 import io
 import json
+import secrets
 from contextlib import closing
 from urllib.parse import quote, unquote
 
@@ -104,6 +105,23 @@ def test_a_short_secret_is_hidden_in_its_address_and_the_same_word_elsewhere_is_
     with start(task_file, f"{site[0]}/?pass=Door&key=SHOP-7&q=tokens") as env:
         screen = env.reset(seed=0)[0]
         assert screen.location.endswith("/?pass=SECRET-1&key=SHOP-7&q=tokens") and "Door" in names(screen)
+
+
+def test_a_value_that_the_agent_already_has_stays_visible(site, task_file):
+    with start(task_file, site[0]) as env:
+        env.reset(seed=0)
+        do(env, "follow", text="/voucher?code=SPRING2031X")
+        assert env.screen.location.endswith("/voucher?code=SPRING2031X")
+
+
+def test_a_replay_is_alike_although_the_site_hands_out_a_new_token(task_file):
+    class Door(Pages):
+        def do_GET(self):
+            self.reply("Home", 302 if self.path == "/" else 200, Location=f"/home?token={secrets.token_hex(4)}")
+
+    with serving(Door) as port, start(task_file, f"http://localhost:{port}/") as env:
+        first, second = [(env.reset(seed=0)[0].location, env.digest()) for _ in range(2)]
+    assert first == second and first[0].endswith("/home?token=SECRET-1")
 
 
 def test_a_secret_is_not_typed_on_a_site_that_is_not_the_tasks(site, task_file):
