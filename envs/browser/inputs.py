@@ -37,7 +37,8 @@ async def perform(tab: Tab, snapshot: Snapshot, action: Action) -> None:
     elif action.type == "drag":
         await _drag(tab, await _aim(tab, target), action)
     elif action.type == "hover":
-        await tab.point(await _aim(tab, target, hovering=True))
+        tab.pointer, tab.hovers = await _aim(tab, target, hovering=True), True
+        await tab.page.mouse.move(*tab.pointer)
         await tab.call(target[0], "rest")
     else:
         await _click(tab, await _aim(tab, target), action)
@@ -80,7 +81,7 @@ async def _send(tab: Tab, *events: tuple[str, dict[str, Any]]) -> None:
 
 
 async def _click(tab: Tab, point: Point, action: Action) -> None:
-    tab.pointer = tab.pointer and point
+    tab.pointer = point
     at = {"x": point[0], "y": point[1]}
     button, mask = ("right", 2) if action.type == "right_click" else ("left", 1)
     events = [{"type": "mouseMoved", **at}]
@@ -97,9 +98,9 @@ async def _drag(tab: Tab, start: Point, action: Action) -> None:
         raise Refused("the point to drag to is outside the screen")
     mouse = tab.page.mouse  # Playwright's, which also carries out HTML drag and drop
     await mouse.move(*start)
-    tab.pointer = tab.pointer and (x / tab.scale, y / tab.scale)
+    tab.pointer = x / tab.scale, y / tab.scale
     await mouse.down()
-    await mouse.move(x / tab.scale, y / tab.scale, steps=_DRAG_STEPS)
+    await mouse.move(*tab.pointer, steps=_DRAG_STEPS)
     await mouse.up()
 
 

@@ -1,7 +1,10 @@
 """Typing and key combinations, as key events."""
 
+import contextlib
 import re
 from typing import Any
+
+from playwright.async_api import Error
 
 from resume.actions import quote
 
@@ -10,9 +13,10 @@ from .tab import Document, Refused, Tab
 _KEYSTROKES = 200
 """Longer text is inserted in one piece."""
 _MODIFIERS = ("Control", "Shift", "Alt", "Meta")
+_SCROLLING = ("Space", "Home", "End", "PageUp", "PageDown", "ArrowUp", "ArrowDown", "ArrowLeft", "ArrowRight")
 _NAMED = (
-    *_MODIFIERS, "Enter", "Tab", "Escape", "Backspace", "Delete", "Insert", "Space", "Home", "End", "PageUp",
-    "PageDown", "ArrowUp", "ArrowDown", "ArrowLeft", "ArrowRight", *(f"F{number}" for number in range(1, 13)),
+    *_MODIFIERS, *_SCROLLING, "Enter", "Tab", "Escape", "Backspace", "Delete", "Insert",
+    *(f"F{number}" for number in range(1, 13)),
 )  # fmt: skip
 _KEYS = {name.lower(): name for name in _NAMED} | {
     "ctrl": "Control", "cmd": "Meta", "command": "Meta", "option": "Alt", "return": "Enter", "esc": "Escape",
@@ -27,8 +31,15 @@ _CLIPBOARD_KEYS = {
 async def press(tab: Tab, text: str) -> None:
     chord = _chord(text)
     command = _CLIPBOARD_KEYS.get(chord.lower().replace("meta", "control"))
-    if not (command and await tab.call(await _focused(tab), "clipboardWithoutScripts", command)):
-        await tab.page.keyboard.press(chord)
+    if command and await tab.call(await _focused(tab), "clipboardWithoutScripts", command):
+        return
+    held = tab.top.asks and chord.rpartition("+")[2] in _SCROLLING
+    if held:
+        await tab.call(tab.top, "noteOffsets")
+    await tab.page.keyboard.press(chord)
+    if held:
+        with contextlib.suppress(Error):  # the key may have pressed a button that leaves the page
+            await tab.call(tab.top, "restoreOffsets")
 
 
 async def replace(tab: Tab, document: Document, text: str) -> None:
@@ -70,7 +81,6 @@ async def type_at_cursor(tab: Tab, text: str) -> None:
 async def _strike(tab: Tab, document: Document, text: str) -> None:
     """One key for each character. The page answers each before the next, since it may move the cursor."""
     for count, character in enumerate(text, 1):
-        navigations = tab.navigations
         if character.isascii():
             await tab.page.keyboard.type(character)
         else:  # Playwright would insert it with no key event
@@ -78,8 +88,6 @@ async def _strike(tab: Tab, document: Document, text: str) -> None:
             await tab.cdp.send("Input.dispatchKeyEvent", {"type": "keyUp", "key": character})
         if count < len(text):
             await tab.call(document, "afterKey")
-            if character == "\n" and tab.navigations != navigations:
-                raise Refused("the line break pressed Enter, and the page changed before the rest was typed")
 
 
 async def _focused(tab: Tab) -> Document:

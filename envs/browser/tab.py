@@ -25,7 +25,10 @@ SCRIPT_PATIENCE = 10.0
 """Seconds to wait, in all, for code that a step sets loading. A page that polls by script never has it all."""
 _MAX_FRAME_DEPTH = 4
 _MAX_REDIRECTS = 20
-_SCRIPTS = ("settle", "describe", "looks", "modal", "rows", "elements", "typing", "scrolling", "clipboard", "actions")
+_SCRIPTS = (
+    "settle", "describe", "looks", "modal", "rows", "elements", "pointer", "typing", "scrolling", "clipboard",
+    "actions",
+)  # fmt: skip
 
 Point = tuple[float, float]
 _NOTHING: Box = (0, 0, 0, 0)
@@ -83,13 +86,16 @@ class Tab:
         self.downloads_asked = 0
         """By links with the `download` attribute, since the window last set it to 0."""
         self.pointer: Point | None = None
-        """Where the mouse is, from the first `hover` on."""
+        self.hovers = False
+        """Whether the agent has used `hover` here."""
+        self.hover_is_stale = False
+        """Whether, in the last snapshot, something had come under the mouse without being told so."""
         self._requested: set[str] = set()
         self._loading: set[str] = set()
         self._scripts: set[str] = set()
         """Requests for code and styles, which a page cannot be made to tell of: `import()` cannot be wrapped."""
         self._script_arrived = False
-        self.navigations = 0
+        self._navigations = 0
         """Counts what can make a snapshot stale. `pushState` starts a load too, but cannot."""
         self._changed = asyncio.Event()
         cdp.on("Page.frameRequestedNavigation", self._on_request)
@@ -117,7 +123,7 @@ class Tab:
     def _on_request(self, event: dict[str, Any]) -> None:
         if event["disposition"] == "currentTab" and event["url"].startswith("http"):
             self._requested.add(event["frameId"])
-            self.navigations += 1
+            self._navigations += 1
 
     def _on_start(self, event: dict[str, Any]) -> None:
         self._requested.discard(event["frameId"])
@@ -125,10 +131,10 @@ class Tab:
 
     def _on_navigation(self, event: dict[str, Any]) -> None:
         self._on_start(event)
-        self.navigations += 1
+        self._navigations += 1
 
     def _on_arrival(self, event: dict[str, Any]) -> None:
-        self.navigations += 1
+        self._navigations += 1
         if "parentId" not in event["frame"]:
             self.unreachable = event["frame"].get("unreachableUrl", "")
             self._scripts.clear()
@@ -159,7 +165,7 @@ class Tab:
         for attempts_left in reversed(range(_MAX_REDIRECTS)):
             await self._loaded()
             await self._emptied(deadline - time.monotonic(), self._scripts)
-            navigations = self.navigations
+            navigations = self._navigations
             try:
                 self.top = Document(self.page.main_frame)
                 if self._script_arrived:
@@ -173,7 +179,7 @@ class Tab:
                 continue
             await self._loaded()
             code_awaited = (self._scripts or self._script_arrived) and time.monotonic() < deadline
-            if navigations == self.navigations and not code_awaited:
+            if navigations == self._navigations and not code_awaited:
                 break
         return _capped(snapshot)
 
@@ -201,6 +207,8 @@ class Tab:
         page = await self.call(document, "snapshot", MAX_ELEMENTS, document.inert)
         document.asks = page["modal"] and window != _NOTHING
         self.downloads_asked += page["downloads"]
+        if not document.parent:
+            self.hover_is_stale = page["staleHover"]
         found = Snapshot(page["title"], page["url"], [], [], page["omitted"])
         for index, row in enumerate(page["rows"]):
             left, top, width, height = row["box"]
@@ -219,11 +227,11 @@ class Tab:
                 found.omitted += inner.omitted
         return found
 
-    async def point(self, at: Point) -> None:
-        self.pointer = at
-        await self.page.mouse.move(*at)
-
     async def screenshot(self) -> Image:
+        if self.pointer and self.scale != 1:
+            # An enlarged capture rescales the page for a frame. A hover update that is still due would miss its place.
+            with contextlib.suppress(Error):  # the page may be leaving
+                await self.call(self.top, "nextFrame")
         reply = await self.cdp.send("Page.captureScreenshot", {"format": "png", "optimizeForSpeed": True})
         return Image(png=base64.b64decode(reply["data"]))
 

@@ -260,10 +260,10 @@ class Window:
 
     async def _see(self, screenshot: bool) -> Screen:
         tab = await self._read()
-        if tab.pointer:
+        if tab.pointer and (tab.hovers or tab.hover_is_stale):
             # Left alone, Chromium notices what has come under the mouse at some later time, and a replay differs.
             with contextlib.suppress(Error):  # the tab may have closed
-                await tab.point(tab.pointer)
+                await tab.page.mouse.move(*tab.pointer)
             tab = await self._read()
         picture = await tab.screenshot() if screenshot else None
         messages = [await self._keep(download) for download in await self._take_downloads(tab)]

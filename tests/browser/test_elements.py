@@ -196,3 +196,9 @@ def test_a_list_that_is_cut_short_says_so_and_its_other_options_can_be_chosen(si
     assert env.get("Town").options[-2:] == ("Town 299", "… and 20 more, which select also takes")
     env.do("select", "Town", "Town 319")
     assert env.get("Town").value == "Town 319"
+
+
+def test_a_field_in_a_grid_is_named_by_its_row_and_column(site):
+    env = site("""<form><table><tr><td><th>Filter<th>Show<th>Sort
+        <tr><th>Title<td><input name=t><td><input type=checkbox name=c><td><input type=radio name=s></table></form>""")
+    assert [e.name for e in env.screen.elements if e.role != "text"] == ["Title", "Title Show", "Title Sort"]

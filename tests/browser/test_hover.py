@@ -1,4 +1,5 @@
 import pytest
+from support.web import Site
 
 MENU = """<style>nav { width: 200px } nav ul { display: none; margin: 0 } :is(nav, li):hover > ul { display: block }
     </style><nav><a href=/all>Products</a><ul><li>Old<ul><li><button onclick="out.textContent = 'Opened'">Archive
@@ -54,3 +55,22 @@ def test_what_comes_under_the_resting_pointer_is_hovered_in_the_same_step(site):
     live = play(True)
     assert [names for names, _ in live[1:]] == [[f"Row {n} under the pointer"] for n in (0, 3, 0)]
     assert [play(False) for _ in range(3)] == [live] * 3
+
+
+def test_what_a_click_moves_under_the_pointer_is_hovered_in_the_same_step(site):
+    rows = "".join(f"<p onclick='this.remove()' onmouseenter='document.title = {n}'>Row {n}</p>" for n in range(12))
+    env = site(rows)
+    for n in range(11):
+        env.do("click", f"Row {n}")
+        assert env.screen.title == str(n + 1)
+
+
+def test_an_enlarged_screenshot_leaves_the_pointer_where_it_is(site, monkeypatch):
+    monkeypatch.setattr(Site, "viewport", (160, 210))
+    monkeypatch.setattr(Site, "scale", 3)
+    env = site("""<p id=out style="height: 100px">-</p><script>let left = 0</script>
+        <p onclick="out.textContent += '-'" onmouseleave="left++">Grow</p>""")
+    env.screenshots = True
+    for kind in ("click",) * 10 + ("hover", "click") * 5:
+        assert env.do(kind, "Grow") is None
+    assert env.evaluate("left") == 0

@@ -36,6 +36,16 @@ def test_only_the_modal_scrolls(site, modal):
 
 
 @every_modal
+def test_keys_scroll_the_modal_and_not_the_page(site, modal):
+    env = site({"/": PAGE + modal, "/behind": BEHIND})
+    env.do("click", "Terms")
+    for key in ("PageDown", "PageDown", "End", "Space", "ArrowDown"):
+        assert env.do("press", text=key) is None
+        assert env.evaluate(BEHIND_OFFSETS) == [0, 0, 0]
+    assert env.evaluate("box.scrollTop") > 100
+
+
+@every_modal
 def test_the_modal_comes_first_and_what_is_behind_it_is_inert_text(site, modal):
     env = site({"/": PAGE + modal, "/behind": BEHIND})
     assert [(e.role, e.name, e.states) for e in env.screen.elements] == [

@@ -78,6 +78,13 @@ def test_a_line_break_in_a_field_of_one_line_presses_enter(site):
     assert [(e.name, e.value) for e in env.screen.elements] == [("pumps", "")]
 
 
+def test_typing_stops_at_the_key_that_leaves_the_page(site):
+    code = """<input aria-label=Code oninput="if (value.length == 2) location = '/next'">"""
+    env = site({"/": code, "/next": "<input autofocus aria-label=Name>"})
+    assert "page changed" in env.do("type", "Code", "a long code")
+    assert [(e.name, e.value) for e in env.screen.elements] == [("Name", "")]
+
+
 def test_numbers_dates_and_long_text_arrive_on_a_page_that_hears_keys(site):
     env = site("""<body onkeydown="window.keys = (window.keys ?? 0) + 1"><input type=date aria-label=Day>
         <input type=number step=any aria-label=Sum value=7 style="width: 30px">

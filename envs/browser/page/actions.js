@@ -157,20 +157,8 @@ addEventListener("click", (event) => {
   if (node.tagName === "INPUT" && node.type !== "range" && Object.hasOwn(SET_DIRECTLY, node.type)) event.preventDefault();
 }, true);
 
-// Chromium draws the tooltip of a `title` outside the page, so it is listed for as long as the pointer rests.
-let resting = null;
-const hovered = () => [...document.querySelectorAll(":hover")].at(-1);
-const rest = () => void (resting = hovered());
-for (const type of ["mousedown", "keydown"]) nativeListen.call(window, type, () => (resting = null), true);
-
-function tooltips() {
-  const node = resting && resting === hovered() && resting.closest("[title]");
-  const name = node && tidy(node.getAttribute("title"));
-  return name ? [{ role: "tooltip", name, node, clip: viewport() }] : [];
-}
-
 const calls = {
-  snapshot, idle, tick, drain, aim, outward, inward, rest, choose, scroll,
+  snapshot, idle, tick, drain, aim, outward, inward, rest, nextFrame, choose, scroll, noteOffsets, restoreOffsets,
   prepare, selectContent, cursorToEnd, needCursor, afterKey, focusedFrame, clipboardWithoutScripts,
 };
 // The replacer undoes the `toJSON` that some old libraries give to arrays.

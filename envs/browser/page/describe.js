@@ -82,12 +82,22 @@ function labelsOf(node) {
 // A label may also hold its field's buttons and its list of suggestions.
 const labelText = (label) => wordsOf(label, "button, [role=listbox]");
 
-// A form's field that has no label: the heading of its cell in a table, or else what the form calls it.
+// In a grid of fields, the headings of a cell's row and column.
+function gridName(cell) {
+  const top = [...(cell?.closest("table")?.rows[0]?.cells ?? [])];
+  if (!top.length || top.slice(1).some((each) => each.tagName !== "TH")) return "";
+  const { left, width } = cell.getBoundingClientRect();
+  const column = top.findLast((each) => each.getBoundingClientRect().left <= left + width / 2);
+  if (column?.tagName !== "TH" || column.parentElement === cell.parentElement) return "";
+  return tidy([cell.parentElement.querySelector(":scope > th"), column].map((each) => (each ? wordsOf(each) : "")).join(" "));
+}
+
+// A form's field that has no label: the headings of its cell in a table, or else what the form calls it.
 function formName(field) {
   if (!field.form) return "";
   const heading = field.name && field.closest("td")?.previousElementSibling;
   const words = heading && heading.tagName === "TH" ? tidy(wordsOf(heading)) : "";
-  return words || tidy(field.name) || (Object.hasOwn(SET_DIRECTLY, field.type) ? field.type : "");
+  return words || gridName(field.closest("td")) || tidy(field.name) || (Object.hasOwn(SET_DIRECTLY, field.type) ? field.type : "");
 }
 
 function statedName(node) {

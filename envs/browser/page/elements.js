@@ -219,5 +219,6 @@ async function snapshot(limit, behind) {
     return item.role === FRAME ? { ...row, origin: contentOrigin(item.node) } : row;
   });
   const omitted = total - items.length;
-  return { title: tidy(document.title), url: location.href, rows, omitted, modal: Boolean(modal), downloads: takeDownloads() };
+  const facts = { modal: Boolean(modal), staleHover: hoverIsStale(), downloads: takeDownloads() };
+  return { title: tidy(document.title), url: location.href, rows, omitted, ...facts };
 }

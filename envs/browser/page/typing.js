@@ -27,6 +27,15 @@ function looksLikeField(node) {
 
 let typingInto = null;
 
+// Keys that follow one that leaves the page would reach the old page or the new one by chance, so typing stops.
+let staying = false;
+const onLeaving = () => void (staying = false);
+
+function beginTyping(field) {
+  [typingInto, staying] = [field && { field }, true];
+  nativeListen.call(window, "beforeunload", onLeaving);
+}
+
 // Sets a field that takes no keys, such as a date. For any other, returns true: a click and keys must follow.
 function prepare(target, text) {
   const field = fieldAt(target);
@@ -60,7 +69,7 @@ async function selectContent() {
   if (field.readOnly) refuse("the field is read-only");
   if (field.isContentEditable) getSelection().selectAllChildren(field);
   else field.select();
-  typingInto = { field };
+  beginTyping(field);
   return { heard: hearsKeys(field), lines: field.tagName !== "INPUT", editor: field.isContentEditable };
 }
 
@@ -72,12 +81,13 @@ function needCursor() {
     refuse("no field has the cursor; give a target, or use press for keys");
   }
   if (field && field !== document.body && isBehindModal(field)) refuse("the cursor is behind a dialog; give a target");
-  typingInto = null;
+  beginTyping(null);
 }
 
 // Lets the page answer a key. In a row of boxes that it moves through, a full box is typed over like the first.
 async function afterKey() {
   await keyPause();
+  if (!staying) refuse("the page changed before all of the text was typed");
   const field = focusedNode();
   if (!typingInto || field === typingInto.field) return;
   typingInto = { field };
