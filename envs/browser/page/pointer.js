@@ -2,11 +2,14 @@
 
 const hovered = () => [...document.querySelectorAll(":hover")].at(-1);
 
-let mouseAt = null;
-nativeListen.call(window, "mousemove", (event) => event.isTrusted && (mouseAt = [event.clientX, event.clientY]), true);
+let mouse = null; // Where it is, and the last node that was told so.
+function noteMouse({ isTrusted, clientX, clientY, target }) {
+  if (isTrusted) mouse = { at: [clientX, clientY], target };
+}
+for (const type of ["mousemove", "mouseover"]) nativeListen.call(window, type, noteMouse, true);
 
-// Whether the page has moved under the mouse, and Chromium has not noticed yet.
-const hoverIsStale = () => Boolean(mouseAt) && document.elementFromPoint(...mouseAt) !== hovered();
+// Whether the page has moved under the mouse, and Chromium has not told it yet.
+const hoverIsStale = () => Boolean(mouse) && document.elementFromPoint(...mouse.at) !== mouse.target;
 
 // Chromium works out what is hovered at the start of a frame.
 const nextFrame = () => runsScripts() && new Promise((resolve) => (requestAnimationFrame(() => resolve()), later(resolve, TIMER_PATIENCE)));
