@@ -8,11 +8,13 @@ all of the judging.
 """
 
 import sys
+from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
 
 from resume.analysis import claims
+from resume.analysis.brackets import Bracket
 from resume.analysis.intervals import Sample, difference_interval, holm, ratio_difference, ratio_interval
 from resume.analysis.power import Design, detectable_difference
 from resume.analysis.verdicts import SHARE
@@ -96,12 +98,21 @@ def separated(samples):
     return holm(p_values).any(-1).mean()
 
 
-def gap_verdicts(rng, studies, templates, seeds, controls, ratios):
-    return np.array(claims.gaps(formats(rng, studies, templates, seeds, controls, ratios, 3), SHARE).decide())
+def whole(sample):
+    """No episode is missing."""
+    return Bracket(sample, sample)
 
 
-def ranking_verdicts(rng, studies, templates, seeds, controls, ratios):
-    return np.array(claims.correlation(formats(rng, studies, templates, seeds, controls, ratios, 3), SHARE).decide())
+def evidence(*design):
+    return [claims.Format(whole(each), whole(replace(each, treated=each.base))) for each in formats(*design, 3)]
+
+
+def gap_verdicts(*design):
+    return np.array(claims.gaps(evidence(*design), SHARE).decide())
+
+
+def ranking_verdicts(*design):
+    return np.array(claims.correlation(evidence(*design), SHARE).decide())
 
 
 def fingerprint_verdicts(rng, studies, templates, seeds, control, profiles):
@@ -117,7 +128,7 @@ def fingerprint_verdicts(rng, studies, templates, seeds, control, profiles):
         return (draw < edges) & (draw >= edges - rates)
 
     wipe, *fields = map(causes, np.array([[0.0] * count, *profiles]))
-    modes = [[as_sample(field[..., mode], wipe[..., mode]) for field in fields] for mode in range(count)]
+    modes = [[whole(as_sample(field[..., mode], wipe[..., mode])) for field in fields] for mode in range(count)]
     return np.array(claims.contrasts(modes, SHARE).decide())
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from resume import ablation, registry, studyfile
+from resume import ablation, editions, registry, studyfile
 from resume.errors import UsageError, unknown
 from resume.records import Outcome
 from resume.running import Reporter, Result, run_study
@@ -81,14 +81,24 @@ def _afresh(keys: dict[str, Any]) -> tuple[str, Study]:
 def _from_run(run: Run, keys: dict[str, Any]) -> tuple[str, Study]:
     held = run.manifest.study
     study = studyfile.of_run(run, {"memory": "checkpoint"} | keys)
-    if study.memory == ("best",):
-        study = study.model_copy(update={"memory": (_best(run, study.outcome),)})
-    for spec in study.memory:
-        if spec not in held.memory:
+    best = study.memory == ("best",)
+    rows = (_best(run, study.outcome),) if best else study.memory
+    editions.forget_edited()
+    for row in rows:
+        if row not in held.memory:
             raise UsageError(
-                f"{run.path} has no controls for {spec}. Choose with --memory from: {', '.join(held.memory)}."
+                f"{run.path} has no controls for {row}. Choose with --memory from: {', '.join(held.memory)}."
             )
-    return run.path.name, study
+        # A format's plain name stands for whichever of its rows the code on disk wrote.
+        spec = held.spec(row)
+        version = registry.make_memory(spec).version + editions.edition(spec, registry.MEMORIES)
+        current = run.manifest.row_for(spec, version)
+        if current not in held.memory or (current != row and (best or row != spec)):
+            raise UsageError(
+                f"{spec} has changed since the row {row} of {run.path} was run, so those controls cannot serve. "
+                "Put its code back, or repeat `resume run` first."
+            )
+    return run.path.name, study.model_copy(update={"memory": tuple(dict.fromkeys(map(held.spec, rows)))})
 
 
 def _best(run: Run, outcome: Outcome) -> str:
@@ -96,7 +106,7 @@ def _best(run: Run, outcome: Outcome) -> str:
     from resume.analysis.leaderboard import leaderboard
 
     scores: dict[str, list[float]] = {}
-    for row in leaderboard(run.episodes(), outcome):
+    for row in leaderboard(run.annotated(run.episodes()), outcome):
         if row.cut == "all" and row.resumability is not None:
             scores.setdefault(row.memory, []).append(row.resumability)
     if not scores:

@@ -3,6 +3,9 @@
 import json
 from typing import Literal
 
+from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
+
 from resume.screen import Element, Frozen, Screen
 
 ActionType = Literal[
@@ -39,6 +42,9 @@ DIRECTIONS = ("up", "down", "left", "right")
 _NEED_TARGET = {"click", "double_click", "right_click", "long_press", "hover", "select", "drag"}
 _NEED_TEXT = {"select", "press", "open_app", "follow"}
 
+Points = tuple[int | None, int | None, int | None, int | None]
+"""An action's `x`, `y`, `to_x` and `to_y`."""
+
 
 class Action(Frozen):
     """The target is `element`, an index into the screen's elements, or else the point `x`, `y`."""
@@ -50,6 +56,12 @@ class Action(Frozen):
     text: str = ""
     to_x: int | None = None
     to_y: int | None = None
+    as_given: SkipJsonSchema[Points | None] = Field(default=None, exclude_if=lambda points: points is None)
+    """The four coordinates above are screen pixels. These are the same in the model's own scale, if it has another."""
+
+    @property
+    def pixels(self) -> Points:
+        return self.x, self.y, self.to_x, self.to_y
 
     def point(self, screen: Screen) -> tuple[int, int] | None:
         if self.element is not None:
@@ -80,18 +92,19 @@ class Action(Frozen):
         return None
 
     def describe(self, screen: Screen) -> str:
-        """The action in words that stay true once `screen` and its indices are gone."""
+        """The action in words that stay true once `screen` and its indices are gone, in the model's own scale."""
+        x, y, to_x, to_y = self.as_given or self.pixels
         words: list[str] = [self.type]
         if self.element is not None and (target := self.target(screen)):
             words.append(f"{target.role} {quote(target.name)}")
         elif self.element is not None:
             words.append(f"element {self.element}")
         elif self.point(screen):
-            words.append(f"at {self.x},{self.y}")
+            words.append(f"at {x},{y}")
         if self.text:
             words.append(f"text={quote(self.text)}")
         if self.type == "drag":
-            words.append(f"to {self.to_x},{self.to_y}")
+            words.append(f"to {to_x},{to_y}")
         return " ".join(words)
 
 

@@ -12,9 +12,9 @@ from resume.actions import ON_REQUEST, Action, ActionType
 from resume.calls import Caller, Model
 from resume.errors import ContextFull, Unusable
 from resume.memory import Memory, Step, Turn
-from resume.screen import Part, Screen
+from resume.screen import Image, Part, Screen, Size
 from resume.study import Condition
-from resume.view import Observation, View
+from resume.view import View
 
 R = TypeVar("R", bound=BaseModel)
 
@@ -26,6 +26,16 @@ class Choice(NamedTuple):
     """Why the reply was unusable. The action is then `wait`: the step is spent."""
 
 
+class NoteSize(NamedTuple):
+    """The note as its reader is shown it. The fields are the columns of the same names."""
+
+    note_chars: int
+    note_screens: int
+    note_images: int
+    written_chars: int
+    evicted_chars: int
+
+
 @dataclass(frozen=True)
 class ModelScribe:
     """All that a format is handed to write with. It holds nothing of earlier steps."""
@@ -33,14 +43,16 @@ class ModelScribe:
     model: Model
     caller: Caller
     instruction: str
-    observation: Observation
+    view: View
+    """The actor's, whichever model writes: the thoughts hold points in the actor's scale, and the note is for it."""
     budget: int
 
     def ask(self, rules: str, parts: Sequence[Part], schema: type[R]) -> R:
-        view = View(self.observation, self.model.backbone.frame)
-        return self.caller.ask(
-            self.model, "scribe", prompts.scribe_prompt(rules, self.instruction, parts, view), schema
-        )
+        prompt = prompts.scribe_prompt(rules, self.instruction, parts, self.view)
+        return self.caller.ask(self.model, "scribe", prompt, schema)
+
+    def frame(self, size: Size) -> Size:
+        return self.view.frame(size)
 
 
 @dataclass
@@ -57,6 +69,8 @@ class Agent:
     """The placebo arm's filler. It stays for the rest of the episode, as the deleted text would have."""
     reads_note: bool = True
     """False for an agent that goes by the shared history alone, whatever is being written about it."""
+    uncut_note: BaseModel | None = None
+    """The note as its format last wrote it, if the budget then shortened it. Recording the step clears this."""
 
     def start(self) -> None:
         with suppress(Unusable):
@@ -64,11 +78,10 @@ class Agent:
 
     def decide(self, screen: Screen) -> Choice:
         actions = tuple(a for a in self.actions if a not in ON_REQUEST or a in self.memory.actions)
-        system = prompts.actor_system(actions, self.scribe.observation, self.guide)
-        shown = [*self.memory.render(self.note), self.padding] if self.reads_note else []
-        note = budget.clip(shown, self.condition.note_budget)
+        system = prompts.actor_system(actions, self._view.observation, self.guide)
+        note = self._shown_note() if self.reads_note else []
         prompt = prompts.actor_prompt(system, self.scribe.instruction, self._history(), note, screen, self._view)
-        schema = prompts.decision_schema(actions, self.scribe.observation)
+        schema = prompts.decision_schema(actions, self._view.observation)
         try:
             decision = self.scribe.caller.ask(self.actor, "actor", prompt, schema)
         except ContextFull:
@@ -86,9 +99,31 @@ class Agent:
     def history_chars(self) -> int:
         return budget.shown_chars(self._view.show(self._history()))
 
+    def evicted_chars(self) -> int:
+        """What the budget took out of the note at the last update."""
+        if self.uncut_note is None:
+            return 0
+        return max(budget.chars(self.memory, self.uncut_note) - budget.chars(self.memory, self.note), 0)
+
+    def note_size(self, evicted_so_far: int) -> NoteSize:
+        # A format may show part of its note in the history's place.
+        elsewhere = self.memory.history(self.note, []) if self.condition.context == "history" else []
+        parts = [*elsewhere, *self._shown_note()]
+        clipped = max(budget.shown_chars(self.memory.render(self.note)) - self.condition.note_budget, 0)
+        return NoteSize(
+            note_chars=budget.shown_chars(self._view.show(parts)),
+            note_screens=sum(isinstance(part, Screen) for part in parts),
+            note_images=len(self._view.show(part for part in parts if isinstance(part, Image))),
+            written_chars=budget.chars(self.memory, self.note) + len(self.padding),
+            evicted_chars=evicted_so_far + clipped,
+        )
+
     @property
     def _view(self) -> View:
-        return View(self.scribe.observation, self.actor.backbone.frame)
+        return self.scribe.view
+
+    def _shown_note(self) -> list[Part]:
+        return budget.clip([*self.memory.render(self.note), self.padding], self.condition.note_budget)
 
     def _history(self) -> Sequence[Part]:
         shape = type(self.memory).history if self.reads_note else Memory.history
@@ -96,3 +131,4 @@ class Agent:
 
     def _keep(self, note: BaseModel) -> None:
         self.note = budget.fit(self.memory, note, self.condition.note_budget)
+        self.uncut_note = None if self.note is note else note

@@ -22,22 +22,22 @@ Source = RunPath
 Record = dict[str, Any]
 
 
-def episodes(*given: Source) -> list[Record]:
+def episodes(*given: Source, same_server: bool = False) -> list[Record]:
     """One record for each episode, with the columns of `resume episodes`."""
-    return _records(_load(given).episodes)
+    return _records(_load(given, same_server).episodes)
 
 
-def leaderboard(*given: Source, outcome: Outcome | None = None) -> list[Record]:
+def leaderboard(*given: Source, outcome: Outcome | None = None, same_server: bool = False) -> list[Record]:
     """One record for each format and cut, with the columns of `resume leaderboard --csv`.
 
     Without `outcome`, it is the one that the runs were last given.
     """
-    return _records(_load(given).on(outcome).rows)
+    return _records(_load(given, same_server).on(outcome).rows)
 
 
-def failure_matrix(*given: Source) -> list[Record]:
+def failure_matrix(*given: Source, same_server: bool = False) -> list[Record]:
     """One record for each ablated field, cut and failure mode."""
-    return _records(ablation.fingerprints(_load(given).episodes))
+    return _records(ablation.fingerprints(_load(given, same_server).episodes))
 
 
 def plan(
@@ -67,12 +67,12 @@ def check_memory(memory: str | Path | type[Memory[Any]]) -> list[Finding]:
     return list(findings_for(registry.spec_of(memory)))
 
 
-def _load(given: tuple[Source, ...]) -> Dataset:
+def _load(given: tuple[Source, ...], same_server: bool) -> Dataset:
     if not given:
         raise UsageError("Name at least one run directory or episodes CSV.")
     if len(given) == 1 and isinstance(given[0], Result):
         return given[0].dataset
-    return sources.load([Path(source).expanduser() for source in given])
+    return sources.load([Path(source).expanduser() for source in given], same_server=same_server)
 
 
 def _records(rows: Iterable[Frozen]) -> list[Record]:

@@ -79,8 +79,8 @@ class Backbone(ABC):
     """Options that cannot change a reply. They are no part of a row's name, and may change between commands."""
     timeout: float | None = None
     """The seconds after which `complete` gives up by itself. The watchdog leaves a call alone for that long."""
-    server: str = ""
-    """Which server answers, for a backbone that can be pointed at several. It is recorded, so it holds no secret."""
+    server: str | None = None
+    """Which server answers, if `base_url` alone does not say. It is recorded, so it holds no secret."""
 
     @abstractmethod
     def complete(self, prompt: Prompt, schema: type[BaseModel]) -> Completion:

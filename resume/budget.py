@@ -2,19 +2,13 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from pydantic import BaseModel
 
 from resume.memory import Memory
 from resume.notes import drop_oldest, leaves, possible_drops, written
-from resume.screen import Image, Part, Screen
-
-
-class NoteSize(NamedTuple):
-    chars: int
-    screens: int
-    images: int
+from resume.screen import Part
 
 
 def chars(memory: Memory[Any], note: BaseModel) -> int:
@@ -24,11 +18,6 @@ def chars(memory: Memory[Any], note: BaseModel) -> int:
 
 def shown_chars(parts: Sequence[Part]) -> int:
     return sum(len(part) for part in parts if isinstance(part, str))
-
-
-def measure(memory: Memory[Any], note: BaseModel) -> NoteSize:
-    carried = [type(leaf) for leaf in leaves(note)]
-    return NoteSize(chars(memory, note), carried.count(Screen), carried.count(Image))
 
 
 def fit(memory: Memory[Any], note: BaseModel, budget: int) -> BaseModel:

@@ -9,18 +9,21 @@ from typing import Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from resume.backbone import Backbone, Completion, Prompt
-from resume.environment import digest_of
-from resume.errors import Broken, Busy, ContextFull, Unusable
+from resume import registry
+from resume.backbone import Backbone, Completion, Prompt, Unanswered
+from resume.environment import Suite, digest_of
+from resume.errors import Broken, Busy, ContextFull, Hopeless, Unusable
+from resume.health import Health
 from resume.prompts import repair_prompt
 from resume.recorder import Recorder
-from resume.trace import Call
+from resume.study import Study
+from resume.trace import Call, Lost
 
 R = TypeVar("R", bound=BaseModel)
 Purpose = Literal["actor", "scribe"]
 
 RETRY_WAITS = (0.1, 0.5, 2.0)
-"""Seconds before each further try of a call that the API broke. After the last, the episode is retried."""
+"""Seconds before each further try of a call that the API broke."""
 _STOPS = {
     "truncated": "the reply was cut off at the token limit; be briefer",
     "refusal": "the request was refused",
@@ -29,8 +32,18 @@ _STOPS = {
 
 
 class Model(NamedTuple):
-    spec: str
+    name: str
+    """As the tables show it."""
     backbone: Backbone
+    timeout: float = 0
+    """The seconds that one call may take, where that is known."""
+
+    @classmethod
+    def make(cls, name: str, study: Study, suite: Suite) -> "Model":
+        backbone = registry.make_backbone(study.spec(name), suite, study.base_url)
+        # A plug-in may take the option without keeping it under that name.
+        timeout = backbone.timeout or registry.split(study.spec(name))[2].get("timeout")
+        return cls(name, backbone, float(str(timeout)) if re.fullmatch(r"\d+\.?\d*", str(timeout)) else 0)
 
 
 class Caller:
@@ -38,6 +51,7 @@ class Caller:
 
     def __init__(self, recorder: Recorder, digest: Callable[[], str]) -> None:
         self.tokens = 0
+        self.health = Health()
         self._recorder = recorder
         self._digest = digest
         self._chain = ""
@@ -47,6 +61,7 @@ class Caller:
         call = self._call(model, purpose, prompt, schema)
         if call.problem and call.completion.stop != "context_full":
             call = self._call(model, purpose, repair_prompt(prompt, call.completion.text, call.problem), schema)
+        self.health.note(call)
         if call.completion.stop == "context_full":
             raise ContextFull(call.problem)
         if call.problem:
@@ -62,38 +77,51 @@ class Caller:
         # The same replies so far and the same state mean the same call, so a restart verifies as it replays.
         key = digest_of([self._chain, self._digest(), purpose, schema.__name__])
         recorder = self._recorder
-        call = recorder.trace.calls.get(key)
-        if call is None:
-            completion = self._complete(model.backbone, prompt, schema)
-            call = Call(
-                key=key, purpose=purpose, backbone=model.spec, system=recorder.keep(prompt.system),
-                parts=tuple(map(recorder.keep, prompt.parts)), reply_schema=recorder.keep(_schema_text(schema)),
-                completion=completion, problem=_problem(completion, schema),
-            )  # fmt: skip
-            recorder.write(call)
+        if call := recorder.trace.reusable(key):
+            if not recorder.trace.holds_prompt_of(call):  # The line that held it was damaged.
+                for part in (prompt.system, *prompt.parts, _schema_text(schema)):
+                    recorder.keep(part)
+        else:
+            completion, problem = self._complete(model, prompt, schema), None
+            try:
+                problem = problem_with(completion, schema)
+            finally:  # The reply is paid for, so it is stored even if a format's validator raises.
+                call = Call(
+                    key=key, purpose=purpose, backbone=model.name, system=recorder.keep(prompt.system),
+                    parts=tuple(map(recorder.keep, prompt.parts)), reply_schema=recorder.keep(_schema_text(schema)),
+                    completion=completion, problem=problem,
+                )  # fmt: skip
+                recorder.write(call)
         self._chain = digest_of([key, call.completion.text])
         self._keys.append(key)
         self.tokens += call.completion.usage.tokens
         return call
 
-    def _complete(self, backbone: Backbone, prompt: Prompt, schema: type[BaseModel]) -> Completion:
+    def _complete(self, model: Model, prompt: Prompt, schema: type[BaseModel]) -> Completion:
         waits = iter(RETRY_WAITS)
         while True:
-            self._recorder.journal.permit()
+            self._recorder.journal.permit(model.timeout)
             try:
-                completion = backbone.complete(prompt, schema)
+                completion = model.backbone.complete(prompt, schema)
             except Busy as busy:
                 self._recorder.journal.slow_down(str(busy), busy.retry_after)
-            except Broken:
+            except Hopeless:
+                raise
+            except Broken as broken:
+                billed = isinstance(broken, Unanswered)
+                if isinstance(broken, Unanswered):
+                    self._recorder.write(Lost(backbone=model.name, usage=broken.usage, reason=str(broken)))
                 if (wait := next(waits, None)) is None:
-                    raise
+                    # Starting the episode again would pay for the same request as many times more.
+                    raise (Hopeless if billed else Broken)(str(broken)) from broken
                 time.sleep(wait)
             else:
                 # Half of a surrogate pair cannot be stored as UTF-8.
                 return completion.model_copy(update={"text": completion.text.encode(errors="replace").decode()})
 
 
-def _problem(completion: Completion, schema: type[BaseModel]) -> str | None:
+def problem_with(completion: Completion, schema: type[BaseModel]) -> str | None:
+    """Why the reply cannot be used, in words for the model."""
     if completion.stop != "end":
         return _STOPS[completion.stop]
     try:

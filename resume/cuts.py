@@ -8,7 +8,7 @@ from fractions import Fraction
 from resume.records import Progress
 from resume.study import Condition
 from resume.task import Task
-from resume.trace import Moment
+from resume.trace import Moment, Trace
 
 
 def shares(cut: int, wipes: int) -> list[Fraction]:
@@ -29,8 +29,11 @@ class Cuts:
             return moments[-1].history_chars > self.condition.overflow
         return any(self._step(share, moments) == len(moments) - 1 for share in shares(self.cut, self.condition.relay))
 
-    def first(self, moments: Sequence[Moment]) -> int | None:
-        """The step after which the first wipe falls in an episode that had these moments before its last one."""
+    def first_in(self, control: Trace) -> int | None:
+        """The step of a finished episode after which the first wipe falls. None if it ended before that."""
+        assert control.end
+        # The moment after the last step offers no cut, unless the episode ended for want of context.
+        moments = control.moments()[: None if control.end.ending == "context_full" else -1]
         return next((step for step in range(1, len(moments)) if self.due(moments[: step + 1])), None)
 
     def _step(self, share: Fraction, moments: Sequence[Moment]) -> int | None:

@@ -3,14 +3,13 @@
 import queue
 import threading
 import time
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable
 from typing import NamedTuple
 
-from resume import summary
 from resume.attempt import Attempt
 from resume.backbone import Usage
-from resume.errors import Broken, Diverged, Halt, UsageError
+from resume.errors import Broken, Diverged, Halt, Hopeless, Senseless, UsageError
 from resume.executors import Executor, slots_for
 from resume.faults import describe
 from resume.gate import Gate
@@ -20,10 +19,14 @@ from resume.records import Episode, Key
 from resume.schedule import Planned, schedule
 from resume.slots import Slots
 from resume.store import Run
+from resume.study import Condition
 
 ATTEMPTS = 4
 ERRORS_IN_A_ROW = 10
 """After errors on so many tasks, something is down, and going on would only fill the run with errors."""
+HOPELESS_IN_A_ROW = 3
+"""The same for one format's tasks whose replies were unusable or whose prompts were rejected."""
+NOT_RUN = "not run, because its format raised an exception in another episode"
 TICK = 0.25
 
 
@@ -46,6 +49,9 @@ class Driver:
         # An error from an earlier command is tried again; one from this command stands.
         self._settled: set[Key] = set()
         self._controls: dict[Key, Episode] = {}
+        self._conditions = run.manifest.conditions() | {str(each): each for each in self._study.conditions()}
+        self._shareable: dict[tuple[Key, Condition], Episode] = {}
+        """Finished controls, by all that bears on one. Another successor, relay or overflow size needs no new one."""
         self._failed_before: set[Key] = set()
         for episode in run.records():
             if episode.status == "error":
@@ -60,6 +66,10 @@ class Driver:
         self._failures: Counter[Key] = Counter()
         self._errors: set[Key] = set()
         self._errors_in_a_row: set[tuple[str, int]] = set()
+        self._hopeless_in_a_row: defaultdict[tuple[object, ...], set[tuple[str, int]]] = defaultdict(set)
+        self._faulty_formats: set[str] = set()
+        self._discarding = False
+        """The run is stopping for unusable replies, which the episodes under way will hold too."""
         self._total = sum(1 for _ in schedule(self._study))
         self._left = self._count_left()
 
@@ -68,7 +78,7 @@ class Driver:
         return not self._left
 
     def drive(self, executor: Executor) -> None:
-        self._upcoming = schedule(self._study, self._run.manifest.study)
+        self._upcoming = schedule(self._study)
         self._watched_at = time.monotonic()
         try:
             while True:
@@ -106,12 +116,15 @@ class Driver:
         key = planned.key
         version = self._templates[key.template].version
         job = Job(self._study, key, planned.condition, version, self._run.fork_for(key), device=device)
-        attempt = Attempt(job, self._controls.get(planned.control), self._run, self._gate)
+        shared = self._shareable.get(_before_the_cut(key, planned.condition)) if key.arm == "control" else None
+        attempt = Attempt(job, shared or self._controls.get(planned.control), self._run, self._gate)
         self._running[attempt] = planned
+        # Such a format gets no score, and its fix will be a new row, so more of its episodes would only cost money.
+        pointless = key.memory in self._faulty_formats
 
         def work() -> None:
             try:
-                self._results.put((attempt, attempt.carry_out(executor)))
+                self._results.put((attempt, attempt.failure(NOT_RUN) if pointless else attempt.carry_out(executor)))
             except BaseException as error:
                 self._results.put((attempt, error))
 
@@ -138,6 +151,8 @@ class Driver:
         planned, job = self._running.pop(attempt), attempt.job
         self._slots.give_back(job.device)
         try:
+            if isinstance(result, Senseless) or (self._discarding and isinstance(result, Halt)):
+                attempt.discard_unusable()
             if isinstance(result, Halt | UsageError):
                 raise result
             if job.fork != self._run.fork_for(job.key):  # its template switched to rerun meanwhile
@@ -151,6 +166,9 @@ class Driver:
                 if result.status == "ok" and result.model_calls:  # and not inherited from its control
                     self._slots.worked(job.device)
                     self._errors_in_a_row.clear()
+                    self._hopeless_in_a_row[_kind(job.key)].clear()
+            elif isinstance(result, Hopeless):
+                self._give_up(attempt, result)
             else:
                 self._retry(planned, attempt, result)
         except (Halt, UsageError) as reason:
@@ -162,10 +180,25 @@ class Driver:
         self._failures[key] += 1
         if self._failures[key] < ATTEMPTS:
             self._retries.append(planned)
+        else:
+            self._give_up(attempt, error)
+
+    def _give_up(self, attempt: Attempt, error: BaseException) -> None:
+        key, episode = attempt.job.key, attempt.failure(describe(error))
+        self._record(episode)
+        if episode.broken_by_format and not key.field:
+            self._faulty_formats.add(key.memory)
+        if key in self._failed_before:  # Those come first, and would stop every later command at its start.
             return
-        self._record(summary.failure(attempt.job, self._run.trace(attempt.name), describe(error)))
-        if key not in self._failed_before:  # those come first, and would stop every later command at its start
-            self._errors_in_a_row.add((key.template, key.seed))
+        self._errors_in_a_row.add((key.template, key.seed))
+        if isinstance(error, Hopeless):
+            (tasks := self._hopeless_in_a_row[_kind(key)]).add((key.template, key.seed))
+            if len(tasks) >= HOPELESS_IN_A_ROW:
+                self._discarding |= isinstance(error, Senseless)
+                self._gate.stop(
+                    f"{len(tasks)} tasks in a row with the format {key.memory} could not be scored. {describe(error)} "
+                    "Put the model or its options right, or leave that format out."
+                )
         if len(self._errors_in_a_row) >= ERRORS_IN_A_ROW:
             self._gate.stop(f"{ERRORS_IN_A_ROW} tasks in a row ended in an error. The last: {describe(error)}")
 
@@ -181,18 +214,25 @@ class Driver:
         self._settled.add(episode.key)
         if episode.arm == "control":
             self._controls[episode.key] = episode
+            if episode.status == "ok" and (condition := self._conditions.get(episode.condition)):
+                self._shareable.setdefault(_before_the_cut(episode.key, condition), episode)
 
     def _switch_to_rerun(self, template: str, reason: str) -> None:
-        """Every arm of the template is done again, even where its control never reached the cut.
-
-        Keeping those copied early failures while rerunning the rest would count them twice.
-        """
-        manifest = self._run.manifest
-        self._run.save(manifest.model_copy(update={"rerun": manifest.rerun | {template: reason}}))
+        """Every arm of the template is done again, since the forks that happened to replay are no fair sample."""
+        self._run.amend(lambda manifest: manifest.model_copy(update={"rerun": manifest.rerun | {template: reason}}))
         self._settled = {key for key in self._settled if key.template != template or key.arm == "control"}
         self._errors &= self._settled
         self._left = self._count_left()
-        self._upcoming = schedule(self._study, self._run.manifest.study)
+        self._upcoming = schedule(self._study)
 
     def _count_left(self) -> int:
         return sum(planned.key not in self._settled for planned in schedule(self._study))
+
+
+def _before_the_cut(key: Key, condition: Condition) -> tuple[Key, Condition]:
+    return key._replace(condition=""), condition.before_the_cut()
+
+
+def _kind(key: Key) -> tuple[object, ...]:
+    """Episodes of one kind ask the same backbones for the same things. A successor may fail where controls do not."""
+    return key.backbone, key.memory, key.condition, key.arm == "control"

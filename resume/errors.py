@@ -20,6 +20,10 @@ class Hopeless(Broken):
     """A failure that another try would only repeat, such as a prompt that the API rejects. It ends the episode."""
 
 
+class Senseless(Hopeless):
+    """A backbone's replies were unusable again and again, so the episode says nothing about its note."""
+
+
 class Busy(Exception):
     """The API is rate-limited or overloaded. The whole run slows down and the call is made again."""
 

@@ -17,6 +17,7 @@ from resume.ablating import with_ablations
 from resume.actions import MEANINGS
 from resume.analysis.power import Design
 from resume.backbone import Usage
+from resume.calls import Model
 from resume.conformance.probe import ProbeScribe, probe_notes, probe_steps
 from resume.errors import UsageError
 from resume.faults import describe
@@ -78,7 +79,7 @@ def estimate(resolved: Resolved, case: Case) -> dict[str, Estimate]:
     study = resolved.study
     episodes, calls = Counter[str](), Counter[str]()
     usages = {memory: Usage() for memory in study.memory}
-    backbones = {spec: registry.make_backbone(spec, resolved.suite, study.base_url) for spec in study.backbones()}
+    backbones = {name: Model.make(name, study, resolved.suite).backbone for name in study.backbones()}
     habits = cache(_habits)
     # Every seed is assumed to be like the first.
     for planned in schedule(study.model_copy(update={"seeds": 1})):

@@ -34,6 +34,11 @@ def pinned(names: Iterable[str]) -> Iterator[None]:
             del PINNED[path]
 
 
+def read(path: Path) -> bytes:
+    """The content of the file at a resolved path, as it was when it was pinned if it is."""
+    return dict(PINNED.values()).get(path) or path.read_bytes()
+
+
 def import_source(source: str, kind: str) -> tuple[ModuleType, str]:
     """The module at a file or dotted path, and the class name if the dotted path ends in one."""
     try:

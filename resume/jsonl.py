@@ -33,6 +33,21 @@ def read_lines(path: Path, parse: Callable[[bytes], T], other_remedy: str = "") 
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
 
 
+def set_aside_damage(path: Path, parse: Callable[[bytes], object]) -> None:
+    """Move the lines that cannot be parsed to NAME.damaged, beside the file."""
+    sound, damaged = [], []
+    with _writing(path):
+        for line in path.read_bytes().split(b"\n"):
+            try:
+                parse(line.removeprefix(codecs.BOM_UTF8))
+                sound.append(line + b"\n")
+            except ValueError:
+                damaged += [line + b"\n"] if line.strip() else []
+        with path.with_suffix(".damaged").open("ab") as file:
+            file.writelines(damaged)
+    replace(path, b"".join(sound), durable=True)
+
+
 def append_lines(path: Path, lines: Sequence[str], durable: bool) -> None:
     """`durable` also survives a power cut, at the price of waiting for the disk."""
     data = "".join(f"{line}\n" for line in lines).encode()

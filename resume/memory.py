@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from resume.actions import Action, ActionType
 from resume.notes import drop_oldest, outline
-from resume.screen import Frozen, Part, Screen, as_parts
+from resume.screen import Frozen, Part, Screen, Size, as_parts
 
 N = TypeVar("N", bound=BaseModel)
 R = TypeVar("R", bound=BaseModel)
@@ -55,6 +55,9 @@ class Scribe(Protocol):
     @property
     def budget(self) -> int:
         """The most characters that the note may hold."""
+
+    def frame(self, size: Size) -> Size:
+        """The width and height that the model is told for a screen of `size` pixels. Its points are on this scale."""
 
     def ask(self, rules: str, parts: Sequence[Part], schema: type[R]) -> R:
         """One fresh request: `rules` as the system prompt, then the task's instruction, then `parts`.

@@ -1,22 +1,18 @@
 """Everything that is checked before anything is run or spent."""
 
 import fnmatch
-import hashlib
 import inspect
 import itertools
 import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
-from resume import prompts, registry
+from resume import editions, prompts, registry
 from resume.backbone import Usage
 from resume.cuts import shares
 from resume.environment import Suite
 from resume.errors import StudyWarning, UsageError, unknown
-from resume.memory import Memory
 from resume.study import Study
 from resume.task import Template
 
@@ -31,22 +27,23 @@ class Resolved:
     suite: Suite
     templates: dict[str, Template]
     prompt_versions: dict[str, str]
+    servers: dict[str, str]
+    """By backbone. It is empty for the vendor's own API, and for a backbone that has no server."""
     left_out: list[str]
     """Templates that a glob matched, but which run only when named."""
 
 
 def resolve(study: Study) -> Resolved:
     """Check every name in the study. It needs no key, browser or device."""
+    editions.forget_edited()
     suite = registry.make_suite(study.env, study.options)
-    prompt_versions = {"actor": prompts.VERSION} | {
-        spec: registry.make_memory(spec).version + _edition(spec, registry.MEMORIES) for spec in study.memory
-    }
-    for spec in study.backbones():
-        registry.make_backbone(spec, suite, study.base_url)
-        if edition := _edition(spec, registry.BACKBONES):
-            prompt_versions[spec] = edition
-    edition = _edition(study.env, registry.SUITES)
-    templates = [each.model_copy(update={"version": each.version + edition}) for each in select(suite, study)]
+    study = _under_their_names(study)
+    versions = {spec: registry.make_memory(spec).version for spec in study.memory}
+    servers = {name: _server(study.spec(name), suite, study.base_url) for name in study.backbones()}
+    edition = editions.of_study(study)
+    prompt_versions = {"actor": prompts.VERSION} | {spec: versions[spec] + edition[spec] for spec in versions}
+    prompt_versions |= {name: edition[name] for name in study.backbones() if edition[name]}
+    templates = [t.model_copy(update={"version": t.version + edition[study.env]}) for t in select(suite, study)]
     left_out = [
         each.name
         for each in suite.templates()
@@ -65,7 +62,7 @@ def resolve(study: Study) -> Resolved:
     }
     study = study.model_copy(update=decided)
     _check_reach(study, templates)
-    return Resolved(study, suite, {t.name: t for t in templates}, prompt_versions, left_out)
+    return Resolved(study, suite, {t.name: t for t in templates}, prompt_versions, servers, left_out)
 
 
 def check_machine(resolved: Resolved) -> None:
@@ -73,7 +70,7 @@ def check_machine(resolved: Resolved) -> None:
     study = resolved.study
     here = not study.ray_address  # a cluster's workers check their own machines
     missing = [f"{f.subject}: {f.detail}" for f in (resolved.suite.doctor() if here else ()) if not f.ok]
-    for spec in study.backbones():
+    for spec in map(study.spec, study.backbones()):
         backbone = registry.make_backbone(spec, resolved.suite, study.base_url)
         try:
             if here:
@@ -137,27 +134,27 @@ def _some(names: Sequence[str]) -> str:
     return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if names[3:] else "")
 
 
-def _edition(spec: str, kind: registry.Registry[Any]) -> str:
-    """A plug-in from outside is also told apart by its source, since its author may not raise a version."""
-    if registry.split(spec)[0] in kind.bundled:
-        return ""
-    cls = kind.resolve(spec)[0]
-    source = _live_source(cls) if cls.__module__ == "__main__" else Path(inspect.getfile(cls)).read_bytes()
-    return f"+{hashlib.sha256(b'|'.join(source.splitlines())).hexdigest()[:8]}"
+def _under_their_names(study: Study) -> Study:
+    """The study with each backbone named without the options that cannot change a reply."""
+    names, wanted = {}, dict[str, dict[str, str]]()
+    for spec in study.backbones():
+        options, incidental = registry.split(spec)[2], registry.BACKBONES.resolve(spec)[0].incidental
+        names[spec] = name = registry.with_options(spec, {k: v for k, v in options.items() if k not in incidental})
+        # One model may act and take over, and be given its price or its time-out in only one of those places.
+        for key, value in options.items():
+            if wanted.setdefault(name, {}).setdefault(key, value) != value:
+                raise UsageError(
+                    f"{name} is given twice, with {key}={wanted[name][key]} and {key}={value}. Choose one."
+                )
+    specs = {spec: registry.with_options(spec, wanted.get(name, {})) for spec, name in names.items()}
+    return study.model_copy(update={"specs": specs}).renamed(names)
 
 
-def _live_source(cls: type) -> bytes:
-    """A notebook has no file, so a class there is known by its note, its code, and the text that its code names."""
-    parts: list[object] = [cls.note.model_json_schema()] if issubclass(cls, Memory) else []
-    for name, value in vars(cls).items():
-        if inspect.isfunction(value):
-            value = inspect.unwrap(value)
-            code = value.__code__
-            constants = (*code.co_consts, *map(value.__globals__.get, code.co_names))
-            parts += [name, code.co_code, code.co_names, *(each for each in constants if isinstance(each, str | int))]
-        elif isinstance(value, str) and not name.startswith("__"):
-            parts += [name, value]
-    return repr(parts).encode()
+def _server(spec: str, suite: Suite, base_url: str | None) -> str:
+    backbone = registry.make_backbone(spec, suite, base_url)
+    if backbone.server is None and "base_url" in inspect.signature(type(backbone)).parameters:
+        return base_url or ""
+    return backbone.server if isinstance(backbone.server, str) else ""
 
 
 def _matches(template: Template, pattern: str) -> bool:
@@ -169,7 +166,7 @@ def _matches(template: Template, pattern: str) -> bool:
 
 
 def _check_reach(study: Study, templates: Sequence[Template]) -> None:
-    """An arm whose cut never comes is a second control, and would show a resumability of 1."""
+    """A cut that can never come would be paid for and measure nothing."""
     if study.max_steps and study.progress == "steps" and set(study.arms) - {"control"} and not study.overflow:
         for template, cut in itertools.product(templates, study.cuts):
             if (step := math.ceil(cut * (template.reference_length or 0) / 100)) >= study.max_steps:

@@ -1,25 +1,30 @@
 """One episode of the experiment: act, pull the plug at the cut, and see whether a successor finishes."""
 
 from collections.abc import Callable
+from typing import Any
 
-from resume import budget, registry
-from resume.agent import Agent, ModelScribe
+from resume import registry
+from resume.agent import Agent, ModelScribe, NoteSize
 from resume.calls import Caller, Model
 from resume.cuts import Cuts
 from resume.environment import Environment
-from resume.errors import ContextFull
+from resume.errors import ContextFull, Senseless
 from resume.handover import Handover, hand_over
 from resume.job import Job, Prefix
-from resume.memory import Step
+from resume.memory import Step, Turn
 from resume.recorder import Journal, Recorder
 from resume.records import Ending, Episode
 from resume.replay import restore, target_of
 from resume.summary import summarise
 from resume.trace import Begin, End, Moment, Taken, Trace, Wiped
+from resume.view import View
 
 
 def run_episode(job: Job, env: Environment, models: Callable[[str], Model], journal: Journal) -> Episode:
-    """A control runs to its end. Any other arm starts from the control's cut, or from the start if rerun."""
+    """A control runs to its end. Any other arm starts from the control's cut, or from the start if rerun.
+
+    `models` makes a new instance of the backbone that it is asked for.
+    """
     episode = _Episode(job, env, models, journal)
     agent = None
     if job.prefix:
@@ -27,14 +32,15 @@ def run_episode(job: Job, env: Environment, models: Callable[[str], Model], jour
     else:
         agent = episode.begin()
     cuts = Cuts(env.task, job.study.progress or "steps", job.key.cut or 0, job.condition)
-    handed: tuple[Handover, budget.NoteSize] | None = None
+    handed: tuple[Handover, NoteSize] | None = None
     while episode.past.end is None:
         if agent is None or (job.key.arm != "control" and cuts.due(episode.past.moments())):
             agent, handover = episode.wipe()
-            handed = handed or (handover, budget.measure(agent.memory, agent.note))
+            handed = handed or (handover, episode.note_size(agent))
         episode.step(agent)
+        episode.caller.health.check(ended=episode.past.end is not None)
     assert agent
-    first, size = handed or (None, budget.measure(agent.memory, agent.note))
+    first, size = handed or (None, episode.note_size(agent))
     return summarise(job, episode.past, episode.recorder.trace, first, size)
 
 
@@ -71,6 +77,8 @@ class _Episode:
         successor = self._new_agent(self.job.condition.successor or self.job.key.backbone)
         handover = hand_over(self.job.key, successor.memory, self.past, self.recorder.images)
         successor.note, successor.turns, successor.padding = handover.note, handover.turns, handover.padding
+        if self.job.condition.successor:
+            successor.turns = [_retold(turn, successor.scribe.view) for turn in handover.turns]
         self._record(Wiped(after_step=len(self.past.steps), note=self.recorder.keep(handover.note)))
         return successor, handover
 
@@ -79,6 +87,10 @@ class _Episode:
         try:
             thought, action, problem = agent.decide(before)
         except ContextFull:
+            if not self.past.steps:
+                raise Senseless(
+                    f"The context window of {agent.actor.name} cannot hold even the first prompt."
+                ) from None
             self._record(End(ending="context_full", verdict=env.verify()))
             return
         after, _, terminated, truncated, info = env.step(action)
@@ -98,23 +110,34 @@ class _Episode:
             ending: Ending = "out_of_steps" if truncated else "done" if action.type == "done" else "gave_up"
             self._record(End(ending=ending, verdict=info["verdict"]))
 
+    def note_size(self, agent: Agent) -> NoteSize:
+        return agent.note_size(evicted_so_far=sum(moment.evicted for moment in self.past.moments()))
+
     def _new_agent(self, backbone: str) -> Agent:
-        job, memory = self.job, registry.make_memory(self.job.key.memory)
-        writer = self.models(job.condition.scribe or backbone)
-        instruction = self.env.task.instruction
-        scribe = ModelScribe(writer, self.caller, instruction, job.study.observation, job.condition.note_budget)
-        return Agent(
-            memory, self.models(backbone), scribe, self.env.actions, self.env.guide, job.condition, memory.note()
-        )
+        """It shares no format and no backbone instance with an earlier agent, so neither can carry state over."""
+        study, condition = self.job.study, self.job.condition
+        memory, actor = registry.make_memory(study.spec(self.job.key.memory)), self.models(backbone)
+        writer = self.models(condition.scribe) if condition.scribe else actor
+        view = View(study.observation, actor.backbone.frame)
+        scribe = ModelScribe(writer, self.caller, self.env.task.instruction, view, condition.note_budget)
+        return Agent(memory, actor, scribe, self.env.actions, self.env.guide, condition, memory.note())
 
     def _moment(self, agent: Agent) -> Moment:
         env, keep = self.env, self.recorder.keep
-        return Moment(
+        moment = Moment(
             screen=keep(env.screen), note=keep(agent.note), digest=env.digest(),
             milestones=env.milestones_held(), history_chars=agent.history_chars(), tokens=self.caller.tokens,
+            evicted=agent.evicted_chars(), uncut_note=keep(agent.uncut_note) if agent.uncut_note else None,
         )  # fmt: skip
+        agent.uncut_note = None
+        return moment
 
     def _record(self, event: Begin | Taken | Wiped | End) -> None:
         self.recorder.write(event)
         self.past.texts |= self.recorder.trace.texts
         self.past.add(event)
+
+
+def _retold(turn: Turn[Any], view: View) -> Turn[Any]:
+    step = turn.step
+    return Turn(turn.note, step.model_copy(update={"action": view.retell(step.action, step.before)}))

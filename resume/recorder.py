@@ -17,8 +17,8 @@ class Journal(Protocol):
     def write(self, events: Sequence[Event], images: Mapping[str, bytes]) -> None:
         """Returns once the events are stored."""
 
-    def permit(self) -> None:
-        """Returns once a model may be called."""
+    def permit(self, timeout: float = 0) -> None:
+        """Returns once a model may be called. The episode may then be silent for `timeout` seconds more than usual."""
 
     def slow_down(self, reason: str, retry_after: float | None) -> None:
         """Report a rate limit, which holds back every episode of the run."""

@@ -38,6 +38,11 @@ class Key(NamedTuple):
         return self._replace(arm="control", cut=None, field="")
 
     @property
+    def series(self) -> "Key":
+        """What this episode has in common with the same arm of the same format on every other task."""
+        return self._replace(template="", seed=0)
+
+    @property
     def order(self) -> tuple[str | int, ...]:
         """For sorting: task by task, each control before its arms."""
         task = self.env, self.backbone, self.condition, self.memory, self.template, self.seed
@@ -69,7 +74,7 @@ class Episode(Frozen):
     condition: str = ""
     """Empty in a plain study; otherwise what differs, as `key=value` words."""
     reached: bool | None = None
-    """Whether the episode got as far as its cut. None for a control."""
+    """Whether the episode, and its control too, got as far as the cut. None for a control."""
     fork: Fork | None = None
     progress: Progress | None = None
     task_version: str | None = None
@@ -87,7 +92,7 @@ class Episode(Frozen):
     """Failure modes that this environment gives no evidence for."""
 
     note_chars: int | None = None
-    """Written text in the note that the successor got; for a control, in its last note."""
+    """The note's text as the successor was shown it, with its screens' element lists. For a control, its last note."""
     note_screens: int | None = None
     note_images: int | None = None
     """Pictures in that note other than its screens' screenshots: crops."""
@@ -113,6 +118,26 @@ class Episode(Frozen):
     trace: str | None = None
     """The name of its trace in the run directory. An episode that ended before its cut shares its control's."""
     error: str | None = None
+
+    written_chars: int | None = None
+    """What the note budget counts of that note: its written text, shown or stored."""
+    evicted_chars: int | None = None
+    """Written text that the budget had taken out of the note by then, added up over the steps."""
+    unusable: int | None = None
+    """Replies that could not be used, for any reason, and whose loss this row's outcome includes."""
+    refusal_categories: str | None = None
+    unanswered: int | None = None
+    """Requests that got no reply. `cost` includes the most that they can have cost."""
+    model: str | None = None
+    """The models that the servers said answered, separated by spaces."""
+
+    # These are not stored. They are worked out from the manifest for the analysis, and an exported table keeps them.
+    settings: str | None = None
+    """What rows must agree on to be compared, as `key=value` words."""
+    planned: int | None = None
+    """On how many tasks this row's format, arm, cut and field were to run."""
+    ahead: bool | None = None
+    """It finished ahead of a task that comes earlier in the schedule and is unfinished, so no rate counts it yet."""
 
     @property
     def key(self) -> Key:

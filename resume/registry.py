@@ -168,6 +168,12 @@ def split(spec: str) -> tuple[str, list[str], dict[str, str]]:
     return name, words, dict(option.split("=", 1) for option in tail)
 
 
+def with_options(spec: str, options: Mapping[str, str]) -> str:
+    """The spec with these options in place of its own."""
+    name, words, _ = split(spec)
+    return ":".join([name, *words, *(f"{key}={value}" for key, value in options.items())])
+
+
 def spelled(spec: str) -> str:
     """The spec with a bundled name spelled as in the tables: `AgentProg` is `agentprog`, and `last_n` is `last-n`."""
     name, colon, rest = spec.strip().partition(":")

@@ -1,20 +1,19 @@
 """Running a study from start to finish: the work behind `resume run`."""
 
-import itertools
 import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from resume import executors, importing, preflight, studyfile
+from resume import executors, importing, placing, preflight, studyfile
 from resume.backbone import Usage
+from resume.calls import Model
 from resume.driver import Driver, Status
-from resume.errors import UsageError
 from resume.gate import Gate
 from resume.manifest import Manifest
 from resume.records import Episode, Key
@@ -43,6 +42,8 @@ class Result:
     """The episodes of this study that have no record yet."""
     awaiting_rerun: int
     """Forks in the run directory whose template has since switched to rerun."""
+    table: list[Episode] = field(repr=False)
+    """`episodes` with the columns that the analysis adds."""
 
     def __fspath__(self) -> str:
         """It will do wherever a run directory is asked for."""
@@ -50,9 +51,9 @@ class Result:
 
     @cached_property
     def dataset(self) -> "Dataset":
-        from resume.analysis.dataset import Dataset  # brings SciPy, which running does not need
+        from resume.analysis.dataset import Dataset, by_series  # brings SciPy, which running does not need
 
-        return Dataset(self.episodes, self.study.outcome, self.unfinished, self.study.published)
+        return Dataset(self.table, self.study.outcome, by_series(self.unfinished), self.study.published)
 
     @property
     def leaderboard(self) -> "list[Row]":
@@ -75,24 +76,19 @@ def run_study(study: Study, name: str, on_progress: Reporter | None = None) -> R
 
 
 def _run_study(study: Study, name: str, on_progress: Reporter | None) -> Result:
-    resolved = preflight.resolve(study)
-    manifest = Manifest.of(resolved)
-    path = Path(os.path.expanduser(study.out)) if study.out else default_path(name, manifest)
-    if obstacle := Run.obstacle(path, manifest):
-        raise UsageError(obstacle)
+    path, resolved = placing.place(preflight.resolve(study), name)
     preflight.check_machine(resolved)
-    with Run.claim(path, manifest) as run:
+    with Run.claim(path, Manifest.of(resolved)) as run:
         preflight.warn(resolved)
-        gate = Gate(run.spent(), study.max_cost)
+        gate = gate_for(run, resolved)
         driver = Driver(resolved, run, gate, on_progress or (lambda status: None))
         if not driver.complete:
             with executors.start(resolved.study) as executor, _stop_on_signal(gate):
                 run.save(run.manifest.begun(resolved.study))
                 driver.drive(executor)
-        held = run.episodes()
-        recorded = {episode.key for episode in held}
         if driver.complete:
-            _forget_finished(run, recorded)
+            _note_finished(run, resolved.study)
+        held = run.episodes()
     keys = {planned.key for planned in schedule(resolved.study)}
     return Result(
         run=run,
@@ -100,22 +96,25 @@ def _run_study(study: Study, name: str, on_progress: Reporter | None) -> Result:
         episodes=[episode for episode in held if episode.key in keys],
         spent=gate.spent,
         stopped=None if driver.complete else gate.stopped,
-        unfinished=keys - recorded,
+        unfinished=keys - {episode.key for episode in held},
         awaiting_rerun=sum(episode.error == AWAITS_RERUN for episode in held),
+        table=[episode for episode in run.annotated(held) if episode.key in keys],
     )
 
 
-def _forget_finished(run: Run, recorded: set[Key]) -> None:
-    begun = run.manifest.unfinished
-    left = tuple(study for study in begun if any(planned.key not in recorded for planned in schedule(study)))
-    if left != begun:
-        run.save(run.manifest.model_copy(update={"unfinished": left}))
+def gate_for(run: Run, resolved: preflight.Resolved) -> Gate:
+    """Calls that were made before their model had a price are priced now, so that a cap can be added later."""
+    study = resolved.study
+    prices = {name: Model.make(name, study, resolved.suite).backbone.price for name in study.backbones()}
+    return Gate(run.spent(prices), study.max_cost)
 
 
-def default_path(name: str, manifest: Manifest) -> Path:
-    """The first of runs/NAME, runs/NAME-2 and so on that holds this study, or nothing."""
-    paths = (Path("runs", name if n == 1 else f"{name}-{n}") for n in itertools.count(1))
-    return next(path for path in paths if Run.obstacle(path, manifest) is None)
+def _note_finished(run: Run, study: Study) -> None:
+    manifest, recorded = run.manifest.begun(study), {episode.key for episode in run.records()}
+    done = [each for each in manifest.unfinished if all(planned.key in recorded for planned in schedule(each))]
+    if done:
+        left = tuple(each for each in manifest.unfinished if each not in done)
+        run.save(manifest.model_copy(update={"unfinished": left, "finished": (*manifest.finished, *done)}))
 
 
 @contextmanager

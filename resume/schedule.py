@@ -18,15 +18,11 @@ class Planned(NamedTuple):
     """What it starts from: an arm's own control; for a control, the one that really runs, which may be itself."""
 
 
-def schedule(study: Study, held: Study | None = None) -> Iterator[Planned]:
-    """Seed by seed, with every format on one task before the next, so that a run stopped early is balanced.
-
-    `held` is all that the run directory has been asked for. Its order says whose control the others share.
-    """
+def schedule(study: Study) -> Iterator[Planned]:
+    """Seed by seed, with every format on one task before the next, so that a run stopped early is balanced."""
     conditions = [(condition, str(condition)) for condition in study.conditions()]
-    own = dict(conditions)
-    oldest_first = [*(condition for condition in (held or study).conditions() if condition in own), *own]
-    labels = {condition.before_the_cut(): own[condition] for condition in reversed(oldest_first)}
+    # Conditions that differ only after the cut share a control, which runs under the first of them.
+    labels = {condition.before_the_cut(): label for condition, label in reversed(conditions)}
     first = {label: labels[condition.before_the_cut()] for condition, label in conditions}
     for seed, template, backbone, memory in itertools.product(
         range(study.seeds), study.tasks, study.backbone, study.memory

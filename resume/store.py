@@ -9,19 +9,22 @@ screens/AB/HASH.png   every picture, once
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import threading
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from resume import jsonl
+from resume import jsonl, settings, standing
 from resume.backbone import Usage
+from resume.cuts import Cuts
 from resume.errors import UsageError
 from resume.manifest import FORMAT_VERSION, Manifest
 from resume.records import Episode, Fork, Key
 from resume.schedule import schedule
-from resume.trace import EVENT, Call, Event, Trace
+from resume.study import Study
+from resume.trace import EVENT, Call, Event, Lost, Trace, trace_name
 
 MANIFEST, EPISODES, TRACES, SCREENS = RECORDS = ("manifest.json", "episodes.jsonl", "traces", "screens")
 AWAITS_RERUN = "its template did not replay, so it must be rerun: repeat the command that first ran it"
@@ -62,6 +65,7 @@ class Run:
         self.path = path
         self.manifest = manifest
         self.screens = Screens(path / SCREENS)
+        self._amending = threading.Lock()
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -127,6 +131,12 @@ class Run:
         jsonl.replace(self.path / MANIFEST, manifest.model_dump_json(indent=2).encode() + b"\n", durable=True)
         self.manifest = manifest
 
+    def amend(self, change: Callable[[Manifest], Manifest]) -> None:
+        """Change the manifest from any thread."""
+        with self._amending:
+            if (changed := change(self.manifest)) is not self.manifest:
+                self.save(changed)
+
     def fork_for(self, key: Key) -> Fork | None:
         if key.arm == "control":
             return None
@@ -149,12 +159,24 @@ class Run:
                 current.setdefault(
                     episode.key, Episode(**kept, fork="rerun", status="error", error=AWAITS_RERUN, cost=0)
                 )
+        if self.manifest.format_version == 1:
+            current |= self._reruns_of_short_controls(current)
         return [current[key] for key in sorted(current, key=lambda key: key.order)]
 
+    def annotated(self, episodes: Sequence[Episode]) -> list[Episode]:
+        """All of the run's `episodes` as a table needs them: with their settings, and their place in the plan."""
+        recorded, words = {episode.key for episode in episodes}, settings.of_rows(self.manifest)
+        planned, ahead = standing.of(self._studies(recorded), recorded, self.manifest.format_version == 1)
+        keys = (episode.key for episode in episodes)
+        return [
+            e.model_copy(update={"settings": words(key), "planned": planned.get(key.series), "ahead": key in ahead})
+            for key, e in zip(keys, episodes, strict=True)
+        ]
+
     def unfinished(self, episodes: Iterable[Episode]) -> set[Key]:
-        """What a command set out to run here, and is not among `episodes`: it stopped early, or is still going."""
-        planned = {each.key for study in self.manifest.unfinished for each in schedule(study)}
-        return planned - {episode.key for episode in episodes}
+        """What a command set out to run here, and is not among `episodes`: it stopped, or its line is gone."""
+        held = {episode.key for episode in episodes}
+        return {each.key for study in self._studies(held) for each in schedule(study)} - held
 
     def add(self, episode: Episode) -> None:
         line = episode.model_dump_json(exclude_none=True)
@@ -163,6 +185,14 @@ class Run:
     def trace(self, name: str) -> Trace:
         """One trace file. A fork's starts at its cut."""
         return Trace.of(jsonl.read_lines(self._trace_path(name), EVENT.validate_json))
+
+    def mended_trace(self, name: str) -> Trace:
+        """For the writer of an unfinished trace. A damaged line is set aside, and what it held will be made again."""
+        try:
+            return self.trace(name)
+        except UsageError:
+            jsonl.set_aside_damage(self._trace_path(name), EVENT.validate_json)
+            return self.trace(name)
 
     def whole_trace(self, name: str) -> Trace:
         """The task from its start: for a fork, the control's steps up to the cut and then its own."""
@@ -177,18 +207,52 @@ class Run:
     def append(self, name: str, events: Sequence[Event], images: Mapping[str, bytes]) -> None:
         for sha256, png in images.items():
             self.screens.add(sha256, png)
-        paid = any(isinstance(event, Call) and event.completion.usage.tokens for event in events)
+        paid = any(isinstance(e, Lost) or (isinstance(e, Call) and e.completion.usage.tokens) for e in events)
         jsonl.append_lines(self._trace_path(name), [event.model_dump_json() for event in events], durable=paid)
 
-    def spent(self) -> Usage:
-        """All that the run has ever paid, for finished, failed, superseded and half-finished episodes alike."""
+    def spent(self, prices: Mapping[str, Callable[[Usage], float | None]] | None = None) -> Usage:
+        """All that the run has ever paid, for finished, failed, superseded and half-finished episodes alike.
+
+        `prices`, by backbone, are for the calls that were recorded without a cost.
+        """
         total, counted = Usage(), set()
         for episode in self.records():
-            if episode.status == "ok" and episode.model_calls and episode.trace not in counted:
+            priced = episode.cost is not None
+            if episode.status == "ok" and episode.model_calls and priced and episode.trace not in counted:
                 counted.add(episode.trace)
                 total += Usage(**{name: getattr(episode, name) for name in Usage.model_fields})
         others = (path.stem for path in (self.path / TRACES).glob("*.jsonl") if path.stem not in counted)
-        return sum((self.trace(name).usage for name in others), total)
+        return sum((self.mended_trace(name).priced(prices or {}) for name in others), total)
+
+    def _studies(self, recorded: Container[Key]) -> Sequence[Study]:
+        """What the run was asked for."""
+        manifest = self.manifest
+        studies = [*manifest.finished, *manifest.unfinished]
+        if manifest.format_version == 1 and not studies:
+            # That version forgot a study once it was finished. A trace without a record shows that lines are gone.
+            lacking = (each.key for each in schedule(manifest.study) if each.key not in recorded)
+            if any(self._trace_path(trace_name(key, self.fork_for(key))).exists() for key in lacking):
+                return [manifest.study]
+        return studies
+
+    def _reruns_of_short_controls(self, episodes: Mapping[Key, Episode]) -> dict[Key, Episode]:
+        """Format version 1 reran an arm even where its control had ended before the cut. Those are marked unreached."""
+        conditions, found = self.manifest.conditions(), {}
+        for key, episode in episodes.items():
+            control = episodes.get(key.control)
+            if (
+                episode.fork == "rerun"
+                and episode.reached
+                and control
+                and control.trace
+                and key.condition in conditions
+            ):
+                trace = self.trace(control.trace)
+                if trace.begin and trace.end:
+                    cuts = Cuts(trace.begin.task, episode.progress or "steps", key.cut or 0, conditions[key.condition])
+                    if cuts.first_in(trace) is None:
+                        found[key] = episode.model_copy(update={"reached": False})
+        return found
 
     def _trace_path(self, name: str) -> Path:
         return self.path / TRACES / f"{_checked(name)}.jsonl"

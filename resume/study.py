@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
@@ -29,9 +30,19 @@ def _whole(value: Any) -> Any:
         return [_whole(item) for item in value]
     if isinstance(value, str) and re.fullmatch(r"\d+\.000", value):
         raise ValueError("it could mean a thousand times as much; write it without the point")
-    if isinstance(value, str) and re.fullmatch(r"\d{1,3},(?!000)\d{3}", value) and int(value[:-4]) < 50:
+    if isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2},(?!000)\d{3}", value) and int(value[:-4]) < 50:
         return value.replace(",", "")  # too small to be a size of its own
     return re.sub(r"(?<=\d)[,'\s](?=000\b)", "", value) if isinstance(value, str) else value
+
+
+def _dollars(value: Any) -> Any:
+    """A comma may mark thousands, as in `1,000`, or decimals, as in `0,50`."""
+    text = str(value).strip().strip("$ ")
+    if re.fullmatch(r"0*,\d+|\d+,\d\d?", text):
+        return text.replace(",", ".")
+    if re.fullmatch(r"\d{1,3},(?!000)\d{3}", text):
+        raise ValueError(f"the comma could mark thousands or decimals; write {text.replace(',', '')} or use a point")
+    return _whole(text)
 
 
 def _percent(value: Any) -> int:
@@ -117,6 +128,8 @@ class Study(Frozen):
     scribe: Spec | None = None
     successor: Many[Spec] = ()
     base_url: Url | None = None
+    same_server: bool = False
+    """The user's word that a new address, or a new name in the replies, is the same model as before."""
     observation: Word[Observation] = "both"
     screenshots: bool = True
     context: Word[Context] = "history"
@@ -131,12 +144,33 @@ class Study(Frozen):
     workers: int | None = Field(None, ge=1, le=1024)
     executor: Word[Literal["local", "ray"]] = "local"
     ray_address: str | None = None
-    max_cost: Annotated[float, Field(gt=0), BeforeValidator(lambda v: _whole(str(v).lstrip("$")))] | None = None
+    max_cost: Annotated[float, Field(gt=0), BeforeValidator(_dollars)] | None = None
     watchdog: float = Field(900, gt=0)
     """Seconds that an episode may go without a step or a reply before it is abandoned and retried."""
     out: str | None = None
     options: dict[str, Any] = {}
     """The keys that belong to the environment, such as `display`."""
+    specs: dict[str, str] = {}
+    """Once a study is resolved, its formats and backbones go by their names in the tables. This says how to make
+    each whose name is not its spec: `openai:m` may be `openai:m:timeout=600`, and `./mine.py@2` is `./mine.py`."""
+
+    def spec(self, name: str) -> str:
+        return self.specs.get(name, name)
+
+    def renamed(self, names: Mapping[str, str]) -> "Study":
+        """The same study with these formats and backbones under other names."""
+
+        def new(name: str) -> str:
+            return names.get(name, name)
+
+        lists = {key: tuple(dict.fromkeys(map(new, getattr(self, key)))) for key in ("memory", "backbone", "successor")}
+        specs = {new(name): self.spec(name) for name in (*self.memory, *self.backbones())}
+        rest = {
+            "scribe": self.scribe and new(self.scribe),
+            "ablations": tuple(each.model_copy(update={"memory": new(each.memory)}) for each in self.ablations),
+            "specs": {name: spec for name, spec in specs.items() if name != spec},
+        }
+        return self.model_copy(update=lists | rest)
 
     def conditions(self) -> list[Condition]:
         combinations = itertools.product(
@@ -156,4 +190,4 @@ class Study(Frozen):
 
     def plug_ins(self) -> list[str]:
         """The environment, the formats and the backbones, by name and without their options."""
-        return [registry.split(spec)[0] for spec in (self.env, *self.memory, *self.backbones())]
+        return [registry.split(self.spec(name))[0] for name in (self.env, *self.memory, *self.backbones())]

@@ -14,7 +14,7 @@ from resume.store import Run
 from resume.study import Study
 from resume.yamlfile import plain_keys, read_mapping
 
-KEYS = [key for key in Study.model_fields if key not in ("options", "ablations")]
+KEYS = [key for key in Study.model_fields if key not in ("options", "ablations", "specs")]
 
 
 def bundled() -> dict[str, Path]:
@@ -75,7 +75,8 @@ def of_run(run: Run, overrides: Mapping[str, Any]) -> Study:
         raise UsageError("The new episodes are added to the run itself, so --out cannot name another folder.")
     held = run.manifest.study
     # An earlier command's cap and cluster are not part of the study.
-    values = held.model_dump(exclude={"options", "ablations", "max_cost", "executor", "ray_address"})
+    left_out = {"options", "ablations", "specs", "max_cost", "executor", "ray_address", "same_server"}
+    values = held.renamed(held.specs).model_dump(exclude=left_out)
     return build(values | held.options | dict(overrides) | {"out": run.path})
 
 

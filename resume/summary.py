@@ -1,18 +1,14 @@
 """From a trace to the one line that records an episode."""
 
+from collections.abc import Iterable
 from typing import Any
 
-from resume.budget import NoteSize
-from resume.environment import digest_of
+from resume.agent import NoteSize
 from resume.fingerprints import fingerprint
 from resume.handover import Handover
 from resume.job import Job
-from resume.records import Episode, Fork, Key
-from resume.trace import Trace
-
-
-def trace_name(key: Key, fork: Fork | None) -> str:
-    return digest_of([*key, fork])
+from resume.records import Episode
+from resume.trace import Trace, trace_name
 
 
 def summarise(job: Job, past: Trace, own: Trace, handover: Handover | None, size: NoteSize) -> Episode:
@@ -29,9 +25,7 @@ def summarise(job: Job, past: Trace, own: Trace, handover: Handover | None, size
         reached=None if job.key.arm == "control" else bool(past.wipes),
         cut_step=past.wipes[0].after_step if past.wipes else None,
         wipes=len(past.wipes),
-        note_chars=size.chars + (len(handover.padding) if handover else 0),
-        note_screens=size.screens,
-        note_images=size.images,
+        **size._asdict(),
         removed_chars=handover.removed_chars if handover else None,
         residue=handover.residue if handover else None,
         path_tokens=past.moments()[-1].tokens,
@@ -42,7 +36,7 @@ def inherit(job: Job, control: Episode) -> Episode:
     """The control's outcome under another key, at no cost: for a cut that it never reached, or a shared control."""
     changes = _identity(job) | _spending(Trace()) | {"trace": control.trace}
     if job.key.arm != "control":
-        changes |= {"reached": False, "note_chars": None, "note_screens": None, "note_images": None}
+        changes |= {"reached": False} | dict.fromkeys(NoteSize._fields)
     return control.model_copy(update=changes)
 
 
@@ -66,4 +60,12 @@ def _spending(own: Trace) -> dict[str, Any]:
         "malformed": stops.count("end"),
         "refusals": stops.count("refusal"),
         "truncated": stops.count("truncated"),
+        "unusable": len(own.unusable),
+        "unanswered": len(own.lost),
+        "refusal_categories": _distinct(call.completion.category for call in own.paid),
+        "model": _distinct(call.completion.model for call in own.paid),
     }
+
+
+def _distinct(names: Iterable[str]) -> str | None:
+    return " ".join(sorted({"_".join(name.split()) for name in names} - {""})) or None

@@ -1,6 +1,6 @@
 """The trace of an episode: an append-only list of events from which every prompt and reply can be rebuilt."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
@@ -8,11 +8,16 @@ from pydantic import Field, TypeAdapter
 
 from resume.actions import Action
 from resume.backbone import Completion, Prompt, Usage
-from resume.records import Ending
+from resume.environment import digest_of
+from resume.records import Ending, Fork, Key
 from resume.screen import Frozen, Image, Screen
 from resume.task import Task, Verdict
 
 IMAGE = "png:"
+
+
+def trace_name(key: Key, fork: Fork | None) -> str:
+    return digest_of([*key, fork])
 
 
 class Text(Frozen):
@@ -38,6 +43,22 @@ class Call(Frozen):
     """Why the reply could not be used."""
 
 
+class Lost(Frozen):
+    """A request that got no reply, and may have been billed all the same."""
+
+    event: Literal["lost"] = "lost"
+    backbone: str
+    usage: Usage
+    """The most that it can have cost."""
+    reason: str
+
+
+class Discard(Frozen):
+    """The unusable replies so far came from a backbone that was not working, so a retry asks for them again."""
+
+    event: Literal["discard"] = "discard"
+
+
 class Moment(Frozen):
     """How things stand before the first step, or after a step and the note's update."""
 
@@ -49,6 +70,10 @@ class Moment(Frozen):
     history_chars: int = 0
     tokens: int = 0
     """Used since the start of the task."""
+    evicted: int = 0
+    """Characters of written text that the budget took out of the note at this update."""
+    uncut_note: str | None = None
+    """Where it took any, the id of the note as its format had written it."""
 
 
 class Begin(Frozen):
@@ -88,7 +113,7 @@ class End(Frozen):
     verdict: Verdict
 
 
-Event = Text | Call | Begin | Taken | Wiped | End
+Event = Text | Call | Lost | Discard | Begin | Taken | Wiped | End
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="event")])
 
 
@@ -98,6 +123,9 @@ class Trace:
     calls: dict[str, Call] = field(default_factory=dict)
     paid: list[Call] = field(default_factory=list)
     """Every call that was made for this trace, in any attempt."""
+    lost: list[Lost] = field(default_factory=list)
+    unusable: dict[str, Call] = field(default_factory=dict)
+    """The calls whose replies could not be used and have not been discarded, by key."""
     begin: Begin | None = None
     steps: list[Taken] = field(default_factory=list)
     wipes: list[Wiped] = field(default_factory=list)
@@ -117,6 +145,12 @@ class Trace:
             case Call():
                 self.calls[event.key] = event
                 self.paid.append(event)
+                if event.problem:
+                    self.unusable[event.key] = event
+            case Lost():
+                self.lost.append(event)
+            case Discard():
+                self.unusable.clear()
             case Begin():
                 self.begin, self.steps, self.wipes, self.end = event, [], [], None
             case Taken():
@@ -128,7 +162,28 @@ class Trace:
 
     @property
     def usage(self) -> Usage:
-        return sum((call.completion.usage for call in self.paid), Usage())
+        return self.priced({})
+
+    def priced(self, prices: Mapping[str, Callable[[Usage], float | None]]) -> Usage:
+        """Its usage, where `prices`, by backbone, fill in the costs that were not known when the calls were made."""
+
+        def cost(backbone: str, usage: Usage) -> float | None:
+            counted = usage.input_tokens and usage.output_tokens
+            return prices[backbone](usage) if usage.cost is None and counted and backbone in prices else usage.cost
+
+        paid = [(call.backbone, call.completion.usage) for call in self.paid]
+        replies = (usage.model_copy(update={"cost": cost(backbone, usage)}) for backbone, usage in paid)
+        # The tokens of a lost request are only a guess, so it adds to the cost alone.
+        return sum((*replies, *(Usage(cost=cost(each.backbone, each.usage)) for each in self.lost)), Usage())
+
+    def reusable(self, key: str) -> Call | None:
+        """The recorded call that a new attempt takes in place of paying for it again."""
+        call = self.calls.get(key)
+        return call if call and (not call.problem or key in self.unusable) else None
+
+    def holds_prompt_of(self, call: Call) -> bool:
+        names = (call.system, call.reply_schema, *call.parts)
+        return all(name in self.texts or name.startswith(IMAGE) for name in names)
 
     def moments(self) -> list[Moment]:
         """Entry n is how things stood after n steps, in a trace that holds the task from its start."""

@@ -39,16 +39,17 @@ class View:
         return shown
 
     def to_pixels(self, action: Action, screen: Screen) -> Action:
-        """The action with the model's coordinates turned into the screen's."""
-        frame = self.frame(screen.size)
-        axes = {"x": 0, "y": 1, "to_x": 0, "to_y": 1}
-        return action.model_copy(
-            update={
-                name: _scale(value, frame[axis], screen.size[axis])
-                for name, axis in axes.items()
-                if (value := getattr(action, name)) is not None
-            }
-        )
+        """The action with the model's coordinates turned into the screen's. It remembers those that the model gave."""
+        axes = zip(action.pixels, self.frame(screen.size) * 2, screen.size * 2, strict=True)
+        x, y, to_x, to_y = (None if value is None else _pixel(value, scale, side) for value, scale, side in axes)
+        given = None if (x, y, to_x, to_y) == action.pixels else action.pixels
+        return action.model_copy(update={"x": x, "y": y, "to_x": to_x, "to_y": to_y, "as_given": given})
+
+    def retell(self, action: Action, screen: Screen) -> Action:
+        """An action that another model took, to be described in this one's scale."""
+        axes = zip(action.pixels, screen.size * 2, self.frame(screen.size) * 2, strict=True)
+        given = tuple(None if value is None else _scale(value, side, scale) for value, side, scale in axes)
+        return action.model_copy(update={"as_given": given})
 
     def _describe(self, screen: Screen) -> str:
         width, height = self.frame(screen.size)
@@ -72,6 +73,12 @@ class View:
 def _scale(value: int, source: int, target: int) -> int:
     # Integer arithmetic, since a model may reply with a number too large for a float.
     return value if source in (0, target) else (2 * value * target + source) // (2 * source)
+
+
+def _pixel(value: int, scale: int, side: int) -> int:
+    """The far end of a model's scale, such as 1000 of 0 to 1000, is the screen's last pixel and not one past it."""
+    pixel = _scale(value, scale, side)
+    return min(pixel, side - 1) if 0 < value <= scale else pixel
 
 
 def read_screens(text: str) -> list[Screen]:

@@ -1,6 +1,5 @@
 """Runs jobs in this process, from any number of threads."""
 
-import threading
 from contextlib import suppress
 
 from resume import registry
@@ -18,8 +17,6 @@ class Worker:
     def __init__(self, study: Study) -> None:
         self._study = study
         self._suite = registry.make_suite(study.env, study.options)
-        self._models: dict[str, Model] = {}
-        self._lock = threading.Lock()
 
     def run(self, job: Job, journal: Journal) -> Episode:
         env = self._suite.make(job.key.template, job.device)
@@ -35,15 +32,12 @@ class Worker:
 
     def check(self, device: str | None) -> None:
         """Raise `UsageError` if this machine lacks a key or the browser."""
-        for spec in self._study.backbones():
-            self._model(spec).backbone.preflight()
+        for name in self._study.backbones():
+            self._model(name).backbone.preflight()
         # A suite's doctor looks for all of its devices, and the others may be on other machines.
         for finding in () if device else self._suite.doctor():
             if not finding.ok:
                 raise UsageError(f"{finding.subject}: {finding.detail}")
 
-    def _model(self, spec: str) -> Model:
-        with self._lock:
-            if spec not in self._models:
-                self._models[spec] = Model(spec, registry.make_backbone(spec, self._suite, self._study.base_url))
-            return self._models[spec]
+    def _model(self, name: str) -> Model:
+        return Model.make(name, self._study, self._suite)

@@ -17,6 +17,7 @@ FOR_ANALYSIS = (
     "registry.is_reference",
     "schedule",
     "screen",
+    "settings",
     "store",
     "study",
     "task",

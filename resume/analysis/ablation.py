@@ -4,7 +4,20 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any, get_args
 
-from resume.analysis.pairs import MEASURES, Arms, Cut, Grouped, Pairs, arrange, mean, pair, paired_difference
+from resume.analysis.pairs import (
+    FAULTY,
+    MEASURES,
+    Arms,
+    Cut,
+    Grouped,
+    Pairs,
+    arrange,
+    counted,
+    mean,
+    pair,
+    paired_difference,
+    reached,
+)
 from resume.records import Arm, Episode, FailureMode, Outcome
 
 MODES: tuple[FailureMode, ...] = get_args(FailureMode)
@@ -58,17 +71,17 @@ class Excess(Ablated):
 def effects(episodes: Iterable[Episode], outcome: Outcome = "success") -> list[Effect]:
     """One for each format, field, arm and cut, and one with `cut="all"`."""
     measure, results = MEASURES[outcome], []
-    for key, pairs in _ablations(episodes):
-        reached = [ablated for ablated, _ in pairs.values() if ablated.reached is not False]
+    for key, every, blocked in _ablations(episodes):
+        pairs = {} if blocked == FAULTY else counted(every)
         columns: dict[str, Any] = {
             "wipe_sr": mean(measure(wipe) for _, wipe in pairs.values()),
             "ablated_sr": mean(measure(ablated) for ablated, _ in pairs.values()),
-            "removed_chars": mean(e.removed_chars for e in reached),
-            "residue": mean(e.residue for e in reached),
-            "reason": obstacle(pairs),
+            "removed_chars": mean(ablated.removed_chars for ablated, _ in pairs.values()),
+            "residue": mean(ablated.residue for ablated, _ in pairs.values()),
+            "reason": blocked,
         }
         if not columns["reason"]:
-            columns["effect"], columns["ci_low"], columns["ci_high"] = paired_difference(pairs, measure)
+            columns["effect"], columns["ci_low"], columns["ci_high"] = paired_difference(every, measure)
         results.append(Effect(**key, **columns, pairs=len(pairs), outcome=outcome))
     return results
 
@@ -76,36 +89,36 @@ def effects(episodes: Iterable[Episode], outcome: Outcome = "success") -> list[E
 def fingerprints(episodes: Iterable[Episode]) -> list[Excess]:
     """Every mode for each row of `effects`. A row's excesses add up to its loss of success."""
     results = []
-    for key, every in _ablations(episodes):
-        blocked = obstacle(every) or ("failures are not labelled" if unlabelled(every) else "")
+    for key, every, obstructed in _ablations(episodes):
+        blocked = obstructed or ("failures are not labelled" if unlabelled(every) else "")
         for mode in MODES:
-            pairs = {} if blocked else judged(every, mode)
+            open_to_judge = {} if blocked else judged(every, mode)
+            pairs = counted(open_to_judge)
             columns: dict[str, Any] = {"reason": blocked or ("" if pairs else "not judged in this environment")}
             columns["wipe_rate"] = mean(caused(mode, wipe) for _, wipe in pairs.values())
             columns["ablated_rate"] = mean(caused(mode, ablated) for ablated, _ in pairs.values())
-            columns["excess"], columns["ci_low"], columns["ci_high"] = paired_difference(pairs, partial(caused, mode))
-            shown = paired_difference(pairs, partial(_shows, mode))
+            excess, shown = (paired_difference(open_to_judge, partial(rule, mode)) for rule in (caused, _shows))
+            columns["excess"], columns["ci_low"], columns["ci_high"] = excess
             columns["label_excess"], columns["label_low"], columns["label_high"] = shown
             results.append(Excess(**key, **columns, mode=mode, pairs=len(pairs)))
     return results
 
 
 def against_wipe(arms: Arms, arm: Arm, field: str, cut: Cut = "all") -> Pairs:
-    return pair(arms.episodes(arm, cut, field), arms.episodes("wipe", cut))
+    return {} if arms.withheld else pair(arms.episodes(arm, cut, field), arms.episodes("wipe", cut))
 
 
 def obstacle(pairs: Pairs) -> str:
     """Why these pairs cannot show what the field is worth; empty if they can."""
-    if not pairs:
-        return "no unablated wipe to pair with"
-    reached = [ablated for ablated, _ in pairs.values() if ablated.reached is not False]
-    if not reached:
-        return "the cut was never reached"
-    return "nothing to remove" if all(e.removed_chars == 0 for e in reached) else ""
+    if any(ablated.broken_by_format for ablated, _ in pairs.values()):
+        return FAULTY
+    if not (known := counted(pairs)):
+        return "the cut was never reached" if pairs and not reached(pairs) else "no unablated wipe to pair with"
+    return "nothing to remove" if all(ablated.removed_chars == 0 for ablated, _ in known.values()) else ""
 
 
 def unlabelled(pairs: Pairs) -> bool:
-    return any(not e.success and e.failure_mode is None for both in pairs.values() for e in both)
+    return any(not e.success and e.failure_mode is None for both in counted(pairs).values() for e in both)
 
 
 def judged(pairs: Pairs, mode: FailureMode) -> Pairs:
@@ -122,7 +135,8 @@ def _shows(mode: FailureMode, episode: Episode) -> float:
     return caused(mode, episode) or float(any(label.mode == mode for label in episode.labels))
 
 
-def _ablations(episodes: Iterable[Episode]) -> Iterator[tuple[dict[str, Any], Pairs]]:
+def _ablations(episodes: Iterable[Episode]) -> Iterator[tuple[dict[str, Any], Pairs, str]]:
+    """Each row's key, its pairs, and why they can show nothing."""
     for group, formats in arrange(episodes).items():
         for memory, arms in formats.items():
             for field, arm in sorted((field, arm) for arm, field in arms.forks if arm in ("ablate", "placebo")):
@@ -130,4 +144,5 @@ def _ablations(episodes: Iterable[Episode]) -> Iterator[tuple[dict[str, Any], Pa
                     both = (*arms.episodes(arm, cut, field).values(), *arms.episodes("wipe", cut).values())
                     errors = sum(e.status == "error" for e in both)
                     key = {"memory": memory, "field": field, "arm": arm, "cut": cut, "errors": errors}
-                    yield group._asdict() | key, against_wipe(arms, arm, field, cut)
+                    pairs = against_wipe(arms, arm, field, cut)
+                    yield group._asdict() | key, pairs, arms.withheld or obstacle(pairs)

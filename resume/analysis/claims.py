@@ -6,7 +6,6 @@ where all must agree, no division is needed.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import combinations, permutations
 from typing import NamedTuple
 
@@ -14,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from resume.analysis.intervals import Estimate, Floats, Sample, critical, difference, ratio_difference
+from resume.analysis.brackets import Bracket, Span
+from resume.analysis.intervals import Floats, critical
 
 Flags = NDArray[np.bool_]
 
@@ -22,6 +22,15 @@ SIMILAR = 0.05
 GAP = 0.20
 DISAGREE = 0.5
 RESAMPLES = 2000
+
+
+class Format(NamedTuple):
+    """What the claims about formats rest on."""
+
+    wipes: Bracket
+    """Against their controls, where the cut was reached."""
+    success: Bracket
+    """The controls of every task, as the treated side."""
 
 
 class Decision(NamedTuple):
@@ -55,6 +64,7 @@ class Gaps(NamedTuple):
 
 class Correlation(NamedTuple):
     rho: Floats
+    """Halfway between the least and the most that the missing outcomes allow."""
     low: Floats
     high: Floats
     ranked: Flags
@@ -65,30 +75,29 @@ class Correlation(NamedTuple):
         return Decision(self.ranked & (self.high < DISAGREE), self.ranked & (self.low >= DISAGREE))
 
 
-def gaps(formats: Sequence[Sample], alpha: float) -> Gaps:
+def gaps(formats: Sequence[Format], alpha: float) -> Gaps:
     """For: formats with similar success differ in resumability by more than 20 points."""
     couples = list(combinations(formats, 2))
     # Each bound is used one-sidedly. A refutation can err through either of two bounds, hence at least two shares.
     level = 2 * alpha / max(len(couples), 2)
-    bounds = [(*_success_gap(a, b).interval(level), *ratio_difference(a, b).interval(level)) for a, b in couples]
+    bounds = [(*_success_gap(a, b).interval(level), *a.wipes.ratio_minus(b.wipes).interval(level)) for a, b in couples]
     return Gaps(*np.array(bounds).swapaxes(0, 1))
 
 
-def correlation(formats: Sequence[Sample], alpha: float, resamples: int = RESAMPLES) -> Correlation:
+def correlation(formats: Sequence[Format], alpha: float, resamples: int = RESAMPLES) -> Correlation:
     """For: the rankings by success and by resumability disagree. Spearman's ρ, with a bootstrap over templates."""
-    wipes = np.stack([f.by_template(f.treated) for f in formats])
-    controls = np.stack([f.by_template(f.base) for f in formats])
-    templates = wipes.shape[-1]
+    sums = np.array([_by_template(each) for each in formats]).swapaxes(0, 1)
+    templates, freedom = sums.shape[-1], formats[0].wipes.low.freedom
     draws = np.random.default_rng(0).multinomial(templates, np.full(templates, 1 / templates), resamples).T
-    resampled = _spearman(np.tensordot(wipes, draws, 1), np.tensordot(controls, draws, 1))
+    least, most = _spearman(np.tensordot(sums, draws, 1))
     # Plain percentiles are too narrow for few templates; these are widened as t widens the normal.
-    tail = special.ndtr(-critical(formats[0].freedom, alpha)[0] * np.sqrt(templates / formats[0].freedom))
+    tail = special.ndtr(-critical(freedom, alpha)[0] * np.sqrt(templates / freedom))
     # A resample in which ρ is undefined counts against whichever verdict is at stake.
-    low = np.quantile(np.nan_to_num(resampled, nan=-1.0), tail, axis=-1, method="lower")
-    high = np.quantile(np.nan_to_num(resampled, nan=1.0), 1 - tail, axis=-1, method="higher")
+    low = np.quantile(np.nan_to_num(least, nan=-1.0), tail, axis=-1, method="lower")
+    high = np.quantile(np.nan_to_num(most, nan=1.0), 1 - tail, axis=-1, method="higher")
     p_values = [_success_gap(a, b).p_value() for a, b in combinations(formats, 2)]
     ranked = np.min(p_values, axis=0) <= alpha / len(p_values)
-    return Correlation(_spearman(wipes.sum(-1), controls.sum(-1)), low, high, ranked)
+    return Correlation(np.mean(_spearman(sums.sum(-1)), axis=0), low, high, ranked)
 
 
 class Contrasts(NamedTuple):
@@ -109,7 +118,7 @@ def contrasted(fields: int) -> list[tuple[int, int]]:
     return [(one, other) for one, other in permutations(range(fields + 1), 2) if one < fields]
 
 
-def contrasts(modes: Sequence[Sequence[Sample]], alpha: float) -> Contrasts:
+def contrasts(modes: Sequence[Sequence[Bracket]], alpha: float) -> Contrasts:
     """For: each field has its own fingerprint. `modes[m][f]` is mode m's rate without field f, against the wipe.
 
     Every field must cause something more often than every other field does, so a fingerprint that is only a
@@ -119,7 +128,7 @@ def contrasts(modes: Sequence[Sequence[Sample]], alpha: float) -> Contrasts:
     exceeds, within = [], []
     for one, other in couples:
         excesses = [
-            difference(fields[one] if other == len(fields) else replace(fields[one], base=fields[other].treated))
+            (fields[one] if other == len(fields) else fields[one].against(fields[other])).difference()
             for fields in modes
         ]
         exceeds.append(np.any([e.interval(2 * alpha / len(modes))[0] > 0 for e in excesses], axis=0))
@@ -127,23 +136,44 @@ def contrasts(modes: Sequence[Sequence[Sample]], alpha: float) -> Contrasts:
     return Contrasts(np.array(exceeds), np.array(within))
 
 
-def _success_gap(first: Sample, second: Sample) -> Estimate:
-    return difference(replace(first, treated=first.base, base=second.base))
+def _success_gap(first: Format, second: Format) -> Span:
+    return first.success.against(second.success).difference()
 
 
-def _spearman(wipes: Floats, controls: Floats) -> Floats:
-    """Over the first axis; NaN where a ratio is undefined or a ranking is all ties."""
+def _by_template(each: Format) -> list[Floats]:
+    """The six sums that `_spearman` takes."""
+    (low, high), success = each.wipes, each.success
+    sums = (success.low.treated, success.high.treated, low.treated, low.base, high.treated, high.base)
+    return [low.by_template(values) for values in sums]
+
+
+def _spearman(sums: Floats) -> tuple[Floats, Floats]:
+    """The least and the most that ρ can be, over the second axis. The two are equal when nothing is missing.
+
+    They are NaN where a ratio is undefined or a ranking could be all ties.
+    """
+    least_success, most_success, least_wipes, most_controls, most_wipes, least_controls = sums
+    count = len(least_success)
     with np.errstate(divide="ignore", invalid="ignore"):
-        success, ratio = _centred_ranks(controls), _centred_ranks(wipes / controls)
-        rho = (success * ratio).sum(0) / np.sqrt((success * success).sum(0) * (ratio * ratio).sum(0))
-    return np.where((controls > 0).all(0), rho, np.nan)
+        success = _centred_ranks(least_success, most_success)
+        ratio = _centred_ranks(least_wipes / most_controls, most_wipes / least_controls)
+        products = [one * other for one in success for other in ratio]
+        least, most = np.minimum.reduce(products).sum(0), np.maximum.reduce(products).sum(0)
+        # A ranking's sum of squares is largest when it has no ties.
+        small = np.sqrt(np.prod([(np.clip(0, *ranks) ** 2).sum(0) for ranks in (success, ratio)], axis=0))
+        squares = [np.maximum(low**2, high**2).sum(0) for low, high in (success, ratio)]
+        large = np.sqrt(np.prod(np.minimum(squares, count * (count**2 - 1) / 3), axis=0))
+        bounds = least / np.where(least > 0, large, small), most / np.where(most > 0, small, large)
+    defined = (least_controls > 0).all(0) & (small > 0)
+    low, high = (np.where(defined, np.clip(bound, -1, 1), np.nan) for bound in bounds)
+    return low, high
 
 
-def _centred_ranks(values: Floats) -> NDArray[np.int32]:
-    """How many others each one beats, less how many beat it."""
-    ranks = np.zeros(values.shape, np.int32)
-    for one, other in combinations(range(len(values)), 2):
-        sign = np.subtract(values[one] > values[other], values[one] < values[other], dtype=np.int8)
-        ranks[one] += sign
-        ranks[other] -= sign
-    return ranks
+def _centred_ranks(least: Floats, most: Floats) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """How many others each one beats, less how many beat it: at its worst against their best, and the reverse."""
+    low, high = np.zeros(least.shape, np.int32), np.zeros(least.shape, np.int32)
+    for one, other in permutations(range(len(least)), 2):
+        sign = np.subtract(least[one] > most[other], least[one] < most[other], dtype=np.int8)
+        low[one] += sign
+        high[other] -= sign
+    return low, high

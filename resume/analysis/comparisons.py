@@ -5,13 +5,24 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from resume.analysis.intervals import rate_interval, ratio_difference
-from resume.analysis.pairs import MEASURES, Arms, Place, pair, paired_difference, sample, shared
-from resume.records import Episode, Outcome
-
-Bounded = tuple[float | None, float | None, float | None]
-"""A value and its 95% interval."""
-UNKNOWN: Bounded = (None, None, None)
+from resume.analysis.brackets import Span
+from resume.analysis.intervals import ratio_difference
+from resume.analysis.pairs import (
+    MEASURES,
+    UNKNOWN,
+    Arms,
+    Bounded,
+    Measure,
+    Pairs,
+    bracket,
+    pair,
+    paired_difference,
+    rate,
+    reached,
+    sample,
+    shared,
+)
+from resume.records import Outcome
 
 
 class Variant(NamedTuple):
@@ -31,24 +42,35 @@ def variants(formats: Mapping[str, Arms], outcome: Outcome) -> Iterator[Variant]
         base = re.sub(r"\+[^+:]*(?=:|$)", "", name, count=1)
         if base == name or base not in formats:
             continue
-        one, other = shared(arms.against_control("wipe"), formats[base].against_control("wipe"))
-        ratio = UNKNOWN
-        if one and math.isfinite((gap := ratio_difference(sample(one, measure), sample(other, measure))).value):
-            low, high = gap.interval()
-            ratio = float(gap.value), float(low), float(high)
-        wipes = pair(*({place: wipe for place, (wipe, _) in side.items()} for side in (one, other)))
-        unwiped = pair(controls(arms), controls(formats[base]))
-        yield Variant(name, base, ratio, paired_difference(wipes, measure), paired_difference(unwiped, measure))
+        one, other = arms.against_control("wipe"), formats[base].against_control("wipe")
+        wipes = pair(*({place: wipe for place, (wipe, _) in reached(side).items()} for side in (one, other)))
+        unwiped = pair(arms.unwiped(), formats[base].unwiped())
+        differences = paired_difference(wipes, measure), paired_difference(unwiped, measure)
+        yield Variant(name, base, _ratio_difference(one, other, measure), *differences)
 
 
-def controls(arms: Arms) -> dict[Place, Episode]:
-    return {Place(template, seed, 0): episode for (template, seed), episode in arms.controls.items()}
+def ratio_gap(one: Pairs, other: Pairs, measure: Measure) -> Span | None:
+    """One format's resumability minus another's, on the tasks that both ran. Each counts where it reached the cut."""
+    first, second = _compared(one, other)
+    return bracket(first, measure).ratio_minus(bracket(second, measure)) if first else None
 
 
 def control_rate(arms: Arms, outcome: Outcome) -> Bounded:
-    """Over every control that ran without error, whether or not it has a wipe."""
-    if not (pairs := pair(controls(arms), controls(arms))):
+    """Over every task, whether or not it reached a cut or has a wipe."""
+    return rate(pair(arms.unwiped(), arms.unwiped()), MEASURES[outcome], "base")
+
+
+def _compared(one: Pairs, other: Pairs) -> list[Pairs]:
+    first, second = shared(one, other)
+    places = reached(first).keys() | reached(second).keys()
+    return [{place: side[place] for place in places} for side in (first, second)]
+
+
+def _ratio_difference(one: Pairs, other: Pairs, measure: Measure) -> Bounded:
+    known = _compared(*({place: both for place, both in side.items() if both.whole} for side in (one, other)))
+    gap = ratio_gap(one, other, measure)
+    if not (gap and known[0]):
         return UNKNOWN
-    data = sample(pairs, MEASURES[outcome])
-    low, high = rate_interval(data, data.base)
-    return float(data.base.sum()) / len(pairs), float(low), float(high)
+    value = float(ratio_difference(*(sample(side, measure) for side in known)).value)
+    low, high = map(float, gap.interval())
+    return (value, low, high) if math.isfinite(value) else UNKNOWN

@@ -19,8 +19,11 @@ FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
 
 
 def write_episodes(episodes: Iterable[Episode], file: TextIO) -> None:
-    """Every field at full precision, so that the table gives the same results as the run."""
-    ordered = sorted(episodes, key=lambda e: (e.key.order, e.progress or ""))
+    """Every field at full precision, so that the table gives the same results as the run.
+
+    Rows go task by task, so a file that is cut short has fewer rows than `planned` says for every format.
+    """
+    ordered = sorted(episodes, key=lambda e: (e.env, e.template, e.seed, e.key.order, e.progress or ""))
     _write(file, list(Episode.model_fields), (_episode_cells(episode) for episode in ordered))
 
 

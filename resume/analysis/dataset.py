@@ -1,12 +1,12 @@
 """Episodes, with what must be known to read them: which outcome counts, and what is missing from them."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from resume.analysis.leaderboard import Row, leaderboard
-from resume.analysis.pairs import MEASURES
+from resume.analysis.pairs import MEASURES, unusable_share
 from resume.analysis.tables import plural
 from resume.errors import unknown
 from resume.records import Episode, Key, Outcome
@@ -14,18 +14,22 @@ from resume.store import Run
 from resume.study import Published
 
 
+def by_series(keys: Iterable[Key]) -> Counter[Key]:
+    return Counter(key.series for key in keys)
+
+
 @dataclass(frozen=True)
 class Dataset:
     episodes: Sequence[Episode]
     outcome: Outcome = "success"
-    unfinished: Collection[Key] = ()
-    """Episodes that were planned, and have no record."""
+    unfinished: Mapping[Key, int] = field(default_factory=dict)
+    """By series, how many episodes were planned and have no record."""
     published: Sequence[Published] = ()
 
     @classmethod
     def of(cls, run: Run) -> "Dataset":
-        episodes, study = run.episodes(), run.manifest.study
-        return cls(episodes, study.outcome, run.unfinished(episodes), study.published)
+        episodes, study = run.annotated(run.episodes()), run.manifest.study
+        return cls(episodes, study.outcome, by_series(run.unfinished(episodes)), study.published)
 
     def on(self, outcome: Outcome | None) -> "Dataset":
         """The same episodes on another outcome, if one is given."""
@@ -42,16 +46,33 @@ class Dataset:
     @cached_property
     def caveats(self) -> list[str]:
         """What every table and figure of these episodes must say."""
-        said = []
-        if self.unfinished:
-            done, planned = len(self.episodes), len(self.episodes) + len(self.unfinished)
-            said.append(
-                f"Incomplete run: {done:,} of {plural(planned, 'planned episode')} finished. "
-                "It stopped early or is still going, so these numbers will change."
+        return [*self._incomplete(), *self._errors(), *self._unusable()]
+
+    def _incomplete(self) -> Iterator[str]:
+        done, lacking = len(self.episodes), sum(self.unfinished.values())
+        if lacking:
+            yield (
+                f"Incomplete run: {done:,} of {plural(done + lacking, 'planned episode')} finished. "
+                "It stopped early, is still going or has lost rows, so these numbers will change."
             )
+        if ahead := sum(bool(episode.ahead) for episode in self.episodes):
+            yield f"Successes end first, so the {plural(ahead, 'episode')} past the last whole task do not count yet."
+
+    def _errors(self) -> Iterator[str]:
         faults = Counter(episode.memory for episode in self.episodes if episode.broken_by_format)
-        return said + [
-            f"The format {memory} raised an exception in {plural(count, 'episode')}. Its numbers leave out what its "
-            "own code broke, which may flatter it."
-            for memory, count in sorted(faults.items())
-        ]
+        for memory, count in sorted(faults.items()):
+            yield f"The format {memory} raised an exception in {plural(count, 'episode')}. Fix it to get its score."
+        if errors := sum(e.status == "error" and not e.ahead and e.memory not in faults for e in self.episodes):
+            yield (
+                f"{plural(errors, 'episode')} ended in an error. Rates leave out their pairs; intervals, ranks and "
+                "verdicts hold however they would have ended."
+            )
+
+    def _unusable(self) -> Iterator[str]:
+        several = len({episode.backbone for episode in self.episodes}) > 1
+        own: dict[str, list[Episode]] = {}
+        for e in self.episodes:
+            own.setdefault(f"{e.memory} with {e.backbone}" if several else e.memory, []).append(e)
+        shares = {name: share for name in sorted(own) if (share := unusable_share(own[name])) is not None}
+        if any(shares.values()):
+            yield f"Unusable replies: {', '.join(f'{name} {share:.1%}' for name, share in shares.items())}."

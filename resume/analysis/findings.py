@@ -115,4 +115,4 @@ def _gaps(fields: dict[str, list[Excess]]) -> list[str]:
 
 def _errors(results: Iterable[Ablated]) -> list[str]:
     counts = ", ".join(f"{result.name} {result.errors}" for result in results if result.errors)
-    return [f"Error episodes, left out with their pairs: {counts}."] if counts else []
+    return [f"Error episodes, which the intervals allow for: {counts}."] if counts else []

@@ -57,6 +57,8 @@ def _ranking(group: Group, pooled: list[Row], members: list[Row]) -> Table:
         "Control": lambda row: number(row.control_sr),
         "Wipe": lambda row: number(row.wipe_sr),
     }
+    if unreached := any(row.reached is not None and row.reached < row.pairs for row in pooled):
+        rates = {"Control,\nall tasks": lambda row: number(row.control_all)} | rates
     counts: dict[str, Callable[[Row], str]] = {
         "Tasks": lambda row: str(row.tasks),
         "Errors": lambda row: str(row.errors),
@@ -66,6 +68,8 @@ def _ranking(group: Group, pooled: list[Row], members: list[Row]) -> Table:
     columns = (rates | ratio if group.note_only else ratio | rates) | counts
     outcome = pooled[0].outcome
     notes = [DEFINITIONS[outcome]]
+    if unreached:
+        notes.append("Control, Wipe and Tasks count only the episodes that reached their cut.")
     ranks = [row.rank for row in pooled if row.rank]
     if len(ranks) > 1 and not group.note_only:
         notes.append("Rank = 1 + the formats shown to be better (paired, Holm's correction).")
@@ -92,7 +96,12 @@ def _warnings(pooled: list[Row], members: list[Row]) -> list[str]:
     if seldom := [row.memory for row in pooled if row.reached is not None and 2 * row.reached < row.pairs]:
         notes.append(f"Most wipes of {', '.join(seldom)} never happened: the episode ended before its cut.")
     if any(row.errors for row in pooled):
-        notes.append("Errors are episodes in which a browser, device, API or plug-in broke; their pairs are left out.")
+        notes.append("Errors are episodes in which a browser, device, API or plug-in broke.")
+    notes += [
+        f"Without its errors, {row.memory} could be anywhere from {row.worst_case:.2f} to {row.best_case:.2f}."
+        for row in pooled
+        if row.worst_case != row.best_case
+    ]
     templates = min((row.templates for row in pooled if row.resumability is not None), default=FEW_TEMPLATES)
     if templates == 1:
         notes.append("With one template, an interval describes that template alone.")
@@ -131,6 +140,7 @@ def _details(group: Group, pooled: list[Row]) -> list[Table]:
         "Extra\nsteps": lambda row: number(row.extra_steps, "+z.1f"),
         "Extra\ntokens": lambda row: number(row.extra_tokens, "+z,.0f"),
         "Note\nchars": lambda row: number(row.note_chars, ",.0f"),
+        "Evicted\nchars": lambda row: number(row.evicted_chars or None, ",.0f"),
         "Note\nscreens": lambda row: number(row.note_screens or None, ".1f"),
         "Note\ncrops": lambda row: number(row.note_images or None, ".1f"),
         "Dollars": lambda row: number(row.cost, ",.2f"),
@@ -175,4 +185,5 @@ def control_table(group: Group, formats: Mapping[str, Arms], outcome: Outcome, p
             row.append(",\n".join(theirs) or EMPTY)
         sources = ", ".join(dict.fromkeys(p.source for p in published if p.source)) or "the study file"
         note = f"Published rates of success are from {sources}. They compare only with the same model and tasks."
-    return table_of(group, outcome, f"Control {outcome}", header, rows, [note])
+    withheld = [f"No rate for {memory}: {arms.withheld}." for memory, arms in formats.items() if arms.withheld]
+    return table_of(group, outcome, f"Control {outcome}", header, rows, [note, *withheld])

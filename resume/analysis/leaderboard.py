@@ -8,26 +8,34 @@ from typing import Any
 
 import numpy as np
 
-from resume.analysis.intervals import holm, rate_interval, ratio_difference, ratio_interval
+from resume.analysis.comparisons import control_rate, ratio_gap
+from resume.analysis.intervals import holm, ratio_interval
 from resume.analysis.overhead import extra
 from resume.analysis.pairs import (
     MEASURES,
+    SCORED,
     Arms,
+    Bounded,
     Cut,
     Grouped,
     Measure,
     Pairs,
     arrange,
+    bracket,
+    counted,
     mean,
     pair,
     paired_difference,
+    rate,
+    reached,
     sample,
-    shared,
+    unusable_share,
 )
-from resume.records import Arm, Episode, Key, Outcome
+from resume.records import Episode, Key, Outcome
 
 NEVER: dict[Outcome, str] = {"success": "the control never succeeds", "score": "the control never scores"}
-ARMS: tuple[Arm, ...] = ("wipe", "blank", "sham")
+UNREACHED = "no episode reached the cut, so nothing was wiped"
+NOTE_SIZES = ("note_chars", "note_screens", "note_images", "written_chars", "evicted_chars")
 
 
 class Row(Grouped):
@@ -70,17 +78,27 @@ class Row(Grouped):
     """Why `resumability` is empty."""
     format_errors: int = 0
     unfinished: int = 0
+    control_all: float | None = None
+    control_all_low: float | None = None
+    control_all_high: float | None = None
+    worst_case: float | None = None
+    best_case: float | None = None
+    unusable: float | None = None
+    written_chars: float | None = None
+    evicted_chars: float | None = None
 
 
-def leaderboard(episodes: Iterable[Episode], outcome: Outcome = "success", unfinished: Iterable[Key] = ()) -> list[Row]:
-    """Rows by group, format and cut. With `outcome="score"`, partial scores stand in for success."""
-    measure = MEASURES[outcome]
-    lacking = Counter(
-        (key.env, key.backbone, key.condition, key.memory, cut)
-        for key in unfinished
-        if not key.field
-        for cut in ([None] if key.arm == "control" else [key.cut, "all"])
-    )
+def leaderboard(
+    episodes: Iterable[Episode], outcome: Outcome = "success", unfinished: Mapping[Key, int] | None = None
+) -> list[Row]:
+    """Rows by group, format and cut. With `outcome="score"`, partial scores stand in for success.
+
+    `unfinished` says, by series, how many episodes were planned and have no record.
+    """
+    measure, lacking = MEASURES[outcome], Counter[tuple[object, ...]]()
+    for key, count in (unfinished or {}).items():
+        for each in () if key.field else [None] if key.arm == "control" else [key.cut, "all"]:
+            lacking[key.env, key.backbone, key.condition, key.memory, each] += count
     rows = []
     for group, formats in arrange(episodes).items():
         cells: dict[Cut, dict[str, Pairs]] = {}
@@ -96,7 +114,8 @@ def leaderboard(episodes: Iterable[Episode], outcome: Outcome = "success", unfin
                 outcome=outcome,
                 rank=ranked[cut].get(memory),
                 unfinished=sum(lacking[*group[:3], memory, each] for each in (None, cut)),
-                **_ratio(cells[cut][memory], outcome),
+                **_ratio(cells[cut][memory], outcome, arms),
+                **_named("control_all", control_rate(arms, outcome)),
                 **_wipes(cells[cut][memory]),
                 **_other_arms(arms, cut, measure),
             )
@@ -108,13 +127,11 @@ def leaderboard(episodes: Iterable[Episode], outcome: Outcome = "success", unfin
 
 def ranks(formats: Mapping[str, Pairs], measure: Measure) -> dict[str, int]:
     """One more than the number of formats shown to be better, each on the tasks that the two share."""
-    rank = {memory: 1 for memory, pairs in formats.items() if any(measure(base) for _, base in pairs.values())}
+    rank = {memory: 1 for memory, pairs in formats.items() if any(measure(b) for _, b in counted(pairs).values())}
     losers, p_values = [], []
     for one, other in combinations(rank, 2):
-        first, second = shared(formats[one], formats[other])
-        if first:
-            gap = ratio_difference(sample(first, measure), sample(second, measure))
-            losers.append(other if gap.value > 0 else one)
+        if gap := ratio_gap(formats[one], formats[other], measure):
+            losers.append(other if gap.least.value > 0 else one)
             p_values.append(float(gap.p_value()))
     for loser, shown in zip(losers, holm(np.array(p_values)), strict=True):
         rank[loser] += int(shown)
@@ -122,47 +139,53 @@ def ranks(formats: Mapping[str, Pairs], measure: Measure) -> dict[str, int]:
 
 
 def _cuts(arms: Arms) -> list[Cut]:
-    return [*sorted({place.cut for arm in ARMS for place in arms.episodes(arm)}), "all"]
+    return [*sorted({place.cut for arm in SCORED for place in arms.episodes(arm)}), "all"]
 
 
-def _ratio(pairs: Pairs, outcome: Outcome) -> dict[str, Any]:
-    if not pairs:
-        return {"tasks": 0, "reason": "no task has both a control and a wipe that ran without error"}
+def _named(name: str, found: Bounded, value_name: str = "") -> dict[str, Any]:
+    return dict(zip((value_name or name, f"{name}_low", f"{name}_high"), found, strict=True))
+
+
+def _ratio(pairs: Pairs, outcome: Outcome, arms: Arms) -> dict[str, Any]:
+    if not (known := counted(pairs)):
+        unpaired = "no task has both a control and a wipe that ran without error"
+        return {"tasks": 0, "reason": arms.withheld or (UNREACHED if pairs and not reached(pairs) else unpaired)}
     measure = MEASURES[outcome]
-    data = sample(pairs, measure)
-    wipes, controls = float(data.treated.sum()), float(data.base.sum())
-    columns: dict[str, Any] = {"tasks": len(data.pairs), "templates": len(data.starts), "pairs": len(pairs)}
-    columns["control_sr"], columns["wipe_sr"] = controls / len(pairs), wipes / len(pairs)
-    columns["control_low"], columns["control_high"] = map(float, rate_interval(data, data.base))
-    columns["wipe_low"], columns["wipe_high"] = map(float, rate_interval(data, data.treated))
-    columns["difference"], columns["difference_low"], columns["difference_high"] = paired_difference(pairs, measure)
-    if not controls:
+    data, extremes = sample(known, measure), bracket(reached(pairs), measure)
+    columns: dict[str, Any] = {"tasks": len(data.pairs), "templates": len(data.starts)}
+    columns |= _named("control", rate(pairs, measure, "base"), "control_sr")
+    columns |= _named("wipe", rate(pairs, measure, "treated"), "wipe_sr")
+    columns |= _named("difference", paired_difference(pairs, measure))
+    if not data.base.sum():
         return columns | {"reason": NEVER[outcome]}
-    columns["ci_low"], columns["ci_high"] = map(float, ratio_interval(data))
-    return columns | {"resumability": wipes / controls}
+    columns["ci_low"], columns["ci_high"] = extremes.envelope(data, ratio_interval)
+    ratios = [float(each.treated.sum() / each.base.sum()) for each in (data, *extremes)]
+    return columns | {"resumability": ratios[0], "worst_case": min(ratios), "best_case": max(ratios)}
 
 
 def _wipes(pairs: Pairs) -> dict[str, Any]:
-    wipes = [wipe for wipe, _ in pairs.values()]
-    reached = [wipe for wipe in wipes if wipe.reached is not False]
+    whole = [both.treated for both in pairs.values() if both.whole]
+    wiped = [wipe for wipe, _ in counted(pairs).values()]
     return {
-        "reached": len(reached) if wipes and all(wipe.reached is not None for wipe in wipes) else None,
+        "pairs": len(whole),
+        "reached": len(wiped) if whole and all(wipe.reached is not None for wipe in whole) else None,
         "extra_steps": extra(pairs, "steps"),
         "extra_tokens": extra(pairs, "path_tokens"),
-        **{size: mean(getattr(e, size) for e in reached) for size in ("note_chars", "note_screens", "note_images")},
+        **{size: mean(getattr(wipe, size) for wipe in wiped) for size in NOTE_SIZES},
     }
 
 
 def _other_arms(arms: Arms, cut: Cut, measure: Measure) -> dict[str, Any]:
-    blanks, shams = ({p: e for p, (e, _) in arms.against_control(arm, cut).items()} for arm in ARMS[1:])
-    behind = [*arms.controls.values(), *(e for arm in ARMS for e in arms.episodes(arm, cut).values())]
+    wipes, blanks, shams = (arms.against_control(arm, cut) for arm in SCORED)
+    behind = [*arms.controls.values(), *(e for arm in SCORED for e in arms.episodes(arm, cut).values())]
     costs = [e.cost for e in behind if e.cost is not None]
-    columns: dict[str, Any] = {
-        "blank_sr": mean(map(measure, blanks.values())),
-        "sham_sr": mean(map(measure, shams.values())),
+    lift = pair(*({place: both.treated for place, both in reached(side).items()} for side in (wipes, blanks)))
+    return {
+        "blank_sr": mean(measure(blank) for blank, _ in counted(blanks).values()),
+        "sham_sr": mean(measure(sham) for sham, _ in counted(shams).values()),
         "errors": sum(e.status == "error" for e in behind),
         "format_errors": sum(e.broken_by_format for e in behind),
+        "unusable": unusable_share(behind),
         "cost": math.fsum(costs) if len(costs) == len(behind) else None,
+        **_named("note_lift", paired_difference(lift, measure)),
     }
-    lift = paired_difference(pair(arms.episodes("wipe", cut), blanks), measure)
-    return columns | dict(zip(("note_lift", "note_lift_low", "note_lift_high"), lift, strict=True))

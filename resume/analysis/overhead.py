@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from typing import Literal
 
-from resume.analysis.pairs import Cut, Grouped, Pairs, arrange, mean
+from resume.analysis.pairs import Cut, Grouped, Pairs, arrange, counted, mean
 from resume.records import Episode
 
 
@@ -51,4 +51,4 @@ def allowances(episodes: Iterable[Episode]) -> list[Allowance]:
 
 
 def _resumable(pairs: Pairs) -> list[tuple[Episode, Episode]]:
-    return [(wipe, control) for wipe, control in pairs.values() if control.success and wipe.reached is not False]
+    return [(wipe, control) for wipe, control in counted(pairs).values() if control.success]

@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from resume.analysis.intervals import Sample, difference, difference_interval
+from resume.analysis.brackets import Bracket
+from resume.analysis.intervals import Sample, difference, difference_interval, rate_interval
 from resume.errors import UsageError
 from resume.records import Arm, Episode, Outcome, Progress
 from resume.registry import is_reference
@@ -16,6 +17,10 @@ from resume.screen import Frozen
 
 Cut = int | Literal["all"]
 Measure = Callable[[Episode], float]
+SCORED: tuple[Arm, ...] = ("wipe", "blank", "sham")
+"""With the control, the arms that a leaderboard's row is made of."""
+FAULTY = "its own code raised an exception, and a bug may strike just where it would have failed"
+SENSELESS = "most of the backbone's replies were unusable"
 
 
 class Group(NamedTuple):
@@ -63,8 +68,28 @@ class Pair(NamedTuple):
     treated: Episode
     base: Episode
 
+    @property
+    def reached(self) -> bool:
+        """False if it is known that nothing was wiped. That is settled before the cut, so it selects no outcome."""
+        treated, base = self
+        if treated.reached is False or base.reached is False:
+            return False
+        # A table may hold an arm that was rerun although its control had ended before the step of the cut.
+        by_steps = treated.fork == "rerun" and treated.progress == "steps" and treated.cut and base.arm == "control"
+        if by_steps and base.steps and treated.cut_step:
+            return base.steps + (base.ending == "context_full") > treated.cut_step
+        return True
+
+    @property
+    def whole(self) -> bool:
+        return self.treated.status == self.base.status == "ok"
+
 
 Pairs = dict[Place, Pair]
+"""Including those with an error, and those that never reached their cut."""
+Bounded = tuple[float | None, float | None, float | None]
+"""A value and its 95% interval."""
+UNKNOWN: Bounded = (None, None, None)
 
 
 @dataclass
@@ -74,6 +99,8 @@ class Arms:
     controls: dict[tuple[str, int], Episode] = field(default_factory=dict)
     forks: dict[tuple[Arm, str], dict[Place, Episode]] = field(default_factory=dict)
     """By arm and ablated field."""
+    withheld: str = ""
+    """Why the format gets no score. It then has no pairs."""
 
     def episodes(self, arm: Arm, cut: Cut = "all", ablated: str = "") -> dict[Place, Episode]:
         return {place: e for place, e in self.forks.get((arm, ablated), {}).items() if cut in ("all", place.cut)}
@@ -83,11 +110,19 @@ class Arms:
 
     def against_control(self, arm: Arm, cut: Cut = "all") -> Pairs:
         episodes = self.episodes(arm, cut)
-        return pair(episodes, {place: self.controls[place[:2]] for place in episodes if place[:2] in self.controls})
+        controls = {place: self.controls[place[:2]] for place in episodes if place[:2] in self.controls}
+        return {} if self.withheld else pair(episodes, controls)
+
+    def unwiped(self) -> dict[Place, Episode]:
+        """Every control, whether or not it has a wipe."""
+        return {} if self.withheld else {Place(*task, 0): episode for task, episode in self.controls.items()}
 
 
 def arrange(episodes: Iterable[Episode]) -> dict[Group, dict[str, Arms]]:
-    """Each group's formats, in an order that does not depend on the order of `episodes`."""
+    """Each group's formats, in an order that does not depend on the order of `episodes`.
+
+    Episodes that finished ahead of an unfinished task are left out.
+    """
     episodes = list(episodes)
     _refuse_mixed_versions(episodes)
     modes: dict[tuple[str, ...], set[Progress | None]] = defaultdict(set)
@@ -95,25 +130,37 @@ def arrange(episodes: Iterable[Episode]) -> dict[Group, dict[str, Arms]]:
         if e.cut is not None and e.status == "ok":
             modes[e.env, e.backbone, e.condition, e.memory].add(e.progress)
     groups: dict[Group, dict[str, Arms]] = defaultdict(lambda: defaultdict(Arms))
+    faulty = {(e.env, e.memory) for e in episodes if e.broken_by_format and not e.field}
     for e in episodes:
         # A control has no cut, so it need not name a mode of progress; nor need an episode that broke.
         inherits = not e.progress and (e.cut is None or e.status == "error")
         for mode in (inherits and modes[e.env, e.backbone, e.condition, e.memory]) or {e.progress}:
             arms = groups[Group(e.env, e.backbone, e.condition, mode)][e.memory]
+            arms.withheld = FAULTY if (e.env, e.memory) in faulty else ""
+            if e.ahead:
+                continue
             if e.cut is None:
                 arms.controls[e.template, e.seed] = e
             else:
                 arms.forks.setdefault((e.arm, e.field), {})[Place(e.template, e.seed, e.cut)] = e
+    for arms in (arms for formats in groups.values() for arms in formats.values() if not arms.withheld):
+        own = (*arms.controls.values(), *(e for arm in SCORED for e in arms.episodes(arm).values()))
+        arms.withheld = SENSELESS if (unusable_share(e for e in own if e.status == "ok") or 0) > 0.5 else ""
     return {group: dict(sorted(groups[group].items())) for group in sorted(groups, key=lambda g: (*g[:3], g[3] or ""))}
 
 
 def pair(treated: Mapping[Place, Episode], base: Mapping[Place, Episode]) -> Pairs:
-    """An error on either side removes the pair."""
-    return {
-        place: Pair(e, base[place])
-        for place, e in treated.items()
-        if place in base and e.status == base[place].status == "ok"
-    }
+    return {place: Pair(e, base[place]) for place, e in treated.items() if place in base}
+
+
+def reached(pairs: Pairs) -> Pairs:
+    """Those that got to their cut, or may have."""
+    return {place: both for place, both in pairs.items() if both.reached}
+
+
+def counted(pairs: Pairs) -> Pairs:
+    """Those that a rate is taken over: they got to their cut, and neither side is an error."""
+    return {place: both for place, both in pairs.items() if both.whole and both.reached}
 
 
 def shared(*several: Pairs) -> list[Pairs]:
@@ -138,8 +185,11 @@ def scored(episode: Episode) -> float:
 MEASURES: dict[Outcome, Measure] = {"success": succeeded, "score": scored}
 
 
-def sample(pairs: Pairs, measure: Measure = succeeded) -> Sample:
-    """Sums by task. `pairs` is not empty."""
+def sample(pairs: Pairs, measure: Measure = succeeded, missing: tuple[float, float] = (0, 0)) -> Sample:
+    """Sums by task, where `missing` stands in for the treated and the base outcome of an error. `pairs` is not empty.
+
+    A pair that did not reach its cut adds nothing to either sum, and so leaves their ratio as it is.
+    """
     treated: list[float] = []
     base: list[float] = []
     counts: list[float] = []
@@ -151,20 +201,42 @@ def sample(pairs: Pairs, measure: Measure = succeeded) -> Sample:
         if last is None or place[:2] != last[:2]:
             for column in (treated, base, counts):
                 column.append(0.0)
-        treated[-1] += measure(pairs[place].treated)
-        base[-1] += measure(pairs[place].base)
+        if (both := pairs[place]).reached:
+            treated[-1] += measure(both.treated) if both.treated.status == "ok" else missing[0]
+            base[-1] += measure(both.base) if both.base.status == "ok" else missing[1]
         counts[-1] += 1
         last = place
     return Sample(np.array(treated), np.array(base), np.array(counts), np.array(starts))
 
 
-def paired_difference(pairs: Pairs, measure: Measure = succeeded) -> tuple[float | None, float | None, float | None]:
-    """Treated minus base, and the ends of its 95% interval."""
-    if not pairs:
-        return None, None, None
-    found = sample(pairs, measure)
-    low, high = difference_interval(found)
-    return float(difference(found).value), float(low), float(high)
+def bracket(pairs: Pairs, measure: Measure = succeeded) -> Bracket:
+    low = sample(pairs, measure, (0, 1))
+    return Bracket(low, low if all(both.whole for both in pairs.values()) else sample(pairs, measure, (1, 0)))
+
+
+def paired_difference(pairs: Pairs, measure: Measure = succeeded) -> Bounded:
+    """Treated minus base, where the cut was reached."""
+    if not (known := counted(pairs)):
+        return UNKNOWN
+    found = sample(known, measure)
+    return float(difference(found).value), *bracket(reached(pairs), measure).envelope(found, difference_interval)
+
+
+def rate(pairs: Pairs, measure: Measure, side: Literal["treated", "base"]) -> Bounded:
+    """The mean outcome of one side, where the cut was reached."""
+    if not (known := counted(pairs)):
+        return UNKNOWN
+    found = sample(known, measure)
+    ends = bracket(reached(pairs), measure).envelope(found, lambda each: rate_interval(each, getattr(each, side)))
+    return float(getattr(found, side).sum()) / len(known), *ends
+
+
+def unusable_share(episodes: Iterable[Episode]) -> float | None:
+    """The share of their replies that could not be used. Some tables count those only by kind."""
+    known = [e for e in episodes if e.model_calls and (e.unusable is not None or e.malformed is not None)]
+    by_kind = (sum(n or 0 for n in (e.malformed, e.refusals, e.truncated)) for e in known)
+    unusable = sum(n if e.unusable is None else e.unusable for e, n in zip(known, by_kind, strict=True))
+    return unusable / sum(e.model_calls or 0 for e in known) if known else None
 
 
 def mean(values: Iterable[float | None]) -> float | None:

@@ -1,11 +1,13 @@
 """Merges run directories and episode tables into one set of episodes, refusing what must not be pooled."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from resume import settings
 from resume.analysis.csv_in import read_episodes
-from resume.analysis.dataset import Dataset
+from resume.analysis.dataset import Dataset, by_series
 from resume.errors import UsageError
 from resume.records import Episode, Key
 from resume.store import Run
@@ -25,34 +27,39 @@ class Entry(NamedTuple):
         return f"{self.source}, line {self.line}" if self.line else str(self.source)
 
 
-def load(sources: Sequence[Path], keep_first: bool = False) -> Dataset:
+def load(sources: Sequence[Path], keep_first: bool = False, same_server: bool = False) -> Dataset:
     """With `keep_first`, a task that one format ran in several sources is taken, whole, from the first of them.
 
+    With `same_server`, one backbone's name is taken for one model, whichever server answered.
     The outcome is the partial score if every run directory among the sources was last given that.
     """
     entries: list[Entry] = []
-    runs: list[tuple[Run, list[Episode]]] = []
+    runs: list[Run] = []
+    planned = Counter[Key]()
     for source in sources:
         if source.is_dir():
-            run = Run.open(source)
-            runs.append((run, run.episodes()))
-            found = [Entry(source, None, episode) for episode in runs[-1][1]]
+            runs.append(Run.open(source))
+            found = [Entry(source, None, episode) for episode in runs[-1].annotated(runs[-1].episodes())]
         else:
             found = [Entry(source, line, episode) for line, episode in read_episodes(source)]
+            planned |= Counter({entry.episode.key.series: entry.episode.planned or 0 for entry in found})
         if keep_first:
             earlier = _index(entries)
             found = [entry for entry in found if not _matches(earlier, entry.episode.key.control, entry.episode)]
         entries += found
-    _refuse_unlike(runs)
+    _refuse_unlike(entries, same_server)
     _refuse_crowds(entries)
     if problems := list(_problems(entries)):
         more = [f"… and {len(problems) - MOST_NAMED:,} more."] if problems[MOST_NAMED:] else []
         raise UsageError("\n".join(problems[:MOST_NAMED] + more))
-    episodes, studies = [entry.episode for entry in entries], [run.manifest.study for run, _ in runs]
+    episodes, studies = [entry.episode for entry in entries], [run.manifest.study for run in runs]
+    # A run knows which episodes it lacks. A table says only how many it should have.
+    lacking = by_series({key for run in runs for key in run.unfinished(episodes)})
+    lacking |= planned - by_series(episode.key for episode in episodes)
     return Dataset(
         episodes,
         outcome="score" if {study.outcome for study in studies} == {"score"} else "success",
-        unfinished={key for run, _ in runs for key in run.unfinished(episodes)},
+        unfinished=lacking,
         published=list(dict.fromkeys(each for study in studies for each in study.published)),
     )
 
@@ -83,7 +90,7 @@ def _problems(entries: Sequence[Entry]) -> Iterator[str]:
                 where, remedy = first.place, "Name one source, or pass --keep-first."
             yield f"{entry.place}: {_describe(episode)} is a duplicate of {where}. {remedy}"
         # A run that is still going may hold a wipe whose control is yet to finish.
-        elif entry.line and not _matches(index, episode.key.control, episode):
+        elif entry.line and not episode.ahead and not _matches(index, episode.key.control, episode):
             yield f"{entry.place}: {_describe(episode)} has no control. Add its control, or remove the row."
 
 
@@ -92,26 +99,24 @@ def _describe(e: Episode) -> str:
     return f"the {arm} of {e.memory!r} on {e.template!r}, seed {e.seed},"
 
 
-def _refuse_unlike(runs: Sequence[tuple[Run, list[Episode]]]) -> None:
-    """Runs that share a table must have put the same tasks to the agent in the same way."""
-    seen: dict[tuple[str, ...], tuple[object, Path]] = {}
-    for run, episodes in runs:
-        study = run.manifest.study
-        settings = {
-            "the observation setting": study.observation,
-            "the screenshots setting": study.screenshots,
-            "the cap on steps": study.max_steps or "not set",
-            **{f"the version of the prompt {name}": version for name, version in run.manifest.prompt_versions.items()},
-            **{f"the version of the template {name}": version for name, version in run.manifest.task_versions.items()},
-        }
-        for group in sorted({(e.env, e.backbone, e.condition, e.progress or "") for e in episodes}):
-            for name, value in settings.items():
-                first, where = seen.setdefault((*group, name), (value, run.path))
-                if first != value:
-                    raise UsageError(
-                        f"{where} and {run.path} cannot be pooled: {name} is {first} in one and {value} in the "
-                        "other. Make a leaderboard for each, or run one of them again."
-                    )
+def _refuse_unlike(entries: Sequence[Entry], same_server: bool) -> None:
+    """Rows that share a table must have put the same tasks to the same model in the same way."""
+    kinds: dict[tuple[object, ...], Entry] = {}
+    for entry in entries:
+        e = entry.episode
+        kinds.setdefault((e.env, e.backbone, e.condition, e.progress, e.memory, e.settings), entry)
+    seen: dict[tuple[object, ...], tuple[str, Entry]] = {}
+    for (*group, memory, _), entry in kinds.items():
+        for key, value in settings.read(entry.episode.settings).items():
+            of_the_server = key.endswith(settings.OF_THE_SERVER)
+            first, other = seen.setdefault((*group, key, key == settings.FORMAT and memory), (value, entry))
+            if first != value and not (same_server and of_the_server):
+                name = settings.MEANINGS[key].format(memory=memory) if key in settings.MEANINGS else key
+                remedy = "pass --same-server if it is one model" if of_the_server else "run one of them again"
+                raise UsageError(
+                    f"{other.place} and {entry.place} cannot be pooled: {name} is {first} in one and {value} in the "
+                    f"other. Make a leaderboard for each, or {remedy}."
+                )
 
 
 def _refuse_crowds(entries: Sequence[Entry]) -> None:

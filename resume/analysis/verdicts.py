@@ -10,7 +10,19 @@ import numpy as np
 from resume.analysis import claims
 from resume.analysis.ablation import MODES, against_wipe, caused, judged, obstacle, unlabelled
 from resume.analysis.intervals import ALPHA, FEW_TEMPLATES, Sample
-from resume.analysis.pairs import MEASURES, Arms, Grouped, Pairs, arrange, sample, shared
+from resume.analysis.pairs import (
+    MEASURES,
+    Arms,
+    Grouped,
+    Measure,
+    Pair,
+    Pairs,
+    arrange,
+    bracket,
+    counted,
+    reached,
+    shared,
+)
 from resume.records import Episode, Outcome
 from resume.task import ROLES
 
@@ -62,20 +74,31 @@ def _about_formats(formats: Mapping[str, Arms], note_only: bool, outcome: Outcom
     measure = MEASURES[outcome]
     # `none` is the floor, not a rival format: against it, any useful note would prove the first claim.
     wipes = {memory: arms.against_control("wipe") for memory, arms in formats.items() if memory != "none"}
-    wipes = {memory: pairs for memory, pairs in wipes.items() if any(measure(control) for _, control in pairs.values())}
-    common = zip(wipes, shared(*wipes.values()), strict=True)
-    samples = {memory: sample(pairs, measure) for memory, pairs in common if pairs}
+    wipes = {memory: pairs for memory, pairs in wipes.items() if any(measure(c) for _, c in counted(pairs).values())}
+    samples = _on_shared_tasks(wipes, measure)
     for claim, least, judge in (("gap", 2, _gap), ("ranking", 3, _ranking)):
         if note_only:
             finding = {"evidence": "With context=note-only the ratio is trivial."}
         elif len(samples) < least:
             finding = {"evidence": f"It takes {least} formats besides none, with a resumability on the same tasks."}
         else:
-            finding = _too_few(next(iter(samples.values()))) or judge(samples, outcome)
+            finding = _too_few(next(iter(samples.values())).wipes.low) or judge(samples, outcome)
         yield {"claim": claim, **finding}
 
 
-def _gap(samples: Mapping[str, Sample], outcome: Outcome) -> Finding:
+def _on_shared_tasks(wipes: Mapping[str, Pairs], measure: Measure) -> dict[str, claims.Format]:
+    """A template on which no format reached a cut says nothing of resumability, and must not count as evidence."""
+    common = shared(*wipes.values())
+    templates = {place.template for pairs in common for place in reached(pairs)}
+    found = {}
+    for memory, every in zip(wipes, common, strict=True):
+        if pairs := {place: both for place, both in every.items() if place.template in templates}:
+            controls = {place: Pair(control, control) for place, (_, control) in pairs.items()}
+            found[memory] = claims.Format(bracket(pairs, measure), bracket(controls, measure))
+    return found
+
+
+def _gap(samples: Mapping[str, claims.Format], outcome: Outcome) -> Finding:
     gaps = claims.gaps(list(samples.values()), SHARE)
     if gaps.unlike.all():
         return {"evidence": f"No two formats have similar {outcome}."}
@@ -88,18 +111,21 @@ def _gap(samples: Mapping[str, Sample], outcome: Outcome) -> Finding:
     ratio = f"{ratio_low:+z.0f} to {ratio_high:+z.0f}" if np.isfinite(ratio_low) else "any amount"
     evidence = (
         f"The strongest case is {one} minus {other}: {success_low:+z.0f} to {success_high:+z.0f} points of {outcome} "
-        f"and {ratio} of resumability, on {len(samples[one].pairs):,} tasks."
+        f"and {ratio} of resumability, on {len(samples[one].wipes.low.pairs):,} tasks."
     )
     if (verdict, outcome) == ("undecided", "success") and success_high - success_low > 200 * claims.SIMILAR:
         evidence += " Showing similar success usually takes well over 1,000 tasks."
     return {"verdict": verdict, "evidence": evidence}
 
 
-def _ranking(samples: Mapping[str, Sample], outcome: Outcome) -> Finding:
+def _ranking(samples: Mapping[str, claims.Format], outcome: Outcome) -> Finding:
     found = claims.correlation(list(samples.values()), SHARE)
     rho, low, high = map(float, found[:3])
     if np.isnan(rho):
-        return {"verdict": "undecided", "evidence": "ρ is undefined: the formats all tie in one of the rankings."}
+        return {
+            "verdict": "undecided",
+            "evidence": "ρ is undefined: in one of the rankings all formats tie, or errors leave it open.",
+        }
     evidence = f"ρ = {rho:z.2f} over {len(samples)} formats ({1 - SHARE:.1%} interval {low:z.2f} to {high:z.2f})."
     if not found.ranked:
         evidence += f" No two formats are shown to differ in {outcome}, so that ranking may be noise."
@@ -126,12 +152,12 @@ def _fields(arms: Arms) -> dict[str, Pairs]:
 def _distinct(fields: Mapping[str, Pairs], alpha: float) -> Finding:
     modes = []
     for mode in MODES:
-        common = shared(*(judged(pairs, mode) for pairs in fields.values()))
+        common = shared(*(reached(judged(pairs, mode)) for pairs in fields.values()))
         if common[0]:
-            modes.append([sample(pairs, partial(caused, mode)) for pairs in common])
+            modes.append([bracket(pairs, partial(caused, mode)) for pairs in common])
     if not modes:
         return {"evidence": "The fields were ablated on different tasks."}
-    if few := _too_few(max((mode[0] for mode in modes), key=lambda found: len(found.starts))):
+    if few := _too_few(max((mode[0].low for mode in modes), key=lambda found: len(found.starts))):
         return few
     found = claims.contrasts(modes, alpha)
     verdict = _word(found.decide())

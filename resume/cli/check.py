@@ -11,19 +11,26 @@ from resume.errors import unknown
 
 @with_environment_flags
 def check(
-    kind: Annotated[str, typer.Argument(metavar="memory|env")],
+    kind: Annotated[str, typer.Argument(metavar="memory|env|backbone")],
     name: Annotated[str, typer.Argument(help="A name, ./file.py or a dotted path.")],
     tasks: Annotated[str | None, typer.Option(metavar="GLOBS", help="The environment's templates to try.")] = None,
+    base_url: Annotated[str | None, typer.Option(metavar="URL", help="The backbone's server.")] = None,
     **options: Any,
 ) -> None:
-    """Check that a note format or an environment keeps the rules, and say what to fix. It calls no model."""
+    """Check that a plug-in keeps the rules, and say what to fix. Only a backbone's check calls a model, three times."""
     if kind == "memory":
         from resume.conformance.memory import check_memory
 
         passed = print_findings(check_memory(name), "FAILED")
         raise typer.Exit(0 if passed else 1)
+    if kind == "backbone":
+        from resume.conformance.backbone import check_backbone
+        from resume.registry import make_backbone
+
+        passed = print_findings(check_backbone(lambda: make_backbone(name, base_url=base_url)), "FAILED")
+        raise typer.Exit(0 if passed else 1)
     if kind != "env":
-        raise unknown("kind of plug-in", kind, ["memory", "env"])
+        raise unknown("kind of plug-in", kind, ["memory", "env", "backbone"])
 
     from resume import preflight, registry, studyfile
     from resume.conformance.env import check_env

@@ -65,11 +65,17 @@ OutcomeFlag = Annotated[
 ]
 """For the commands that only read results."""
 _SCREENSHOTS = typer.Option(help="With --observation elements, take none.", rich_help_panel="Running")
+SAME_SERVER = typer.Option(
+    "--same-server",
+    help="Take another address, or another name in the replies, for the same model.",
+    rich_help_panel="Models",
+)
 
 
 def with_study_flags(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command that takes `**flags` one flag for each study key."""
-    return _add(command, _annotations(_STUDY | _ENVIRONMENT) | {"screenshots": Annotated[bool | None, _SCREENSHOTS]})
+    switches = {"screenshots": Annotated[bool | None, _SCREENSHOTS], "same_server": Annotated[bool | None, SAME_SERVER]}
+    return _add(command, _annotations(_STUDY | _ENVIRONMENT) | switches)
 
 
 def with_environment_flags(command: Callable[..., None]) -> Callable[..., None]:

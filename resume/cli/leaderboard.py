@@ -8,7 +8,7 @@ from typing import Annotated, Any, TextIO
 import typer
 from rich.console import Console
 
-from resume.cli.flags import OutcomeFlag
+from resume.cli.flags import SAME_SERVER, OutcomeFlag
 from resume.errors import UsageError
 
 
@@ -22,6 +22,7 @@ def leaderboard(
     keep_first: Annotated[
         bool, typer.Option("--keep-first", help="Where sources repeat a format's task, use the first source's.")
     ] = False,
+    same_server: Annotated[bool, SAME_SERVER] = False,
     csv: Annotated[Path | None, _file("the leaderboard as CSV")] = None,
     markdown: Annotated[Path | None, _file("every table as Markdown")] = None,
     latex: Annotated[Path | None, _file("every table as LaTeX")] = None,
@@ -48,7 +49,7 @@ def leaderboard(
     }
     targets = {flag: target for flag, (target, _) in wanted.items() if target}
     outputs.check(targets, sources)
-    data = load(sources, keep_first).on(outcome)
+    data = load(sources, keep_first, same_server).on(outcome)
     episodes = data.episodes
     if not data.rows:
         raise UsageError("No episode has finished yet. Continue the study with `resume run`.")

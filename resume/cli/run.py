@@ -50,6 +50,11 @@ def conclude(result: "Result") -> None:
     if result.errors:
         lines.append(f"{plural(len(result.errors), 'episode')} ended in an error. The same command tries again.")
         lines += [f"  {count} × {error}" for error, count in Counter(e.error for e in result.errors).most_common(5)]
+    lines += [
+        f"{spec} has changed, so its episodes are in a row of their own: {name}."
+        for name in result.study.memory
+        if (spec := result.study.spec(name)) != name and name.removeprefix(spec).startswith("@")
+    ]
     if result.stopped:
         lines += [f"Stopped early. {result.stopped}", "The same command continues the run."]
     for line in lines:

@@ -24,7 +24,7 @@ SMALL_BUDGET = 500
 
 def check_memory(spec: str) -> Iterator[Finding]:
     memory, steps, scribe = registry.make_memory(spec), probe_steps(), ProbeScribe()
-    before = state.snapshot(memory)
+    before = state.snapshot(memory, Memory)
     try:
         with state.files_written() as files:
             notes = probe_notes(memory, steps[:-1], scribe)
@@ -32,7 +32,10 @@ def check_memory(spec: str) -> Iterator[Finding]:
         yield Finding("episode", False, f"{describe(error)}. Fix that first.")
         return
     yield Finding("episode", True, f"starts, updates and renders a note over {len(notes) - 1} steps")
-    kept = [*state.changed(before, state.snapshot(memory)), *(f"the file {name}" for name in dict.fromkeys(files))]
+    kept = [
+        *state.changed(before, state.snapshot(memory, Memory)),
+        *(f"the file {name}" for name in dict.fromkeys(files)),
+    ]
     checks: dict[str, Callable[[], tuple[bool, str]]] = {
         "schema": lambda: _schema(memory, [each.schema for each in scribe.asked]),
         "JSON round trip": lambda: _round_trip(memory, notes),

@@ -16,7 +16,7 @@ from resume.memory import Memory, Step
 from resume.prompts import Decision
 from resume.reference import scribe
 from resume.reference.facts import Fact
-from resume.screen import Element, Image, Part, Screen
+from resume.screen import Element, Image, Part, Screen, Size
 from resume.study import NOTE_BUDGET
 from resume.task import ROLES, Check, Task, Template, Verdict
 from resume.view import View
@@ -99,6 +99,9 @@ class ProbeScribe:
 
     def __init__(self) -> None:
         self.asked: list[Asked] = []
+
+    def frame(self, size: Size) -> Size:
+        return size
 
     def ask(self, rules: str, parts: Sequence[Part], schema: type[R]) -> R:
         self.asked.append(Asked(rules, parts, schema))

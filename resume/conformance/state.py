@@ -1,4 +1,4 @@
-"""Finding where a format keeps state outside its note."""
+"""Finding where a format or a backbone keeps state that a wipe would not take away."""
 
 import inspect
 import os
@@ -9,15 +9,14 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-from resume.memory import Memory
-
+INSTANCE = "the instance attribute"
 _watching = threading.local()
 
 
-def snapshot(memory: Memory[Any]) -> dict[str, str]:
+def snapshot(plug_in: object, base: type) -> dict[str, str]:
     """Each place where state could hide, named in words, with what it holds now."""
-    places = {f"the instance attribute self.{name}": value for name, value in getattr(memory, "__dict__", {}).items()}
-    own: list[type] = [cls for cls in type(memory).__mro__ if issubclass(cls, Memory) and cls is not Memory]
+    places = {f"{INSTANCE} self.{name}": value for name, value in getattr(plug_in, "__dict__", {}).items()}
+    own: list[type] = [cls for cls in type(plug_in).__mro__ if issubclass(cls, base) and cls is not base]
     for module in dict.fromkeys(sys.modules[cls.__module__] for cls in own if cls.__module__ in sys.modules):
         for name, value in _public(module).items():
             places[f"the module global {name}"] = value

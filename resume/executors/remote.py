@@ -13,8 +13,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from resume import importing
-from resume.errors import Broken, Diverged, Halt, UsageError
+from resume import editions, importing
+from resume.errors import Broken, Diverged, Halt, Hopeless, Senseless, UsageError
 from resume.faults import describe
 from resume.job import Job
 from resume.records import Episode
@@ -42,6 +42,8 @@ class Kit(NamedTuple):
     """The user's own files, by the name that the study gives them: the driver's path, and the content."""
     home: str | None
     """For a worker that was started under another."""
+    editions: dict[str, str]
+    """The code of each plug-in as the driver has it. A worker imports their helper modules from its own disk."""
 
     @classmethod
     def of(cls, study: Study) -> "Kit":
@@ -51,12 +53,12 @@ class Kit(NamedTuple):
         named = [name for name in names if importing.is_file(name)] + list(_data_files(study).values())
         paths = {name: Path(name).expanduser().resolve() for name in named}
         files = {name: (str(path), path.read_bytes()) for name, path in paths.items() if path.is_file()}
-        return cls(study, _version(), files, None if study.ray_address else str(Path.home()))
+        return cls(study, _version(), files, None if study.ray_address else str(Path.home()), editions.of_study(study))
 
 
 def portable(error: BaseException) -> Exception:
     """The error in a form that the other process can unpickle, and that the driver treats as it would the original."""
-    for kind in (Halt, UsageError, Diverged):
+    for kind in (Halt, UsageError, Diverged, Senseless, Hopeless):
         if isinstance(error, kind):
             return kind(str(error))
     return Broken(describe(error))
@@ -108,6 +110,9 @@ class RemoteWorker:
         for name, (path, content) in kit.files.items():
             importing.PINNED[Path(name).expanduser()] = Path(path), content
         study = kit.study
+        for name, edition in editions.of_study(study).items():
+            if edition != kit.editions[name]:
+                raise UsageError(f"A module that {name} imports differs from the driver's. Make the two the same.")
         here = {key: self._place(*kit.files[name]) for key, name in _data_files(study).items() if name in kit.files}
         self._worker = Worker(study.model_copy(update={"options": study.options | here}))
         self._worker.check(device)
@@ -132,8 +137,8 @@ class _Relay:
     def write(self, events: Sequence[Event], images: Mapping[str, bytes]) -> None:
         self._ask(Request("write", (events, images)))
 
-    def permit(self) -> None:
-        self._ask(Request("permit", ()))
+    def permit(self, timeout: float = 0) -> None:
+        self._ask(Request("permit", (timeout,)))
 
     def slow_down(self, reason: str, retry_after: float | None) -> None:
         self._ask(Request("slow_down", (reason, retry_after)))

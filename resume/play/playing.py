@@ -2,15 +2,13 @@
 
 import re
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from resume import importing, preflight, registry, studyfile, summary
+from resume import importing, placing, preflight, studyfile, summary
 from resume.attempt import Attempt
 from resume.calls import Model
 from resume.errors import Broken, Diverged, Halt, UsageError
-from resume.gate import Gate
 from resume.job import Job
 from resume.manifest import Manifest
 from resume.play.person import Person
@@ -18,7 +16,7 @@ from resume.play.seats import Seat, unplayed
 from resume.protocol import run_episode
 from resume.recorder import Journal
 from resume.records import Arm, Episode
-from resume.running import default_path
+from resume.running import gate_for
 from resume.store import Run
 from resume.study import Study
 from resume.task import Verdict
@@ -52,15 +50,13 @@ def play(run: str | Path | None = None, *, name: str | None = None, **keys: Any)
 
 
 def _play(resolved: preflight.Resolved, player: str, keys: dict[str, Any], given_run: bool) -> Played:
-    study, manifest = resolved.study, Manifest.of(resolved)
-    path = Path(study.out).expanduser() if study.out else default_path("play", manifest)
-    if obstacle := Run.obstacle(path, manifest):
-        raise UsageError(obstacle)
+    path, resolved = placing.place(resolved, "play")
+    study = resolved.study
     preflight.check_machine(resolved)
     arms: list[Arm] = [arm for arm in study.arms if arm != "control" and "arms" in keys] or ["wipe"]
     # Left to itself it goes on to new seeds. An existing study is not enlarged unasked, since controls cost money.
     seeds = study.seeds if given_run or "seeds" in keys else MOST_SEEDS
-    with Run.claim(path, manifest) as claimed:
+    with Run.claim(path, Manifest.of(resolved)) as claimed:
         game = _Game(resolved, claimed, player)
         passed = 0
         for seat in unplayed(claimed, study, player, arms, seeds):
@@ -85,7 +81,7 @@ class _Game:
 
     def __init__(self, resolved: preflight.Resolved, run: Run, player: str) -> None:
         self._resolved, self._run, self._player = resolved, run, player
-        self._gate = Gate(run.spent(), resolved.study.max_cost)
+        self._gate = gate_for(run, resolved)
         self._controls = {e.key: e for e in run.episodes() if e.arm == "control" and e.status == "ok"}
 
     def play(self, seat: Seat) -> Played | None:
@@ -109,11 +105,10 @@ class _Game:
         suite = self._resolved.suite
         env = suite.make(job.key.template, job.device)
 
-        @cache
-        def model(spec: str) -> Model:
-            if spec == self._player:
-                return Model(spec, Person(env.guide, self._run.path.resolve() / "play"))
-            return Model(spec, registry.make_backbone(spec, suite, job.study.base_url))
+        def model(name: str) -> Model:
+            if name == self._player:
+                return Model(name, Person(env.guide, self._run.path.resolve() / "play"))
+            return Model.make(name, job.study, suite)
 
         try:
             return run_episode(job, env, model, journal)

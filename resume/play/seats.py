@@ -12,7 +12,7 @@ from resume.records import Arm, Episode, Key
 from resume.schedule import schedule
 from resume.store import Run
 from resume.study import Condition, Study
-from resume.summary import trace_name
+from resume.trace import trace_name
 
 
 class Seat(NamedTuple):

@@ -133,7 +133,7 @@ def _of_formats(results: Results, style: plots.Styles) -> Iterator[Chart]:
     points = {
         row.memory: (x, pooled[row.memory])
         for row in results.pooled
-        if row.memory in pooled and (x := known(row.control_sr, row.control_low, row.control_high))
+        if row.memory in pooled and (x := known(row.control_all, row.control_all_low, row.control_all_high))
     }
     if points:
         draw = partial(plots.scatter, found=points, labels=(base, axis), style=style)

@@ -19,6 +19,7 @@ from resume.study import Published
 
 BEHIND: dict[str, dict[str, Filter]] = {
     "Control": {"arm": "control"},
+    "Control,\nall tasks": {"arm": "control"},
     "Blank": {"arm": "blank"},
     "Sham": {"arm": "sham"},
     "Note lift": {"arm": ("wipe", "blank")},
@@ -152,8 +153,8 @@ def sweep_grid(sweep: conditions.Sweep) -> Grid:
         rows.append([Cell(memory, _across(by_value.values()))])
         for value in sweep.values:
             cell = _headline_cell(row := by_value.get(value))
-            if row and sweep.setting == "note_budget" and row.note_chars is not None:
-                cell = replace(cell, detail=f"{cell.detail}\n{row.note_chars:,.0f} used")
+            if row and sweep.setting == "note_budget" and (used := row.written_chars or row.note_chars) is not None:
+                cell = replace(cell, detail=f"{cell.detail}\n{used:,.0f} used")
             rows[-1].append(cell)
     title = f"{headline_name(sweep.rest, sweep.outcome)} by {conditions.AXES[sweep.setting].lower()}"
     notes = [f"{describe(sweep.rest)}; over all cuts."]

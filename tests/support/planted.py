@@ -44,7 +44,7 @@ class Nowhere:
     def write(self, events, images):
         pass
 
-    def permit(self):
+    def permit(self, timeout=0):
         pass
 
 

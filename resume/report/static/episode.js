@@ -33,13 +33,15 @@ function otherArms(task, episodes, current) {
 
 function remarks(episode, control) {
   const goal = episode.cut === 0 ? "its history grew large enough for a wipe" : `the ${episode.cut}% cut`;
+  const rerun = episode.fork === "rerun" && episode.trace !== control?.trace;
   return [
     !control && "The run holds no control for this episode, so it counts in no rate.",
     episode.reached === false &&
-      (episode.fork === "rerun"
-        ? `This episode ended before ${goal}, so nothing was wiped.`
-        : `The control ended before ${goal}. Nothing was wiped, and this arm keeps the control's outcome.`),
-    episode.fork === "rerun" &&
+      (rerun
+        ? `This episode or its control ended before ${goal}, so the pair counts in no rate.`
+        : `The control ended before ${goal}. Nothing was wiped, so this arm counts in no rate.`),
+    episode.ahead && "An earlier task of the study is unfinished, so this episode counts in no rate yet.",
+    rerun &&
       "This arm was rerun from the start, so its steps before the cut are its own. The sides are aligned by step number.",
   ].filter(Boolean).map((text) => el("p.notice", text));
 }

@@ -1,0 +1,52 @@
+"""Intervals and tests that hold however the episodes that ended in an error would have ended.
+
+Errors are not random: a lost successor takes more steps and longer prompts, so it meets more of them. Leaving them out
+would flatter. So every statement is worked out twice, with the missing outcomes at their worst and at their best.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from resume.analysis.intervals import ALPHA, Estimate, Floats, Sample, difference, ratio_difference
+
+
+class Span(NamedTuple):
+    """One estimate, with the missing outcomes set to make it least and to make it most."""
+
+    least: Estimate
+    most: Estimate
+
+    def interval(self, alpha: float = ALPHA) -> tuple[Floats, Floats]:
+        return self.least.interval(alpha)[0], self.most.interval(alpha)[1]
+
+    def p_value(self) -> Floats:
+        """The larger of the two, and 1 where the missing outcomes could decide the sign."""
+        worse = np.maximum(self.least.p_value(), self.most.p_value())
+        return np.where(self.least.value * self.most.value > 0, worse, 1.0)
+
+
+class Bracket(NamedTuple):
+    """In `low`, every missing treated outcome is 0 and every missing base is 1. In `high` it is the other way round."""
+
+    low: Sample
+    high: Sample
+
+    def against(self, other: "Bracket") -> "Bracket":
+        """The same treated outcomes, with the other's treated outcomes as their base."""
+        return Bracket(replace(self.low, base=other.high.treated), replace(self.high, base=other.low.treated))
+
+    def difference(self) -> Span:
+        return Span(difference(self.low), difference(self.high))
+
+    def ratio_minus(self, other: "Bracket") -> Span:
+        least = ratio_difference(self.low, other.high)
+        nothing_missing = self.low is self.high and other.low is other.high
+        return Span(least, least if nothing_missing else ratio_difference(self.high, other.low))
+
+    def envelope(self, known: Sample, interval: Callable[[Sample], tuple[Floats, Floats]]) -> tuple[float, float]:
+        """The least range that holds the interval of both extremes, and that of the `known` outcomes alone."""
+        lows, highs = zip(*map(interval, [known] if self.low is self.high else [known, *self]), strict=True)
+        return float(min(map(float, lows))), float(max(map(float, highs)))
