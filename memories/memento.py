@@ -13,7 +13,7 @@ from resume.errors import Unusable
 from resume.memory import Memory, Scribe, Step
 from resume.reference.facts import read_facts
 from resume.roles import Tag
-from resume.screen import Image, Part, Screen
+from resume.screen import Image, Part, Screen, Size
 from resume.view import read_screens
 
 from ._prose import one_line, span, without_start
@@ -35,7 +35,7 @@ navigation or typing, or nothing new.
 exactly: they may never be shown again. Empty if there are none.
 - region: the small part of one screen, `before` or `after` the step, that shows this best. It is stored as a \
 picture. Give the indices of the `elements` in it. If no elements are listed, give its `box` instead: left, top, \
-right and bottom, in thousandths of the screen's width and height."""
+right and bottom, on the scale of the screen's size."""
 COMPRESS = f"""{_CONTROLLER}\
 The memory is full. Merge its oldest entries, given below, into one: `event` for what happened, in order, and \
 `values` for what is needed later. Name every finished item, so that none is done twice, and copy values exactly. \
@@ -90,6 +90,7 @@ class Memento(Memory[WorkingMemory]):
     """MementoGUI: salient steps as summaries with cropped screen regions, compressed on overflow."""
 
     note = WorkingMemory
+    version = "2"
 
     def __init__(
         self, threshold: Annotated[float, Field(ge=0, le=1)] = 0.5, capacity: Annotated[int, Field(ge=2, le=50)] = 8
@@ -104,7 +105,8 @@ class Memento(Memory[WorkingMemory]):
         event, values = one_line(reply.event), one_line(reply.values)
         if not (reply.salience >= self.threshold and (event or values)):
             return WorkingMemory(entries=entries, steps=now)
-        crop = _crop(step.before if reply.region.screen == "before" else step.after, reply.region)
+        screen = step.before if reply.region.screen == "before" else step.after
+        crop = _crop(screen, reply.region, scribe.frame(screen.size))
         new = Entry(first=now, last=now, salience=min(reply.salience, 1), event=event, values=values, crop=crop)
         note = WorkingMemory(entries=[*entries, new], steps=now)
         if len(note.entries) > self.capacity or (entries and shown_chars(self.render(note)) > scribe.budget):
@@ -151,15 +153,16 @@ def _compressed(entries: Sequence[Entry], scribe: Scribe) -> list[Entry]:
     return [entry, *entries[count:]]
 
 
-def _crop(screen: Screen, region: Region) -> Image | None:
-    """None without a screenshot, or when no part of the region is on it."""
+def _crop(screen: Screen, region: Region, frame: Size) -> Image | None:
+    """None without a screenshot, or when no part of the region is on it. A box is on the scale of `frame`."""
     if screen.screenshot is None:
         return None
     width, height = screen.screenshot.size
     boxes = [screen.elements[index].box for index in region.elements if 0 <= index < len(screen.elements)]
     corners = [(left, top, left + across, top + down) for left, top, across, down in boxes]
     if not corners and len(region.box) == 4:
-        left, top, right, bottom = (n * side // 1000 for n, side in zip(region.box, (width, height) * 2, strict=True))
+        axes = zip(region.box, (width, height) * 2, frame * 2, strict=True)
+        left, top, right, bottom = (n * side // (scale or side) for n, side, scale in axes)
         corners = [(left, top, right, bottom)]
     visible = [c for c in corners if max(c[0], 0) < min(c[2], width) and max(c[1], 0) < min(c[3], height)]
     if not visible:

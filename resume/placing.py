@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import os
 from pathlib import Path
 
 from resume import registry
@@ -32,13 +33,13 @@ def place(resolved: Resolved, name: str) -> tuple[Path, Resolved]:
             break
         if not refusal and _paid_for_the_same(path, resolved.study):
             refusal = obstacle
-    if refusal and not (path / MANIFEST).exists():
+    if refusal and not os.path.exists(path / MANIFEST):
         raise UsageError(f"{refusal} This one would pay for the same tasks again; to do that, add --out {path}.")
     return path, named
 
 
 def _named_as_in(path: Path, resolved: Resolved) -> Resolved:
-    if not (path / MANIFEST).exists():
+    if not os.path.exists(path / MANIFEST):
         return resolved
     held, study, versions = Run.open(path).manifest, resolved.study, resolved.prompt_versions
     names = {spec: held.row_for(_as_held(spec, held), versions[spec]) for spec in study.memory}
@@ -58,7 +59,7 @@ def _as_held(name: str, held: Manifest) -> str:
 
 
 def _paid_for_the_same(path: Path, study: Study) -> bool:
-    if not ((path / MANIFEST).exists() and (path / TRACES).exists()):
+    if not (os.path.exists(path / MANIFEST) and os.path.exists(path / TRACES)):
         return False
     held = Run.open(path).manifest
     models = _models([*held.study.backbones(), *held.servers]) & _models(study.backbones())

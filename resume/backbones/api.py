@@ -38,7 +38,7 @@ _LONGEST_LABEL = 120
 class ApiBackbone(Backbone):
     """A subclass writes the request, sends it through its SDK and reads the reply."""
 
-    incidental = (*Backbone.incidental, "cache", "base_url")
+    incidental = (*Backbone.incidental, "cache")
     http_client: ClassVar[Callable[..., httpx2.Client]]
     """Makes an HTTP client with the SDK's defaults."""
     unreachable: ClassVar[type[Exception]]

@@ -165,5 +165,5 @@ def test_the_cost_of_resuming_counts_only_resumptions_that_happened():
         for seed, (success, steps, reached) in enumerate(wipes)
     ]
     row = pooled(episodes)["notes"]
-    assert (row.resumability, row.reached, row.extra_steps, row.extra_tokens) == (0.75, 3, 2, 200)
+    assert (row.resumability, row.reached, row.extra_steps, row.extra_tokens) == (2 / 3, 3, 2, 200)
     assert [(p.extra_steps, p.success) for p in allowances(episodes) if p.cut == "all"] == [(0, 1 / 3), (4, 2 / 3)]

@@ -111,7 +111,9 @@ def test_a_weak_agents_table_says_what_it_cannot_show():
     assert "No resumability for a, b: the control never succeeds." in text
     assert "by cut" not in text and "Rank =" not in text
     episodes += study(always, memory="c", reached=False) + study(always, memory="d", reached=True)
+    episodes += study(always, memory="e", reached=True)
     text = " ".join(shown(episodes).split())
+    assert "No resumability for c: no episode reached the cut" in text
     assert "Most wipes of c never happened" in text and "No format is shown to be better" in text
 
 

@@ -1,4 +1,4 @@
-"""A short, seeded run of benchmarks/statistics_simulation.py. Limits allow for the error of so few studies."""
+"""A short, seeded run of the simulations in benchmarks/. Limits allow for the error of so few studies."""
 
 import runpy
 from itertools import product
@@ -12,6 +12,7 @@ from resume.analysis.power import Design, detectable_difference, power, tasks_ne
 from resume.errors import UsageError
 
 simulation = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/statistics_simulation.py")))
+missing = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/missing_simulation.py")))
 DESIGNS = list(product([(10, 5), (24, 2), (24, 10)], (0.3, 0.6, 0.9)))
 
 
@@ -34,6 +35,17 @@ def test_the_same_holds_for_partial_scores(rng, design, control):
     )
     assert min(covered, difference_covered) >= 0.93 and width < 1
     assert simulation.separated(simulation.scored_formats(rng, 300, *design, [control] * 3, [0.7] * 3)) <= 0.06
+
+
+@pytest.mark.parametrize("case", list(missing.CASES)[1:])
+def test_intervals_cover_the_truth_when_what_is_missing_depends_on_the_outcome(rng, case):
+    (covered, width, given), _ = missing.coverage(rng, 150, 12, 10, 0.3, missing.CASES[case])
+    assert covered >= 0.93 and width < 1 and given >= 140
+
+
+def test_that_simulation_defeats_a_naive_reading(rng):
+    _, (covered, _, _) = missing.coverage(rng, 40, 24, 10, 0.3, list(missing.CASES.values())[-1])
+    assert covered < 0.5
 
 
 def test_intervals_do_not_cover_by_being_wide(rng):

@@ -144,13 +144,19 @@ def test_runs_merge_into_one_ranking(tmp_path):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"prompts": "2"}, "prompt actor"), ({"tasks": "2"}, "template t0"), ({"screenshots": False}, "screenshots")],
+    [({"prompts": "2"}, "prompt actor"), ({"max_steps": 6}, "cap on steps"), ({"screenshots": False}, "screenshots")],
 )
 def test_unlike_runs_are_refused_only_if_they_would_share_a_table(tmp_path, change, message):
     first = make_run(tmp_path / "a", [episode()])
     with pytest.raises(UsageError, match=message):
         load([first, make_run(tmp_path / "b", [episode(seed=1)], **change)])
     assert len(load([first, make_run(tmp_path / "c", [episode(backbone="other")], **change)]).episodes) == 2
+
+
+def test_two_versions_of_a_template_are_refused(tmp_path):
+    runs = [make_run(tmp_path / version, [episode(seed=int(version), task_version=version)]) for version in "12"]
+    with pytest.raises(UsageError, match="template t0 of web appears as versions 1 and 2"):
+        len(load(runs).rows)
 
 
 def test_a_task_in_two_runs_is_refused_or_taken_whole_from_the_first(tmp_path):

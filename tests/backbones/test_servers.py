@@ -40,8 +40,8 @@ def test_paths_are_told_apart_without_being_shown(spec, monkeypatch):
 
 def test_options_that_cannot_change_a_reply_are_declared(spec):
     backbone = make_backbone(f"{spec}:timeout=900")
-    assert backbone.timeout == 900 and {"timeout", "cache", "base_url", "input_price"} <= set(backbone.incidental)
-    assert not {"max_tokens", "effort", "max_edge", "coordinates"} & set(backbone.incidental)
+    assert backbone.timeout == 900 and {"timeout", "cache", "input_price"} <= set(backbone.incidental)
+    assert not {"max_tokens", "effort", "max_edge", "coordinates", "base_url"} & set(backbone.incidental)
 
 
 def test_instances_share_connections_but_not_keys(spec, server, connect, monkeypatch):

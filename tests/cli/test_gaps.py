@@ -84,11 +84,26 @@ def test_a_run_that_stopped_early_says_so_until_it_is_finished(monkeypatch, draw
 @pytest.mark.parametrize("bug", ["1 / 0", "None"])
 def test_a_format_whose_code_fails_is_named(drawn, bug):
     Path("buggy.py").write_text(BUGGY.format(bug=bug))
-    done = command("run", *FLAGS, "--memory", "buggy.py", "--out", "run")
+    done = command("run", *FLAGS, "--memory", "buggy.py,checkpoint", "--out", "run")
     assert_said_everywhere("The format buggy.py raised an exception in 1 episode.", done.out, drawn)
     command("episodes", "run", "--csv", "episodes.csv")
     shutil.rmtree("run")
-    assert (pooled("episodes.csv")["format_errors"], pooled("episodes.csv")["errors"]) == ("1", "2")
+    buggy, checkpoint = (row for row in resume.leaderboard("episodes.csv") if row["cut"] == "all")
+    assert (buggy["format_errors"], buggy["errors"], checkpoint["resumability"]) == (1, 2, 1)
+    scores = [buggy[name] for name in ("resumability", "ci_low", "rank", "wipe_sr", "control_sr", "control_all")]
+    assert scores == [None] * 6 and "its own code raised an exception" in buggy["reason"]
+
+
+def test_a_faulty_format_is_run_no_further_and_is_scored_once_it_is_fixed():
+    Path("buggy.py").write_text(BUGGY.format(bug="1 / 0"))
+    keys = KEYS | {"seeds": 4, "memory": "buggy.py"}
+    broken = resume.run(**keys)
+    assert [e.model_calls for e in broken.episodes if e.seed > 1] == [0] * 4
+    Path("buggy.py").write_text(BUGGY.format(bug="note"))
+    fixed = resume.run(**keys)
+    assert fixed.errors == [] and fixed.run.path == broken.run.path
+    scores = {row["memory"]: row["resumability"] for row in resume.leaderboard(fixed.run)}
+    assert scores == {"buggy.py": None, "buggy.py@2": 0}
 
 
 class Crashing(Backbone):

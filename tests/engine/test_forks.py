@@ -90,18 +90,19 @@ def never_replays(toy_env, monkeypatch):
 
 
 def pooled(result):
-    assert all(e.fork == "rerun" and e.model_calls for e in result.episodes if e.arm == "wipe")
+    wipes = [e for e in result.episodes if e.arm == "wipe"]
+    assert all(e.fork == "rerun" for e in wipes) and all(e.model_calls >= e.steps for e in wipes if e.reached)
     return next(row for row in result.leaderboard if row.cut == "all")
 
 
 def test_a_lossless_note_scores_about_one_when_the_agent_slips_and_forks_fail(run, never_replays):
     row = pooled(run(seeds=200, backbone="reference:slip=0.04", **never_replays))
-    assert row.control_sr < 0.9
+    assert row.control_all < 0.9
     assert row.resumability == pytest.approx(1, abs=0.15)
 
 
-def test_early_failures_are_not_counted_twice(run, never_replays, monkeypatch):
-    """Two in five episodes give up at once, independently in each arm. Copying the controls' would score 0.6."""
+def test_early_failures_count_on_neither_side_of_a_rerun(run, never_replays, monkeypatch):
+    """Two in five episodes give up at once, independently in each arm. Leaving out only the wipes' would score 1.67."""
     complete, begun = Reference.complete, set()
 
     def patched(self, prompt, schema):
@@ -115,7 +116,8 @@ def test_early_failures_are_not_counted_twice(run, never_replays, monkeypatch):
 
     monkeypatch.setattr(Reference, "complete", patched)
     row = pooled(run(seeds=25, **never_replays))
-    assert (row.control_sr, row.wipe_sr, row.resumability) == pytest.approx((0.6, 0.6, 1.0))
+    assert (row.control_all, row.control_sr, row.wipe_sr, row.resumability) == pytest.approx((0.6, 1, 1, 1))
+    assert (row.pairs, row.reached, row.tasks) == (25, 9, 9)
 
 
 def test_forks_of_other_formats_count_as_errors_until_they_are_rerun(run, toy_env, monkeypatch):

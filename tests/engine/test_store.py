@@ -33,7 +33,7 @@ def test_every_prompt_and_reply_can_be_recovered(run, monkeypatch):
 
 def test_it_holds_json_and_each_picture_once(run):
     path = run(memory="checkpoint,last-n").run.path
-    assert json.loads((path / "manifest.json").read_text())["format_version"] == 1
+    assert json.loads((path / "manifest.json").read_text())["format_version"] == 2
     pictures = [data for name, data in files(path).items() if name.suffix == ".png"]
     assert len(pictures) == len(set(pictures)) == 2
     for name, data in files(path).items():
@@ -54,7 +54,7 @@ def test_running_again_does_nothing(run):
         ({"backbone": "reference:slip=0.1"}, "backbone was reference, and is now reference:slip=0.1"),
         ({"progress": "steps"}, "progress was milestones"),
         ({"tasks": "parcels-again"}, "tasks was parcels"),
-        ({"note_budget": 500}, "note_budget was 4000"),
+        ({"max_steps": 20}, "max_steps was not set"),
         ({"observation": "elements"}, "observation was both"),
         ({"fork": "rerun"}, "fork was replay"),
     ],
@@ -69,8 +69,8 @@ def test_a_different_study_is_never_overwritten(run, change, named):
 
 def test_a_new_prompt_version_is_a_different_study(run, monkeypatch):
     path = run(arms="control").run.path
-    monkeypatch.setattr("resume.memories.checkpoint.Checkpoint.version", "next")
-    with pytest.raises(UsageError, match=r"checkpoint was at version \S+, and is now at next"):
+    monkeypatch.setattr("resume.prompts.VERSION", "next")
+    with pytest.raises(UsageError, match=r"actor was at version \S+, and is now at next"):
         run(out=path)
 
 
@@ -89,7 +89,7 @@ def test_without_out_each_study_finds_a_folder_of_its_own(run, tmp_path, monkeyp
 
 def test_a_newer_format_version_is_refused(run):
     manifest = run(arms="control").run.path / "manifest.json"
-    manifest.write_text(manifest.read_text().replace('"format_version": 1', '"format_version": 99'))
+    manifest.write_text(manifest.read_text().replace('"format_version": 2', '"format_version": 99'))
     with pytest.raises(UsageError, match="format version 99"):
         Run.open(manifest.parent)
 

@@ -53,7 +53,7 @@ def test_the_crop_is_the_chosen_region_of_the_chosen_screen(side, colour):
     assert measure(MEMORY, note).images == 1
 
 
-def test_a_box_is_in_thousandths_and_is_held_to_the_screen():
+def test_a_box_is_on_the_models_own_scale_and_is_held_to_the_screen():
     assert after(judged(box=[500, 500, 10**40, 1000])).entries[0].crop.size == (212, 162)
 
 

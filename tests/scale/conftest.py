@@ -56,10 +56,16 @@ def assert_nothing_lost(undisturbed, server):
     def check(result, in_flight=0):
         """`in_flight` is how many replies may have been on their way to a process when it was killed."""
         expected, requests = undisturbed
-        assert (result.stopped, result.episodes) == (None, expected.episodes)
-        assert result.leaderboard == expected.leaderboard
+        # A request that got no reply may have been billed, so it adds to the cost and to nothing else.
+        lost = {e.key: [each.usage.cost for each in result.run.trace(e.trace).lost] for e in result.episodes}
+        assert result.stopped is None
+        for found, usual in zip(result.episodes, expected.episodes, strict=True):
+            assert found.cost == pytest.approx(usual.cost + sum(lost[found.key]))
+            assert found == usual.model_copy(update={"cost": found.cost, "unanswered": len(lost[found.key])})
+        for found, usual in zip(result.leaderboard, expected.leaderboard, strict=True):
+            assert found == usual.model_copy(update={"cost": found.cost})
         assert result.spent.tokens == expected.spent.tokens
-        assert result.spent.cost == pytest.approx(expected.spent.cost)
+        assert result.spent.cost == pytest.approx(expected.spent.cost + sum(map(sum, lost.values())))
         assert server.paid.keys() == requests.keys()
         assert 0 <= server.finished - requests.total() <= in_flight
 

@@ -15,6 +15,7 @@ from support.processes import PATIENCE, descendants, resume_run, started
 
 import resume
 from resume import registry
+from resume.calls import Model
 from resume.errors import Broken, UsageError
 
 
@@ -100,7 +101,8 @@ def test_a_control_whose_trace_lacks_lines_is_named_and_not_forked(scripted, los
     path = keys["out"] / "traces" / f"{control.trace}.jsonl"
     path.write_text("".join(line for line in path.read_text().splitlines(keepends=True) if lost not in line))
     result = resume.run(**keys)
-    assert control.trace in result.stopped and result.episodes == [control]
+    (wipe,) = result.errors
+    assert control.trace in wipe.error and result.episodes == [control, wipe] and not wipe.model_calls
 
 
 def test_a_second_process_is_refused(scripted):
@@ -127,7 +129,10 @@ def test_more_seeds_formats_and_cuts_repeat_nothing(paid, server, assert_nothing
     assert server.finished - calls == sum(episode.model_calls for episode in added)
 
 
-def test_the_watchdog_retries_a_hung_episode_and_counts_the_reply_that_comes_too_late(paid, server):
+def test_the_watchdog_retries_a_hung_episode_and_counts_the_reply_that_comes_too_late(paid, server, monkeypatch):
+    # The call outlasts the time-out that its backbone declares, as one that trickles in can.
+    make = Model.make
+    monkeypatch.setattr(Model, "make", lambda *given: make(*given)._replace(timeout=0.5))
     keys = paid | {"seeds": 1, "memory": "none", "arms": "control"}
     usual, over = server.answer, threading.Event()
 

@@ -40,6 +40,9 @@ class Canned:
         self.replies = list(replies)
         self.prompts = []
 
+    def frame(self, size):
+        return 1000, 1000
+
     def ask(self, rules, parts, schema):
         self.prompts.append(scribe_prompt(rules, INSTRUCTION, parts, View()))
         reply = self.replies.pop(0)
@@ -52,6 +55,9 @@ class Scripted:
     """The reference backbone's scribe."""
 
     budget = 4000
+
+    def frame(self, size):
+        return 1000, 1000
 
     def ask(self, rules, parts, schema):
         return write(schema, scribe_prompt(rules, INSTRUCTION, parts, View()).text)
