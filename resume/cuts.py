@@ -16,6 +16,15 @@ def shares(cut: int, wipes: int) -> list[Fraction]:
     return [Fraction(cut * wipes + n * (100 - cut), 100 * wipes) for n in range(wipes)]
 
 
+def point(share: Fraction, total: int, progress: Progress) -> int | None:
+    """How many of a task's `total` steps or milestones come before a wipe. None if it is too short to have one.
+
+    A wipe after the last piece of work would pass any note, so at least that piece is left to the successor.
+    """
+    latest = total - 2 if progress == "steps" else total - 1  # The last step only declares done.
+    return min(math.ceil(share * total), latest) if latest > 0 else None
+
+
 @dataclass(frozen=True)
 class Cuts:
     task: Task
@@ -38,7 +47,8 @@ class Cuts:
 
     def _step(self, share: Fraction, moments: Sequence[Moment]) -> int | None:
         if self.progress == "steps":
-            return math.ceil(share * self.task.reference_length)
-        needed = math.ceil(share * len(self.task.milestones))
+            return point(share, self.task.reference_length, "steps")
+        if (needed := point(share, len(self.task.milestones), "milestones")) is None:
+            return None
         # One step later, so that the cut does not sit on a confirmation screen.
         return next((step + 1 for step, moment in enumerate(moments) if moment.milestones >= needed), None)

@@ -4,10 +4,10 @@ Each format is driven through a few scripted steps to see how many calls it make
 The sizes of screens, thoughts and notes are assumptions, set below.
 """
 
-import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -19,6 +19,7 @@ from resume.analysis.power import Design
 from resume.backbone import Usage
 from resume.calls import Model
 from resume.conformance.probe import ProbeScribe, probe_notes, probe_steps
+from resume.cuts import point
 from resume.errors import UsageError
 from resume.faults import describe
 from resume.preflight import Resolved
@@ -105,7 +106,7 @@ def _episode(resolved: Resolved, planned: Planned, habits: _Habits, case: Case) 
     reference_length = resolved.templates[key.template].reference_length or UNKNOWN_LENGTH
     length = reference_length if case == "expected" else usual_step_budget(reference_length)
     length = min(length, study.max_steps or length)
-    cut = min(math.ceil((key.cut or 0) * reference_length / 100), length - 1)
+    cut = min(point(Fraction(key.cut or 0, 100), reference_length, "steps") or 0, length - 1)
     from_start = key.arm == "control" or study.fork == "rerun"
     stretches = [(key.backbone, length if key.arm == "control" else cut)] if from_start else []
     stretches += [] if key.arm == "control" else [(condition.successor or key.backbone, length - cut)]

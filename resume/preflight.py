@@ -3,14 +3,14 @@
 import fnmatch
 import inspect
 import itertools
-import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 
 from resume import editions, prompts, registry
 from resume.backbone import Usage
-from resume.cuts import shares
+from resume.cuts import point, shares
 from resume.environment import Suite
 from resume.errors import StudyWarning, UsageError, unknown
 from resume.study import Study
@@ -50,9 +50,9 @@ def resolve(study: Study) -> Resolved:
         if each.by_name_only and all(each.name != chosen.name for chosen in templates)
         if any(fnmatch.fnmatchcase(each.name.lower(), pattern.lower()) for pattern in study.tasks)
     ]
-    lacking = [template.name for template in templates if not template.milestones]
+    lacking = [template.name for template in templates if template.milestones < 2]
     if study.progress == "milestones" and lacking:
-        raise UsageError(f"The template {lacking[0]} has no milestones. Use --progress steps.")
+        raise UsageError(f"The template {lacking[0]} has no milestones to cut between. Use --progress steps.")
     _check_combination(study, templates)
     decided = {
         "tasks": tuple(template.name for template in templates),
@@ -110,18 +110,13 @@ def warn(resolved: Resolved) -> None:
     study, said = resolved.study, []
     templates = resolved.templates.values()
     if set(study.arms) - {"control"} and not study.overflow:
-        by_steps = study.progress == "steps"
-        totals = {t.name: (t.reference_length or 0) if by_steps else t.milestones for t in templates}
-        # By steps, the last piece of work is the step before declaring done.
-        for cut in study.cuts:
-            if late := [name for name, n in totals.items() if n and math.ceil(cut * n / 100) >= n - by_steps]:
-                said.append(
-                    f"The cut at {cut}% comes after the last piece of work in {_some(late)}: any note passes it."
-                )
-        for cut, wipes in itertools.product(study.cuts, set(study.relay) - {1}):
-            points = {name: {math.ceil(share * n) for share in shares(cut, wipes)} - {n} for name, n in totals.items()}
-            if few := [name for name in totals if len(points[name]) < wipes]:
-                said.append(f"From {cut}% on there is no room for {wipes} wipes in {_some(few)}; see the wipes column.")
+        progress = study.progress or "steps"
+        totals = {t.name: t.reference_length if progress == "steps" else t.milestones for t in templates}
+        for cut, wipes in itertools.product(study.cuts, study.relay):
+            points = {name: {point(s, n, progress) for s in shares(cut, wipes)} for name, n in totals.items() if n}
+            if few := [name for name, found in points.items() if len(found - {None}) < wipes]:
+                room = "a wipe" if wipes == 1 else f"{wipes} wipes"
+                said.append(f"From {cut}% on there is no room for {room} in {_some(few)}; see the wipes column.")
     if long := [t.name for t in templates if study.max_steps and study.max_steps < (t.reference_length or 0)]:
         said.append(f"--max-steps {study.max_steps} is fewer steps than a competent agent takes in {_some(long)}.")
     if resolved.left_out:
@@ -169,7 +164,7 @@ def _check_reach(study: Study, templates: Sequence[Template]) -> None:
     """A cut that can never come would be paid for and measure nothing."""
     if study.max_steps and study.progress == "steps" and set(study.arms) - {"control"} and not study.overflow:
         for template, cut in itertools.product(templates, study.cuts):
-            if (step := math.ceil(cut * (template.reference_length or 0) / 100)) >= study.max_steps:
+            if (step := point(Fraction(cut, 100), template.reference_length or 0, "steps") or 0) >= study.max_steps:
                 raise UsageError(
                     f"The cut at {cut}% of {template.name} comes after step {step}, so --max-steps "
                     f"{study.max_steps} leaves a successor no step. Raise it, or choose earlier --cuts."

@@ -13,6 +13,8 @@ from resume.study import Condition
 
 FORMAT = "format"
 """The one key that may differ between formats."""
+RECORDS = "records"
+"""The format version of the run. The prompts of version 1 are older than any of version 2."""
 OF_THE_SERVER = ("server", "model")
 """How the keys end that `--same-server` sets aside."""
 MEANINGS = {
@@ -20,6 +22,7 @@ MEANINGS = {
     "observation": "the observation setting",
     "screenshots": "the screenshots setting",
     "max_steps": "the cap on steps",
+    RECORDS: "the format version of the run",
     FORMAT: "the version of the prompt {memory}",
 }
 
@@ -49,5 +52,5 @@ def of_rows(manifest: Manifest) -> Callable[[Key], str]:
     return lambda key: words(key.backbone, key.memory, key.condition)
 
 
-def read(words: str | None) -> dict[str, str]:
-    return {key: value for key, _, value in (word.partition("=") for word in (words or "").split())}
+def read(words: str) -> dict[str, str]:
+    return {key: value for key, _, value in (word.partition("=") for word in words.split())}

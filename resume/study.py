@@ -117,7 +117,7 @@ class Study(Frozen):
     arms: Many[Word[Literal["control", "wipe", "blank", "sham"]]] = ("control", "wipe", "blank")
     ablations: tuple[Ablation, ...] = ()
     progress: Word[Progress] | None = None
-    """None means milestones if every template has them, and otherwise steps."""
+    """None means milestones if every template has at least two, and otherwise steps."""
     fork: Word[Fork] = "replay"
     outcome: Word[Outcome] = "success"
     """It bears on the analysis alone: every episode records both."""

@@ -72,7 +72,7 @@ class Pair(NamedTuple):
     def reached(self) -> bool:
         """False if it is known that nothing was wiped. That is settled before the cut, so it selects no outcome."""
         treated, base = self
-        if treated.reached is False or base.reached is False:
+        if any(side.reached is False and side.arm != "control" for side in self):
             return False
         # A table may hold an arm that was rerun although its control had ended before the step of the cut.
         by_steps = treated.fork == "rerun" and treated.progress == "steps" and treated.cut and base.arm == "control"

@@ -104,10 +104,10 @@ def _refuse_unlike(entries: Sequence[Entry], same_server: bool) -> None:
     kinds: dict[tuple[object, ...], Entry] = {}
     for entry in entries:
         e = entry.episode
-        kinds.setdefault((e.env, e.backbone, e.condition, e.progress, e.memory, e.settings), entry)
+        kinds.setdefault((e.env, e.backbone, e.condition, e.progress, e.memory, _settings(e)), entry)
     seen: dict[tuple[object, ...], tuple[str, Entry]] = {}
-    for (*group, memory, _), entry in kinds.items():
-        for key, value in settings.read(entry.episode.settings).items():
+    for (*group, memory, words), entry in kinds.items():
+        for key, value in settings.read(str(words)).items():
             of_the_server = key.endswith(settings.OF_THE_SERVER)
             first, other = seen.setdefault((*group, key, key == settings.FORMAT and memory), (value, entry))
             if first != value and not (same_server and of_the_server):
@@ -117,6 +117,11 @@ def _refuse_unlike(entries: Sequence[Entry], same_server: bool) -> None:
                     f"{other.place} and {entry.place} cannot be pooled: {name} is {first} in one and {value} in the "
                     f"other. Make a leaderboard for each, or {remedy}."
                 )
+
+
+def _settings(e: Episode) -> str:
+    """A table exported in format version 1 has no settings, but its rows show their age: they lack `unusable`."""
+    return f"{e.settings or ''} {settings.RECORDS}={1 if e.unusable is None else 2}" if e.trace else e.settings or ""
 
 
 def _refuse_crowds(entries: Sequence[Entry]) -> None:

@@ -221,7 +221,7 @@ def test_with_a_scribe_the_script_takes_the_same_steps_whatever_the_format(run):
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ({"cuts": 90}, "cut at 90% comes after the last piece of work"),
+        ({"cuts": 90, "relay": 2}, "no room for 2 wipes"),
         ({"cuts": 75, "relay": 4}, "no room for 4 wipes"),
     ],
 )
@@ -252,3 +252,11 @@ def test_max_steps_caps_every_arm_and_never_raises_a_budget(run, tmp_path):
     with pytest.raises(UsageError, match="the cap on steps is 8 in one and 1000 in the other"):
         resume.leaderboard(capped, run(max_steps=1000, arms="control", memory="none"))
     assert loose.run.trace(loose.episodes[0].trace).begin.task.step_budget == 2 * toy.LENGTH
+
+
+@pytest.mark.parametrize("progress", ["milestones", "steps"])
+def test_a_late_cut_leaves_the_last_piece_of_work_to_the_successor(run, progress):
+    result = run(memory="none", cuts=99, arms="wipe", progress=progress)
+    wipe = result.episodes[-1]
+    cut = result.run.whole_trace(wipe.trace).moments()[wipe.cut_step]
+    assert wipe.reached and cut.milestones == 4

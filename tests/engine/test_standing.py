@@ -7,6 +7,7 @@ import pytest
 from support.command import command
 
 import resume
+from resume.analysis.csv_out import write_episodes
 
 INCOMPLETE = "Incomplete run"
 
@@ -28,9 +29,9 @@ def exported(path):
 
 
 def test_successes_that_finish_first_are_not_counted_until_the_tasks_before_them_are(run):
-    whole = run(seeds=12, cuts=50, arms="wipe", backbone="reference:slip=0.05", observation="elements")
+    whole = run(seeds=12, cuts=25, arms="wipe", backbone="reference:slip=0.1", observation="elements")
     wipes = [e for e in whole.episodes if e.arm == "wipe"]
-    slow = [e for e in wipes if e.seed > 3 and e.reached and not e.success]
+    slow = [e for e in wipes if e.seed > 3 and not e.success]
     first = slow[0].seed
     assert any(e.success for e in wipes if e.seed > first)
     path = without(whole.run, lambda e: e in slow)
@@ -76,3 +77,12 @@ def test_runs_with_different_caps_are_not_pooled_once_one_is_a_table(run):
     with pytest.raises(resume.UsageError, match="the cap on steps is 20 in one and none in the other"):
         resume.leaderboard(table, run(arms="control", memory="none"))
     assert len(resume.leaderboard(table, run(arms="control", memory="none", max_steps=20))) == 2
+
+
+def test_a_table_from_format_version_1_is_not_pooled_with_newer_prompts(run, tmp_path):
+    newer = run(arms="control")
+    older = newer.episodes[0].model_copy(update={"memory": "none", "unusable": None})
+    with (tmp_path / "old.csv").open("w") as file:
+        write_episodes([older], file)
+    with pytest.raises(resume.UsageError, match="the format version of the run is 1 in one and 2"):
+        resume.leaderboard(tmp_path / "old.csv", newer)

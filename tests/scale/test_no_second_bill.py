@@ -129,7 +129,7 @@ def test_a_changed_format_is_a_new_row_and_the_baselines_are_kept(keys, server, 
     path.write_text(before)
     calls = server.received
     assert resume.run(**keys).episodes == first.episodes and server.received == calls
-    with pytest.raises(UsageError, match="has changed since the row ./mine.py@2"):
+    with pytest.raises(UsageError, match=r"has changed since the row \./mine\.py@2"):
         resume.ablate(second, memory="./mine.py@2", field="marks")
 
 
@@ -138,7 +138,7 @@ def test_runs_whose_plug_ins_differ_only_in_a_helper_are_not_pooled(scripted, he
     first = resume.run(**keys)
     helper.write_text('MARK = "y"')
     second = resume.run(**keys | {"tasks": "parcels-again", "out": tmp_path / "other"})
-    with pytest.raises(UsageError, match="cannot be pooled: the version of the prompt .*mine.py"):
+    with pytest.raises(UsageError, match=r"cannot be pooled: the version of the prompt .*mine\.py"):
         resume.leaderboard(first, second)
 
 
@@ -159,7 +159,7 @@ def test_another_server_behind_the_same_name_is_not_pooled(keys, server):
     assert {e.model for e in first.episodes} == {"claude-sonnet-4-6"}
     with ModelServer(like_reference(toy.Toy())) as other:
         there = keys | {"base_url": other.url}
-        with pytest.raises(UsageError, match="was served by .* add --same-server"):
+        with pytest.raises(UsageError, match=r"was served by .* add --same-server"):
             resume.run(**there | {"seeds": 2})
         assert other.received == 0
         apart = resume.run(**there | {"tasks": "parcels-again", "out": "apart"})
@@ -233,7 +233,8 @@ def test_a_damaged_line_in_an_unfinished_trace_costs_at_most_its_own_call(keys, 
     path.write_text("".join([*lines[:damaged], lines[damaged][:25], "\0\0\n", *lines[damaged + 1 :]]))
     result = resume.run(**keys)
     assert (result.stopped, [e.success for e in result.episodes]) == (None, [True, True])
-    assert server.finished - len(server.paid) == (kind == "call")
+    assert server.finished == sum(e.model_calls for e in result.episodes) + (kind == "call")
+    assert result.episodes[0].model_calls == 2 * toy.LENGTH - 1
     trace = result.run.trace(path.stem)
     assert all(trace.prompt(call, result.run.screens) for call in trace.paid)
     assert path.with_suffix(".damaged").read_text().startswith(lines[damaged][:25])
@@ -248,5 +249,5 @@ def test_a_cap_with_a_comma(scripted, typed, cap):
 
 @pytest.mark.parametrize("typed", ["1,500", "2,250", "1.000"])
 def test_a_cap_that_could_mean_two_amounts_is_refused(scripted, typed):
-    with pytest.raises(UsageError, match="--max-cost.*could m"):
+    with pytest.raises(UsageError, match=r"--max-cost.*could m"):
         resume.run(**scripted, max_cost=typed)
