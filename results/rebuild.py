@@ -49,14 +49,14 @@ def write_files(folder: Path, data: Dataset) -> None:
 
 def ranking(data: Dataset) -> str:
     """With the successes at cuts that need a role, where the templates declare any."""
-    needy = [e for e in data.episodes if e.arm == "wipe" and _needs(e)]
+    needy = [e for e in data.episodes if e.arm == "wipe" and e.reached and _needs(e)]
     rows = []
     for row in sorted((row for row in data.rows if row.cut == "all"), key=lambda row: -(row.resumability or 0)):
         interval = "–" if row.ci_low is None else f"[{_number(row.ci_low)}, {_number(row.ci_high)}]"
-        rates = map(_number, (row.control_sr, row.wipe_sr, row.resumability))
+        rates = map(_number, (row.control_all, row.control_sr, row.wipe_sr, row.resumability))
         needed = [_share(e for e in needy if e.memory == row.memory)] if needy else []
         rows.append([f"`{row.memory}`", str(row.rank or "–"), str(row.tasks), *rates, interval, *needed])
-    head = ["Format", "Rank", "Tasks", "Control", "After a wipe", "Resumability", "95% interval"]
+    head = ["Format", "Rank", "Tasks", "Control, all tasks", "Control", "After a wipe", "Resumability", "95% interval"]
     return _markdown(head + ["Successes where a role is needed"] * bool(needy), rows)
 
 
@@ -74,7 +74,7 @@ def roles(data: Dataset) -> str:
 def counts(data: Dataset) -> str:
     rows = []
     for arm in dict.fromkeys(e.arm for e in data.episodes):
-        own = [e for e in data.episodes if e.arm == arm]
+        own = [e for e in data.episodes if e.arm == arm and e.reached is not False]
         forks = [e for e in own if e.reached]
         verified = f"{sum(e.fork == 'replay' for e in forks)} of {len(forks)}" if forks else ""
         rows.append([f"`{arm}`", _share(own), verified, str(sum(e.status == "error" for e in own))])

@@ -106,7 +106,7 @@ def _best(run: Run, outcome: Outcome) -> str:
     from resume.analysis.leaderboard import leaderboard
 
     scores: dict[str, list[float]] = {}
-    for row in leaderboard(run.annotated(run.episodes()), outcome):
+    for row in leaderboard(run.episodes(), outcome):
         if row.cut == "all" and row.resumability is not None:
             scores.setdefault(row.memory, []).append(row.resumability)
     if not scores:

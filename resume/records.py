@@ -131,13 +131,23 @@ class Episode(Frozen):
     model: str | None = None
     """The models that the servers said answered, separated by spaces."""
 
-    # These are not stored. They are worked out from the manifest for the analysis, and an exported table keeps them.
+    # These are not stored. They are worked out from the manifest when a run is read, and an exported table keeps them.
     settings: str | None = None
     """What rows must agree on to be compared, as `key=value` words."""
     planned: int | None = None
     """On how many tasks this row's format, arm, cut and field were to run."""
     ahead: bool | None = None
     """It finished ahead of a task that comes earlier in the schedule and is unfinished, so no rate counts it yet."""
+
+    def __eq__(self, other: object) -> bool:
+        """An episode stays the same episode when its run is extended, though the three columns above change."""
+        return isinstance(other, Episode) and self._stored() == other._stored()
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    def _stored(self) -> dict[str, object]:
+        return {name: value for name, value in self if name not in ("settings", "planned", "ahead")}
 
     @property
     def key(self) -> Key:

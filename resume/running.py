@@ -5,7 +5,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -42,8 +42,6 @@ class Result:
     """The episodes of this study that have no record yet."""
     awaiting_rerun: int
     """Forks in the run directory whose template has since switched to rerun."""
-    table: list[Episode] = field(repr=False)
-    """`episodes` with the columns that the analysis adds."""
 
     def __fspath__(self) -> str:
         """It will do wherever a run directory is asked for."""
@@ -53,7 +51,7 @@ class Result:
     def dataset(self) -> "Dataset":
         from resume.analysis.dataset import Dataset, by_series  # brings SciPy, which running does not need
 
-        return Dataset(self.table, self.study.outcome, by_series(self.unfinished), self.study.published)
+        return Dataset(self.episodes, self.study.outcome, by_series(self.unfinished), self.study.published)
 
     @property
     def leaderboard(self) -> "list[Row]":
@@ -98,7 +96,6 @@ def _run_study(study: Study, name: str, on_progress: Reporter | None) -> Result:
         stopped=None if driver.complete else gate.stopped,
         unfinished=keys - {episode.key for episode in held},
         awaiting_rerun=sum(episode.error == AWAITS_RERUN for episode in held),
-        table=[episode for episode in run.annotated(held) if episode.key in keys],
     )
 
 

@@ -161,16 +161,13 @@ class Run:
                 )
         if self.manifest.format_version == 1:
             current |= self._reruns_of_short_controls(current)
-        return [current[key] for key in sorted(current, key=lambda key: key.order)]
-
-    def annotated(self, episodes: Sequence[Episode]) -> list[Episode]:
-        """All of the run's `episodes` as a table needs them: with their settings, and their place in the plan."""
-        recorded, words = {episode.key for episode in episodes}, settings.of_rows(self.manifest)
-        planned, ahead = standing.of(self._studies(recorded), recorded, self.manifest.format_version == 1)
-        keys = (episode.key for episode in episodes)
+        words = settings.of_rows(self.manifest)
+        planned, ahead = standing.of(self._studies(current), current, self.manifest.format_version == 1)
         return [
-            e.model_copy(update={"settings": words(key), "planned": planned.get(key.series), "ahead": key in ahead})
-            for key, e in zip(keys, episodes, strict=True)
+            current[key].model_copy(
+                update={"settings": words(key), "planned": planned.get(key.series), "ahead": key in ahead}
+            )
+            for key in sorted(current, key=lambda key: key.order)
         ]
 
     def unfinished(self, episodes: Iterable[Episode]) -> set[Key]:

@@ -28,7 +28,7 @@ class Dataset:
 
     @classmethod
     def of(cls, run: Run) -> "Dataset":
-        episodes, study = run.annotated(run.episodes()), run.manifest.study
+        episodes, study = run.episodes(), run.manifest.study
         return cls(episodes, study.outcome, by_series(run.unfinished(episodes)), study.published)
 
     def on(self, outcome: Outcome | None) -> "Dataset":

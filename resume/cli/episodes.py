@@ -18,7 +18,7 @@ def episodes(
 
     opened = Run.open(run)
     outputs.check({"--csv": csv}, [opened.path])
-    finished = opened.annotated(opened.episodes())
+    finished = opened.episodes()
     outputs.write(csv, partial(write_episodes, finished))
     if lacking := len(opened.unfinished(finished)):
         planned = len(finished) + lacking

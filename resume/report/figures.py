@@ -17,9 +17,9 @@ from matplotlib.figure import Figure
 
 from resume import jsonl
 from resume.analysis.comparisons import control_rate
-from resume.analysis.dataset import Dataset
 from resume.analysis.headline import gaps, headline_name
 from resume.analysis.pairs import Group
+from resume.analysis.sources import gather
 from resume.analysis.tables import BASES, caveats, describe, printable
 from resume.records import Episode, Outcome
 from resume.report import conditions, plots
@@ -65,7 +65,7 @@ class Chart:
 
 def write_figures(episodes: Iterable[Episode], folder: str | Path, outcome: Outcome = "success") -> list[Path]:
     """Save every figure that these episodes allow, as SVG and PDF, and return the files."""
-    data = Dataset(list(episodes)).on(outcome)
+    data = gather(list(episodes)).on(outcome)
     return [path for chart in charts(analyse(data), data.caveats) for path in save(chart, Path(folder))]
 
 

@@ -2,12 +2,14 @@
 
 import shutil
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from support.command import command
 
 import resume
 from resume.analysis.csv_out import write_episodes
+from resume.report import write_figures
 
 INCOMPLETE = "Incomplete run"
 
@@ -86,3 +88,12 @@ def test_a_table_from_format_version_1_is_not_pooled_with_newer_prompts(run, tmp
         write_episodes([older], file)
     with pytest.raises(resume.UsageError, match="the format version of the run is 1 in one and 2"):
         resume.leaderboard(tmp_path / "old.csv", newer)
+
+
+def test_figures_made_from_bare_episodes_follow_the_same_rules(run, tmp_path):
+    path = without(run(seeds=3, cuts=50, arms="wipe").run, lambda e: (e.seed, e.arm) == (1, "wipe"))
+    episodes = resume.Run.open(path).episodes()
+    figure = next(file for file in write_figures(episodes, tmp_path / "figures") if file.suffix == ".svg")
+    assert INCOMPLETE in " ".join(" ".join(ElementTree.parse(figure).getroot().itertext()).split())
+    with pytest.raises(resume.UsageError, match="the cap on steps"):
+        write_figures([*episodes, *run(arms="control", memory="none", max_steps=20).episodes], tmp_path / "figures")
