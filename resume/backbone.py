@@ -1,5 +1,7 @@
 """The interface of a backbone: a prompt and a reply schema go in, a reply and its usage come out."""
 
+import hashlib
+import re
 from abc import ABC, abstractmethod
 from typing import ClassVar, Literal, Self
 
@@ -80,7 +82,7 @@ class Backbone(ABC):
     timeout: float | None = None
     """The seconds after which `complete` gives up by itself. The watchdog leaves a call alone for that long."""
     server: str | None = None
-    """Which server answers, if `base_url` alone does not say. It is recorded, so it holds no secret."""
+    """Which server answers, if `base_url` alone does not say. Of an address, only the host and port are recorded."""
 
     @abstractmethod
     def complete(self, prompt: Prompt, schema: type[BaseModel]) -> Completion:
@@ -100,3 +102,11 @@ class Backbone(ABC):
 
     def preflight(self) -> None:  # noqa: B027 - most backbones need no set-up
         """Raise `UsageError` if something is missing, such as a key. It spends nothing."""
+
+
+def server_name(server: str) -> str:
+    """A name as it is, and an address as its host and port. Its password and query are dropped, and its path hashed."""
+    if re.fullmatch(r"(?:[\w.\[\]-]|:(?=[\d:\]]))*(?:/[0-9a-f]{8})?", server):
+        return server
+    host, _, path = re.split("[?#]", server.split("://")[-1].rpartition("@")[2])[0].rstrip("/").partition("/")
+    return host if path in ("", "v1") else f"{host}/{hashlib.sha256(path.encode()).hexdigest()[:8]}"

@@ -36,6 +36,8 @@ class Cuts:
         """Whether to wipe now. `moments[n]` is how things stood after n steps."""
         if self.condition.overflow:
             return moments[-1].history_chars > self.condition.overflow
+        if 1 < len(self.task.milestones) <= moments[-1].milestones:  # No work is left, so any note would pass.
+            return False
         return any(self._step(share, moments) == len(moments) - 1 for share in shares(self.cut, self.condition.relay))
 
     def first_in(self, control: Trace) -> int | None:

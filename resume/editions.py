@@ -23,6 +23,8 @@ from resume.study import Study
 
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 _TEXTS = (".txt", ".md", ".prompt", ".j2", ".jinja", ".jinja2")
+_SHORTEST_PROMPT = 20
+"""A shorter text, such as a count that the plug-in keeps in a file, may be found in a constant by chance."""
 _IMPORTED: list[dict[Path, bytes]] = []
 """The files of each plug-in that this process has imported, as they were then."""
 
@@ -73,13 +75,13 @@ def _collect(module: ModuleType, files: dict[Path, bytes]) -> None:
         if path in files:
             continue
         files[path] = importing.read(path)
-        nodes = list(ast.walk(_parsed(files[path])))
-        waiting += [found for name in _imports(nodes, package) for found in _own_modules(name, family)]
-        files |= _texts_read(path, nodes)
+        tree = _parsed(files[path])
+        waiting += [found for name in _imports(tree, package) for found in _own_modules(name, family)]
+        files |= _texts_read(path, tree)
 
 
-def _imports(nodes: list[ast.AST], package: str) -> Iterator[str]:
-    for node in nodes:
+def _imports(tree: ast.AST, package: str) -> Iterator[str]:
+    for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -109,24 +111,45 @@ def _is_library(file: str) -> bool:
     return file.startswith(_STANDARD_LIBRARY) or "site-packages" in file or "dist-packages" in file
 
 
-def _texts_read(source: Path, nodes: list[ast.AST]) -> dict[Path, bytes]:
-    """Files that the source names and whose text it holds in a constant, such as a prompt. A log is not one of them."""
+def _texts_read(source: Path, tree: ast.AST) -> dict[Path, bytes]:
+    """The files, such as prompts, that the source reads into a constant. A log that it writes is not one of them."""
     modules = [sys.modules[name] for name, path in _loaded().items() if path == source]
     holders = [*modules, *(value for module in modules for value in vars(module).values() if inspect.isclass(value))]
-    held = {tuple(value.split()) for holder in holders for value in vars(holder).values() if isinstance(value, str)}
-    names = {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
-    folders = [source.parent, *(source.parent / name for name in names)]
+    constants = [value for holder in holders for value in vars(holder).values() if isinstance(value, str)]
+    read = {name for statement in _run_on_import(tree) if _reads(statement) for name in _strings(statement)}
+    names = _strings(tree)
+    folders = [source.parent, Path(), *(source.parent / name for name in names)]
     found = {}
-    for path in (folder / name for name in names if name.endswith(_TEXTS) for folder in folders):
-        with suppress(OSError, ValueError):
-            if (words := tuple(path.read_text("utf-8").split())) and words in held:
-                found[path.resolve()] = path.read_bytes()
+    for name in (name for name in names if name.endswith(_TEXTS)):
+        for path in [source.with_suffix(name)] if name in _TEXTS else [folder / name for folder in folders]:
+            with suppress(OSError, ValueError):
+                text = path.read_text("utf-8").strip()
+                if name in read or (len(text) > _SHORTEST_PROMPT and any(text in each for each in constants)):
+                    found[path.resolve()] = path.read_bytes()
     return found
+
+
+def _run_on_import(tree: ast.AST) -> Iterator[ast.stmt]:
+    for statement in getattr(tree, "body", ()):
+        if isinstance(statement, ast.ClassDef):
+            yield from _run_on_import(statement)
+        elif isinstance(statement, ast.Assign | ast.AnnAssign | ast.With):
+            yield statement
+
+
+def _reads(statement: ast.stmt) -> bool:
+    called = {node.attr for node in ast.walk(statement) if isinstance(node, ast.Attribute)}
+    return bool(called & {"read", "read_text", "read_bytes", "get_template"})
+
+
+def _strings(tree: ast.AST) -> set[str]:
+    return {node.value for node in ast.walk(tree) if isinstance(node, ast.Constant) and isinstance(node.value, str)}
 
 
 def _live_code(holder: Any, files: dict[Path, bytes], seen: set[int]) -> Iterator[object]:
     """A notebook has no file, so a class there is known by its code and by what that code names."""
-    if isinstance(holder, str | int):
+    texts = holder.values() if isinstance(holder, dict) else holder if isinstance(holder, tuple) else [None]
+    if isinstance(holder, str | int) or all(isinstance(text, str) for text in texts):
         yield holder
         return
     if id(holder) in seen:

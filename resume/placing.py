@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import os
+import re
 from pathlib import Path
 
 from resume import registry
@@ -26,16 +27,20 @@ def place(resolved: Resolved, name: str) -> tuple[Path, Resolved]:
             raise UsageError(obstacle)
         return path, named
 
+    numbered = (path for path in Path("runs").glob("*-*") if re.fullmatch(rf"{re.escape(name)}-\d+", path.name))
+    taken = [Path("runs", name), *sorted(numbered, key=lambda path: (len(path.name), path.name))]
     refusal = None
-    for path in (Path("runs", name if n == 1 else f"{name}-{n}") for n in itertools.count(1)):
+    for path in (path for path in taken if os.path.exists(path / MANIFEST)):
         named = _named_as_in(path, resolved)
         if not (obstacle := Run.obstacle(path, Manifest.of(named))):
-            break
+            return path, named
         if not refusal and _paid_for_the_same(path, resolved.study):
             refusal = obstacle
-    if refusal and not os.path.exists(path / MANIFEST):
-        raise UsageError(f"{refusal} This one would pay for the same tasks again; to do that, add --out {path}.")
-    return path, named
+    paths = (Path("runs", name if n == 1 else f"{name}-{n}") for n in itertools.count(1))
+    free = next(p for p in paths if not (os.path.exists(p / MANIFEST) or Run.obstacle(p, Manifest.of(resolved))))
+    if refusal:
+        raise UsageError(f"{refusal} This one would pay for the same tasks again; to do that, add --out {free}.")
+    return free, resolved
 
 
 def _named_as_in(path: Path, resolved: Resolved) -> Resolved:
@@ -59,13 +64,18 @@ def _as_held(name: str, held: Manifest) -> str:
 
 
 def _paid_for_the_same(path: Path, study: Study) -> bool:
-    if not (os.path.exists(path / MANIFEST) and os.path.exists(path / TRACES)):
-        return False
     held = Run.open(path).manifest
     models = _models([*held.study.backbones(), *held.servers]) & _models(study.backbones())
-    return bool(models and held.study.env == study.env and set(held.study.tasks) & set(study.tasks))
+    same_tasks = _bare(held.study.env)[0] == _bare(study.env)[0] and set(held.study.tasks) & set(study.tasks)
+    return bool(models and same_tasks and os.path.exists(path / TRACES))
 
 
-def _models(names: list[str]) -> set[str]:
-    """Without their options, and without the one backbone that is known to be free."""
-    return {registry.with_options(name, {}) for name in names if not registry.is_reference(name)}
+def _models(names: list[str]) -> set[tuple[str, ...]]:
+    """Leaves out the one backbone that is known to be free."""
+    return {_bare(name) for name in names if not registry.is_reference(name)}
+
+
+def _bare(spec: str) -> tuple[str, ...]:
+    """A spec without its options, and without the folder of its file, which can be spelled in many ways."""
+    name, words, _ = registry.split(spec)
+    return Path(name).name, *words

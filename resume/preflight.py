@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from resume import editions, prompts, registry
-from resume.backbone import Usage
+from resume.backbone import Usage, server_name
 from resume.cuts import point, shares
 from resume.environment import Suite
 from resume.errors import StudyWarning, UsageError, unknown
@@ -148,8 +148,8 @@ def _under_their_names(study: Study) -> Study:
 def _server(spec: str, suite: Suite, base_url: str | None) -> str:
     backbone = registry.make_backbone(spec, suite, base_url)
     if backbone.server is None and "base_url" in inspect.signature(type(backbone)).parameters:
-        return base_url or ""
-    return backbone.server if isinstance(backbone.server, str) else ""
+        return server_name(base_url or "")
+    return server_name(backbone.server) if isinstance(backbone.server, str) else ""
 
 
 def _matches(template: Template, pattern: str) -> bool:

@@ -6,6 +6,7 @@ It is `key=value` words. Rows that would share a table are refused if they give 
 from collections.abc import Callable
 from functools import cache
 
+from resume.backbone import server_name
 from resume.manifest import Manifest
 from resume.records import Key
 from resume.registry import is_reference
@@ -45,7 +46,7 @@ def of_rows(manifest: Manifest) -> Callable[[Key], str]:
             if name and not is_reference(name):
                 values[f"{part}_version"] = versions.get(name)
                 # Format version 1 recorded only the address that the study gave.
-                values[f"{part}_server"] = manifest.servers.get(name, study.base_url) or "default"
+                values[f"{part}_server"] = manifest.servers.get(name, server_name(study.base_url or "")) or "default"
                 values[f"{part}_model"] = "+".join(sorted(manifest.answered.get(name, ()))) or None
         return " ".join(f"{key}={'_'.join(str(value).split())}" for key, value in values.items() if value is not None)
 

@@ -51,9 +51,11 @@ class Dataset:
     def _incomplete(self) -> Iterator[str]:
         done, lacking = len(self.episodes), sum(self.unfinished.values())
         if lacking:
+            short = sorted({key.memory for key, count in self.unfinished.items() if count})
+            which = "" if {episode.memory for episode in self.episodes} <= set(short) else f" of {', '.join(short)}"
             yield (
                 f"Incomplete run: {done:,} of {plural(done + lacking, 'planned episode')} finished. "
-                "It stopped early, is still going or has lost rows, so these numbers will change."
+                f"It stopped early, is still going or has lost rows, so the numbers{which} are not final."
             )
         if ahead := sum(bool(episode.ahead) for episode in self.episodes):
             yield f"Successes end first, so the {plural(ahead, 'episode')} past the last whole task do not count yet."

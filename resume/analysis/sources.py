@@ -35,14 +35,14 @@ def load(sources: Sequence[Path], keep_first: bool = False, same_server: bool = 
     """
     entries: list[Entry] = []
     runs: list[Run] = []
-    tabled: list[Episode] = []
+    absent = Counter[Key]()
     for source in sources:
         if source.is_dir():
             runs.append(Run.open(source))
             found = [Entry(source, None, episode) for episode in runs[-1].episodes()]
         else:
             found = [Entry(source, line, episode) for line, episode in read_episodes(source)]
-            tabled += [entry.episode for entry in found]
+            absent += _absent([entry.episode for entry in found])
         if keep_first:
             earlier = _index(entries)
             found = [entry for entry in found if not _matches(earlier, entry.episode.key.control, entry.episode)]
@@ -54,8 +54,7 @@ def load(sources: Sequence[Path], keep_first: bool = False, same_server: bool = 
         raise UsageError("\n".join(problems[:MOST_NAMED] + more))
     episodes, studies = [entry.episode for entry in entries], [run.manifest.study for run in runs]
     # A run knows which episodes it lacks. A table says only how many it should have.
-    lacking = by_series({key for run in runs for key in run.unfinished(episodes)})
-    lacking |= _planned(tabled) - by_series(episode.key for episode in episodes)
+    lacking = by_series({key for run in runs for key in run.unfinished(episodes)}) + absent
     return Dataset(
         episodes,
         outcome="score" if {study.outcome for study in studies} == {"score"} else "success",
@@ -67,14 +66,15 @@ def load(sources: Sequence[Path], keep_first: bool = False, same_server: bool = 
 def gather(episodes: Sequence[Episode]) -> Dataset:
     """Episodes that a program has put together, under the same rules for pooling."""
     _refuse_unlike([Entry(f"an episode of {e.memory}", None, e) for e in episodes], same_server=False)
-    return Dataset(episodes, unfinished=_planned(episodes) - by_series(episode.key for episode in episodes))
+    return Dataset(episodes, unfinished=_absent(episodes))
 
 
-def _planned(episodes: Sequence[Episode]) -> Counter[Key]:
+def _absent(episodes: Sequence[Episode]) -> Counter[Key]:
+    """By series, how many fewer rows there are than their `planned` column says."""
     planned = Counter[Key]()
     for episode in episodes:
         planned[episode.key.series] = max(planned[episode.key.series], episode.planned or 0)
-    return planned
+    return planned - by_series(episode.key for episode in episodes)
 
 
 def _index(entries: Sequence[Entry]) -> dict[Key, dict[str | None, Entry]]:

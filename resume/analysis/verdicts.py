@@ -76,6 +76,11 @@ def _about_formats(formats: Mapping[str, Arms], note_only: bool, outcome: Outcom
     wipes = {memory: arms.against_control("wipe") for memory, arms in formats.items() if memory != "none"}
     wipes = {memory: pairs for memory, pairs in wipes.items() if any(measure(c) for _, c in counted(pairs).values())}
     samples = _on_shared_tasks(wipes, measure)
+    unknown = [
+        memory
+        for memory, arms in formats.items()
+        if memory not in (*wipes, "none") and (arms.withheld or _has_errors(arms.against_control("wipe")))
+    ]
     for claim, least, judge in (("gap", 2, _gap), ("ranking", 3, _ranking)):
         if note_only:
             finding = {"evidence": "With context=note-only the ratio is trivial."}
@@ -83,6 +88,9 @@ def _about_formats(formats: Mapping[str, Arms], note_only: bool, outcome: Outcom
             finding = {"evidence": f"It takes {least} formats besides none, with a resumability on the same tasks."}
         else:
             finding = _too_few(next(iter(samples.values())).wipes.low) or judge(samples, outcome)
+            # Two formats are enough to support the first claim. Every other verdict is about all of them.
+            if (claim, finding.get("verdict")) != ("gap", "supported"):
+                finding = _left_open(finding, unknown)
         yield {"claim": claim, **finding}
 
 
@@ -137,7 +145,29 @@ def _about_fields(formats: Mapping[str, Arms]) -> Iterator[Finding]:
     if not subjects:
         yield {"claim": "fingerprints", "evidence": "It takes two ablated fields, with labelled failures."}
     for memory, fields in subjects.items():
-        yield {"claim": "fingerprints", "memory": memory, **_distinct(fields, SHARE / len(subjects))}
+        finding, arms = _distinct(fields, SHARE / len(subjects)), formats[memory]
+        if finding.get("verdict") == "supported":
+            others = (
+                name for arm, name in arms.forks if arm == "ablate" and name not in fields and _alike(name, fields)
+            )
+            finding = _left_open(finding, [name for name in others if _has_errors(against_wipe(arms, "ablate", name))])
+        yield {"claim": "fingerprints", "memory": memory, **finding}
+
+
+def _alike(name: str, fields: Iterable[str]) -> bool:
+    """Whether it is a single field of the same kind as these, which are all roles or all a format's own names."""
+    return not set("+:") & set(name) and (name in ROLES) == (next(iter(fields)) in ROLES)
+
+
+def _has_errors(pairs: Pairs) -> bool:
+    return not all(both.whole for both in reached(pairs).values())
+
+
+def _left_open(finding: Finding, unknown: list[str]) -> Finding:
+    """A verdict on all formats or fields cannot stand while errors leave one of them without a result."""
+    if not (unknown and finding.get("verdict") in ("supported", "refuted")):
+        return finding
+    return {"verdict": "undecided", "evidence": f"Errors leave {', '.join(unknown)} without a result."}
 
 
 def _fields(arms: Arms) -> dict[str, Pairs]:

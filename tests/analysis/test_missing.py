@@ -121,3 +121,21 @@ def test_a_stored_format_whose_replies_were_mostly_unusable_has_no_score():
     rows = pooled(dead + study(always, model_calls=20, malformed=1, refusals=0, truncated=0))
     assert (rows["dead"].resumability, rows["dead"].reason) == (None, "most of the backbone's replies were unusable")
     assert (rows["notes"].resumability, rows["notes"].unusable) == (1, 0.05)
+
+
+def test_a_format_that_errors_leave_without_a_result_holds_back_a_verdict_on_all():
+    design = {"templates": 30, "seeds": 20}
+    two = study(always, memory="a", **design) + study(always, memory="b", **design)
+    assert verdicts(two)[0].verdict == "refuted"
+    gap = verdicts(two + losing_failures(study(never, memory="c", **design)))[0]
+    assert (gap.verdict, gap.evidence) == ("undecided", "Errors leave c without a result.")
+
+
+def test_so_does_a_field():
+    base = study(always, templates=20, seeds=10)
+    both = ablated(base, "bindings", lambda t, s: "wrong_parameter") + ablated(
+        base, "progress", lambda t, s: "goal_drift"
+    )
+    assert verdicts(base + both)[2].verdict == "supported"
+    lost = losing_failures(ablated(base, "belief", lambda t, s: "wrong_parameter"))
+    assert verdicts(base + both + lost)[2].verdict == "undecided"

@@ -4,6 +4,7 @@ import pytest
 from support import toy
 
 import resume
+from resume import registry
 from resume.backbone import Completion
 from resume.errors import StudyWarning, UsageError
 from resume.prompts import Decision
@@ -260,3 +261,11 @@ def test_a_late_cut_leaves_the_last_piece_of_work_to_the_successor(run, progress
     wipe = result.episodes[-1]
     cut = result.run.whole_trace(wipe.trace).moments()[wipe.cut_step]
     assert wipe.reached and cut.milestones == 4
+
+
+@pytest.mark.parametrize("progress", ["milestones", "steps"])
+def test_nothing_is_wiped_once_every_milestone_holds(run, monkeypatch, progress):
+    kind = type(registry.make_suite(toy.SPEC).make("parcels"))
+    monkeypatch.setattr(kind, "milestones_held", lambda env: min(3 * max(env.steps - 4, 0), 5))
+    result = run(memory="none", cuts=50, arms="wipe", progress=progress)
+    assert result.episodes[-1].reached is False and result.leaderboard[-1].resumability is None

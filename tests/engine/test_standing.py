@@ -50,6 +50,13 @@ def test_a_stopped_extension_takes_nothing_from_the_study_that_was_finished(run)
     extended = run(seeds=3, cuts=50, arms="wipe", memory="checkpoint,none", out=path).run
     rows = pooled(without(extended, lambda e: (e.memory, e.seed, e.arm) == ("none", 1, "wipe")))
     assert (rows["checkpoint"]["tasks"], rows["none"]["tasks"]) == (3, 1)
+    assert "the numbers of none are not final" in " ".join(command("leaderboard", path).out.split())
+
+
+def test_a_whole_run_does_not_cover_for_a_stopped_one_that_is_merged_with_it(run):
+    whole = run(seeds=3, cuts=50, arms="wipe").run.path
+    table = exported(without(run(seeds=3, cuts=50, arms="wipe", tasks="parcels-again").run, lambda e: e.seed))
+    assert f"{INCOMPLETE}: 8 of 12" in command("leaderboard", whole, table).out
 
 
 def test_a_run_with_no_whole_task_still_has_its_tables_and_report(run):

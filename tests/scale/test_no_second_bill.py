@@ -1,5 +1,6 @@
 """Repeating a command with a small change pays for nothing twice, and pools nothing unlike."""
 
+import shutil
 import sys
 from pathlib import Path
 
@@ -100,6 +101,52 @@ def test_a_study_that_repeats_no_paid_work_gets_a_folder_of_its_own(keys):
     studies = [{"backbone": "reference", "base_url": None}, {}, {"backbone": "anthropic:other"}, {"tasks": "unstable"}]
     names = [resume.run(**keys | {"arms": "control"} | study).run.path.name for study in studies]
     assert names == ["quick-toy", "quick-toy-2", "quick-toy-3", "quick-toy-4"]
+
+
+def test_a_run_is_found_although_an_earlier_folder_has_been_deleted(keys, server):
+    free = resume.run(**keys | {"backbone": "reference", "base_url": None, "arms": "control"}).run.path
+    first, calls = resume.run(**keys), server.received
+    shutil.rmtree(free)
+    assert (resume.run(**keys).run.path, server.received) == (first.run.path, calls)
+
+
+def test_another_spelling_of_a_plug_ins_path_is_refused_and_not_paid_for(keys, server):
+    shutil.copy(toy.__file__, "toy.py")
+    resume.run(**keys | {"env": "./toy.py:Toy"})
+    calls = server.received
+    with pytest.raises(UsageError, match="would pay for the same tasks again"):
+        resume.run(**keys | {"env": "toy.py"})
+    assert server.received == calls
+
+
+@pytest.mark.parametrize(
+    ("file", "reading"),
+    [
+        ("rules.txt", 'RULES = "Rules: " + (HERE / "rules.txt").read_text()'),
+        ("rules.txt", 'FILE = HERE / "rules.txt"\nRULES = "Rules: " + FILE.read_text()'),
+        ("worded.txt", 'RULES = Path(__file__).with_suffix(".txt").read_text()'),
+        ("rules.j2", 'import jinja2\nRULES = jinja2.Template((HERE / "rules.j2").read_text())'),
+    ],
+)
+def test_a_prompt_file_is_part_of_a_formats_version(scripted, tmp_path, file, reading):
+    head = "from pathlib import Path\nfrom resume.memories.none import NoNote\nHERE = Path(__file__).parent"
+    (tmp_path / "worded.py").write_text(f"{head}\n{reading}\nclass Worded(NoNote): ...")
+    rows = set()
+    for words in ("Keep every code that you see.", "Keep nothing at all of what you see."):
+        (tmp_path / file).write_text(words)
+        rows |= set(resume.run(**scripted | {"memory": tmp_path / "worded.py", "arms": "control"}).study.memory)
+    assert len(rows) == 2
+
+
+def test_a_plug_ins_server_is_recorded_without_its_secrets(scripted, tmp_path):
+    (tmp_path / "remote.py").write_text(
+        "from resume.reference.backbone import Reference\n"
+        "class Remote(Reference):\n"
+        "    server = 'http://me:hunter2@127.0.0.1:9/hunter3/v1?key=hunter4'"
+    )
+    run = resume.run(**scripted | {"backbone": tmp_path / "remote.py", "arms": "control"}).run
+    recorded = (run.path / "manifest.json").read_text() + command("episodes", run.path).out
+    assert "backbone_server=127.0.0.1:9/" in recorded and "hunter" not in recorded
 
 
 def test_a_comment_in_a_plug_in_changes_nothing(keys, server, helper):
