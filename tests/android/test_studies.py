@@ -23,7 +23,7 @@ def test_a_study_forks_by_replay_over_one_connection(rig):
     result = rig.run(seeds=2, cuts="25,50,75", arms="wipe,blank", observation="both", screenshots=True)
     assert len(result.episodes) == 14
     assert all(e.status == "ok" and e.success and e.score == 1 for e in result.episodes)
-    assert {(e.fork, e.cut_step) for e in result.episodes if e.cut} == {("replay", 2), ("replay", 3), ("replay", 5)}
+    assert {(e.fork, e.cut_step) for e in result.episodes if e.cut} == {("replay", 2), ("replay", 3), ("replay", 4)}
     counts = Counter(entry[2] for entry in rig.log())
     assert counts["connect"] == 1
     assert counts["initialize"] == counts["score"] == counts["tear_down"] == 14

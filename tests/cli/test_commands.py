@@ -39,7 +39,7 @@ def in_empty_folder(tmp_path, monkeypatch):
         ("run --cuts 0", "from 1 to 99"),
         ("run --cuts 25,100", "from 1 to 99"),
         ("run --cuts -5", "from 1 to 99"),
-        ("run --env miniwob --tasks login-user --max-steps 3", "75% of login-user comes after step 3"),
+        ("run --env miniwob --tasks login-user --max-steps 2", "50% of login-user comes after step 2"),
         ("run --max-steps 0", "--max-steps"),
         ("run --seeds 0", "--seeds"),
         ("run --max-cost nan", "--max-cost"),

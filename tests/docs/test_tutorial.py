@@ -61,8 +61,7 @@ def test_an_edited_format_is_not_pooled_with_its_old_episodes(folder):
     keys = {"env": toy.SPEC, "memory": "./todo.py", "arms": "control", "seeds": 1, "out": "run"}
     resume.run(**keys)
     (folder / "todo.py").write_text((folder / "todo.py").read_text().replace("by name", "in full"))
-    with pytest.raises(resume.UsageError, match="different study"):
-        resume.run(**keys)
+    assert {episode.memory for episode in resume.run(**keys).episodes} == {"./todo.py@2"}
 
 
 def test_the_api_works_as_in_a_notebook(folder):
@@ -83,7 +82,7 @@ first = resume.run(**keys)
 assert first.leaderboard[0].resumability == 1
 assert resume.run(**keys).run.path == first.run.path
 RULES += " Be brief."
-assert resume.run(**keys).run.path != first.run.path
+assert resume.run(**keys).study.memory == ("__main__.Todo@2",)
 """
     assert "# Current screen" in python(folder, "-c", cells)
 

@@ -5,7 +5,6 @@ from PIL import Image as Picture
 from support.formats import Canned, screen, step, text
 
 from resume.ablation import ablate
-from resume.budget import measure
 from resume.errors import Unusable, UsageError
 from resume.registry import make_memory
 from resume.screen import Image
@@ -50,7 +49,7 @@ def test_the_crop_is_the_chosen_region_of_the_chosen_screen(side, colour):
     crop = MEMORY.render(note)[-1]
     assert crop.size == (104, 54)
     assert Picture.open(io.BytesIO(crop.png)).getpixel((52, 27)) == colour
-    assert measure(MEMORY, note).images == 1
+    assert sum(isinstance(part, Image) for part in MEMORY.render(note)) == 1
 
 
 def test_a_box_is_on_the_models_own_scale_and_is_held_to_the_screen():

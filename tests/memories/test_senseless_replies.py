@@ -25,6 +25,9 @@ class Babbler:
     def __init__(self):
         self.chance = random.Random(0)
 
+    def frame(self, size):
+        return size
+
     def ask(self, rules, parts, schema):
         return schema.model_validate(self.any(schema))
 

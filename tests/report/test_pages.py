@@ -143,7 +143,7 @@ def test_an_unreached_cut_is_explained_and_elements_stand_in_for_screenshots(pag
     write_report(run)
     open_first(page, run, "arm=wipe")
     expect(page.locator(".heads")).to_contain_text("cut by size")
-    expect(page.locator(".notice")).to_contain_text("keeps the control's outcome")
+    expect(page.locator(".notice")).to_contain_text("this arm counts in no rate")
     expect(page.locator("#step-1 .elements .target")).to_have_text("button Reveal")
 
 
