@@ -11,7 +11,7 @@ sys.path[0] = str(Path(__file__).parents[1] / "tests")
 
 from support import planted
 
-from resume import registry
+from resume.plugins import registry
 
 
 def main(seed: int) -> None:

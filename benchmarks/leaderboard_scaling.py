@@ -18,11 +18,11 @@ from rich.console import Console
 
 from resume.analysis import csv_in
 from resume.analysis.csv_out import write_episodes, write_leaderboard
-from resume.analysis.findings import finding_tables
-from resume.analysis.headline import headline_tables
 from resume.analysis.sources import load
-from resume.analysis.terminal import print_tables
-from resume.records import Episode
+from resume.report.findings import finding_tables
+from resume.report.headline import headline_tables
+from resume.report.terminal import print_tables
+from resume.rundir.records import Episode
 
 ARMS = [("control", None), *product(("wipe", "blank", "sham"), (25, 50, 75))]
 LIMIT = 13

@@ -17,11 +17,11 @@ from activity_frames.db import Database
 from activity_frames.frames import build_frames
 
 from resume.capture.database import Writer, read_capture
+from resume.core.screen import Screen
 from resume.ledger.compiler import compile_rows
 from resume.ledger.model import Event
 from resume.ledger.output import to_json
 from resume.ledger.pages import read_url
-from resume.screen import Screen
 
 PLACES = [
     ("Editor", ""), ("Terminal", ""), ("Spreadsheet", ""), ("Browser", "https://github.com/a/b/pull/{}"),

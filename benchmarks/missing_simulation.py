@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from resume import standing
 from resume.analysis.leaderboard import leaderboard
-from resume.records import Episode
-from resume.schedule import schedule
-from resume.study import Study
+from resume.rundir import standing
+from resume.rundir.records import Episode
+from resume.study.model import Study
+from resume.study.schedule import schedule
 
 CONTROL = 0.6
 DIFFICULTY = 4

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
+from resume.core.task import Role
 from resume.reference.mind import Mind
-from resume.task import Role
 
 _WORDS = r'[^"`|\n]+?'
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from resume.core.task import Role
 from resume.prompts import read_instruction
 from resume.reference.facts import read_facts
-from resume.task import Role
 
 _STEP = re.compile(r"^# The step\n(.*?)^# Screen after the step$", re.M | re.S)
 _CLAUSE_END = re.compile(r"(?<=[.;!?])\s+|,\s+(?:and\s+)?then\s+|\n+")

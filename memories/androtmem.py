@@ -6,12 +6,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field
 
-from resume.memory import Memory, Scribe, Step
+from resume.core.memory import Memory, Scribe, Step
+from resume.core.roles import TagEntries
+from resume.core.screen import Part
+from resume.core.task import Role
+from resume.core.view import read_screens
 from resume.reference.facts import read_facts
-from resume.roles import TagEntries
-from resume.screen import Part
-from resume.task import Role
-from resume.view import read_screens
 
 from ._scripted import clauses, closest, latest_step
 

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from resume.memory import Memory, Scribe, Step
-from resume.notes import outline
-from resume.roles import Tag
+from resume.core.memory import Memory, Scribe, Step
+from resume.core.notes import outline
+from resume.core.roles import Tag
 
 RULES = """\
 You keep the checkpoint of an agent that operates a graphical interface. The agent may be replaced \

@@ -6,14 +6,14 @@ from typing import Annotated, ClassVar
 
 from pydantic import BaseModel, Field
 
+from resume.core.memory import Memory, Scribe, Step
+from resume.core.roles import Tag
+from resume.core.screen import Part
 from resume.ledger.budget import drop_least
 from resume.ledger.compiler import PUBLISHED, compile_rows
 from resume.ledger.model import Frame, Ledger, Page, Settings
 from resume.ledger.output import to_block
 from resume.ledger.steps import STEP_SECONDS, capture
-from resume.memory import Memory, Scribe, Step
-from resume.roles import Tag
-from resume.screen import Part
 
 
 class Entities(BaseModel):

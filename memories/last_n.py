@@ -5,8 +5,8 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from resume.memory import Memory, Scribe, Step
-from resume.screen import Part, Screen
+from resume.core.memory import Memory, Scribe, Step
+from resume.core.screen import Part, Screen
 
 
 class PastStep(BaseModel):

@@ -8,13 +8,13 @@ from typing import Annotated, Literal, Self
 from PIL import Image as Picture
 from pydantic import BaseModel, Field
 
-from resume.budget import shown_chars
+from resume.core.budget import shown_chars
+from resume.core.memory import Memory, Scribe, Step
+from resume.core.roles import Tag
+from resume.core.screen import Image, Part, Screen, Size
+from resume.core.view import read_screens
 from resume.errors import Unusable
-from resume.memory import Memory, Scribe, Step
 from resume.reference.facts import read_facts
-from resume.roles import Tag
-from resume.screen import Image, Part, Screen, Size
-from resume.view import read_screens
 
 from ._prose import one_line, span, without_start
 from ._scripted import closest, latest_step, stated

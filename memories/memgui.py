@@ -7,12 +7,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field
 
-from resume.memory import Memory, Scribe, Step
-from resume.notes import outline, written
+from resume.core.memory import Memory, Scribe, Step
+from resume.core.notes import outline, written
+from resume.core.roles import Tag
+from resume.core.screen import Part
+from resume.core.view import read_screens
 from resume.reference.facts import read_facts
-from resume.roles import Tag
-from resume.screen import Part
-from resume.view import read_screens
 
 from ._prose import one_line, span
 from ._scripted import latest_step, stated

@@ -5,10 +5,10 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel
 
-from resume.memory import Memory, Scribe, Step
-from resume.notes import outline, written
-from resume.roles import Tag
-from resume.screen import Part
+from resume.core.memory import Memory, Scribe, Step
+from resume.core.notes import outline, written
+from resume.core.roles import Tag
+from resume.core.screen import Part
 
 from ._prose import without_start
 from ._scripted import stated

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from resume.memory import Memory, Scribe, Step
+from resume.core.memory import Memory, Scribe, Step
 
 
 class Nothing(BaseModel):

@@ -11,11 +11,11 @@ from typing import Annotated
 
 from pydantic import BaseModel
 
-from resume.actions import quote
-from resume.memory import Memory, Scribe, Step
-from resume.notes import written
-from resume.roles import Tag
-from resume.screen import Part, Screen
+from resume.core.action import quote
+from resume.core.memory import Memory, Scribe, Step
+from resume.core.notes import written
+from resume.core.roles import Tag
+from resume.core.screen import Part, Screen
 
 from ._prose import one_line, span
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from resume.memory import Memory, Scribe, Step
-from resume.screen import Part
+from resume.core.memory import Memory, Scribe, Step
+from resume.core.screen import Part
 
 from ._prose import without_start
 

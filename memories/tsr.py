@@ -6,11 +6,11 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, Field
 
-from resume.memory import Memory, Scribe, Step
-from resume.notes import drop_oldest, outline, written
+from resume.core.memory import Memory, Scribe, Step
+from resume.core.notes import drop_oldest, outline, written
+from resume.core.roles import Tag
+from resume.core.screen import Part
 from resume.reference.facts import read_facts
-from resume.roles import Tag
-from resume.screen import Part
 
 from ._scripted import clauses, closest, latest_step
 

@@ -9,13 +9,14 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
-from resume import Episode, registry
+from resume import Episode
 from resume.analysis import ablation
 from resume.analysis.csv_out import write_leaderboard, write_results
 from resume.analysis.dataset import Dataset
 from resume.analysis.sources import load
+from resume.core.task import ROLES, Role, Template
+from resume.plugins import registry
 from resume.report import write_figures
-from resume.task import ROLES, Role, Template
 
 TABLE = re.compile(r"(?m)^(<!-- (\w+) (\S+) -->\n)(?:\|.*\n)*")
 """A comment that names a kind of table and a folder, and the table under it."""

@@ -7,28 +7,28 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from resume.ablating import ablate as ablate
-    from resume.actions import Action as Action
     from resume.api import check_memory as check_memory
     from resume.api import episodes as episodes
     from resume.api import failure_matrix as failure_matrix
     from resume.api import leaderboard as leaderboard
     from resume.api import plan as plan
     from resume.backbone import Backbone as Backbone
-    from resume.environment import Environment as Environment
-    from resume.environment import Suite as Suite
+    from resume.core.action import Action as Action
+    from resume.core.environment import Environment as Environment
+    from resume.core.environment import Suite as Suite
+    from resume.core.memory import Memory as Memory
+    from resume.core.memory import Scribe as Scribe
+    from resume.core.memory import Step as Step
+    from resume.core.roles import Tag as Tag
+    from resume.core.roles import TagEntries as TagEntries
+    from resume.core.screen import Screen as Screen
     from resume.errors import UsageError as UsageError
-    from resume.memory import Memory as Memory
-    from resume.memory import Scribe as Scribe
-    from resume.memory import Step as Step
-    from resume.records import Episode as Episode
     from resume.report import write_report as write_report
-    from resume.roles import Tag as Tag
-    from resume.roles import TagEntries as TagEntries
-    from resume.running import Result as Result
-    from resume.running import run as run
-    from resume.screen import Screen as Screen
-    from resume.store import Run as Run
+    from resume.rundir.records import Episode as Episode
+    from resume.rundir.store import Run as Run
+    from resume.runner.ablating import ablate as ablate
+    from resume.runner.running import Result as Result
+    from resume.runner.running import run as run
 
 _EXPORTS = {
     "ablating": ["ablate"],

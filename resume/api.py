@@ -4,18 +4,18 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from resume import registry
 from resume.analysis import ablation, power, sources
 from resume.analysis.dataset import Dataset
 from resume.conformance.memory import check_memory as findings_for
-from resume.environment import Finding
+from resume.core.environment import Finding
+from resume.core.memory import Memory
+from resume.core.screen import Frozen
 from resume.errors import UsageError
-from resume.estimate import design_of, estimate, planned_study
-from resume.memory import Memory
-from resume.records import Outcome
-from resume.running import Result
-from resume.screen import Frozen
-from resume.store import RunPath
+from resume.plugins import registry
+from resume.rundir.records import Outcome
+from resume.rundir.store import RunPath
+from resume.runner.estimate import design_of, estimate, planned_study
+from resume.runner.running import Result
 
 Source = RunPath
 """A run directory, an episodes CSV, or what `run` or `ablate` returned."""

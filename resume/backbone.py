@@ -7,8 +7,8 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import BaseModel
 
+from resume.core.screen import Frozen, Image, Size
 from resume.errors import Broken
-from resume.screen import Frozen, Image, Size
 
 Stop = Literal["end", "truncated", "refusal", "context_full"]
 

@@ -9,10 +9,10 @@ from typing import Annotated, Any, Literal
 from pydantic import AliasChoices, BaseModel, Field, create_model
 from pydantic.json_schema import SkipJsonSchema
 
-from resume.actions import MEANINGS, Action, ActionType
 from resume.backbone import Prompt
-from resume.screen import Part, Screen
-from resume.view import Observation, View
+from resume.core.action import MEANINGS, Action, ActionType
+from resume.core.screen import Part, Screen
+from resume.core.view import Observation, View
 
 VERSION = "3"
 """Raised whenever a change here could change what a model does."""

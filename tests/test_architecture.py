@@ -51,7 +51,7 @@ def broken_rules(path, source):
         plug_in = within(name, *(f"resume.{folder}" for folder in PLUG_INS))
         if within(name, *PLUG_INS, *NOT_INSTALLED):
             yield f"{name} is not installed under that name"
-        elif top == "resume" and plug_in and (path != "resume/registry.py" or relative is not None):
+        elif top == "resume" and plug_in and (path != "resume/plugins/registry.py" or relative is not None):
             yield f"the engine reaches {name} only through the registry, by name"
         elif top != "resume" and plug_in and not within(name, own):
             yield f"{top} must not import {name}"
@@ -75,18 +75,18 @@ def test_the_source_keeps_the_rules(folder):
 @pytest.mark.parametrize(
     "path,source,rule",
     [
-        ("resume/agent.py", "from resume.memories.tsr import Tsr", "only through the registry"),
+        ("resume/agents/builtin.py", "from resume.memories.tsr import Tsr", "only through the registry"),
         ("resume/cli/run.py", "def run():\n    from .. import envs", "only through the registry"),
-        ("resume/agent.py", "importlib.import_module('resume.envs.office')", "only through the registry"),
-        ("resume/registry.py", "import resume.envs.office", "only through the registry"),
-        ("resume/agent.py", "import envs.office", "not installed"),
+        ("resume/agents/builtin.py", "importlib.import_module('resume.envs.office')", "only through the registry"),
+        ("resume/plugins/registry.py", "import resume.envs.office", "only through the registry"),
+        ("resume/agents/builtin.py", "import envs.office", "not installed"),
         ("envs/office/suite.py", "from support import toy", "not installed"),
         ("memories/tsr.py", "from resume.envs.office import pages", "must not import"),
         ("envs/office/suite.py", "from ...memories import tsr", "must not import"),
         ("memories/tsr.py", "from ..memory import Memory", "absolutely"),
         ("envs/office/suite.py", "from resume.envs.browser.env import BrowserEnv", "relatively"),
         ("resume/analysis/pairs.py", "from resume import running", "only the run directory"),
-        ("resume/report/build.py", "from resume.registry import make_suite", "only the run directory"),
+        ("resume/report/build.py", "from resume.plugins.registry import make_suite", "only the run directory"),
     ],
 )
 def test_each_way_of_breaking_them_is_found(path, source, rule):

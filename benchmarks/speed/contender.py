@@ -35,7 +35,7 @@ class Ours:
         self.env.reset(seed=seed)
 
     def click(self):
-        from resume.actions import Action
+        from resume.core.action import Action
 
         roles = [element.role for element in self.env.screen.elements]
         self.env.step(Action(type="click", element=roles.index("checkbox")))

@@ -15,7 +15,7 @@ from support import toy
 from support.model_server import KEY, ModelServer, like_reference
 from support.processes import PATIENCE, resume_run, started, wait_until
 
-from resume.store import Run
+from resume.rundir.store import Run
 
 DELAY = 2.0
 CROWD = 16

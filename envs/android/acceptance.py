@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
 
-from resume.actions import Action
-from resume.environment import Finding
+from resume.core.action import Action
+from resume.core.environment import Finding
 from resume.errors import Broken, Halt
 
 from .env import AndroidEnv

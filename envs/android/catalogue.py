@@ -2,8 +2,8 @@
 
 import textwrap
 
-from resume.screen import Frozen
-from resume.task import Template
+from resume.core.screen import Frozen
+from resume.core.task import Template
 
 DEFAULT_TASKS = ("ExpenseDeleteMultiple", "FilesMoveFile", "MarkorCreateNote", "RecipeAddSingleRecipe")
 

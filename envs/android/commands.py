@@ -4,8 +4,8 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from resume.actions import Action, ActionType, quote
-from resume.screen import Screen
+from resume.core.action import Action, ActionType, quote
+from resume.core.screen import Screen
 
 Command = dict[str, str | int] | list[str]
 """The fields of a `JSONAction`, or the arguments of the device's `input` program."""

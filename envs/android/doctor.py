@@ -4,7 +4,7 @@ import socket
 import subprocess
 from collections.abc import Iterator
 
-from resume.environment import Finding
+from resume.core.environment import Finding
 from resume.errors import Broken
 
 from .catalogue import Survey

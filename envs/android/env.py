@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from resume.actions import Action
-from resume.environment import Environment, digest_of
+from resume.core.action import Action
+from resume.core.environment import Environment, digest_of
+from resume.core.screen import Screen
+from resume.core.task import Check, Task, Verdict
 from resume.errors import Broken
-from resume.screen import Screen
-from resume.task import Check, Task, Verdict
 
 from . import commands, lease
 from .catalogue import Entry

@@ -2,7 +2,7 @@
 
 import base64
 
-from resume.screen import Element, Frozen, Image, Screen, Size
+from resume.core.screen import Element, Frozen, Image, Screen, Size
 
 STATUS_ROLE = "status"
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from resume.task import Check, Effect, Verdict
+from resume.core.task import Check, Effect, Verdict
 
 from ..matching import mentions, plain
 from .records import Fields, Records

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing
 from typing import Any
 
+from resume.core.screen import Frozen
 from resume.errors import Broken
-from resume.screen import Frozen
 
 from .process import App
 

@@ -7,12 +7,12 @@ from importlib.util import find_spec
 
 from pydantic import JsonValue
 
-from resume.actions import Action, quote
-from resume.environment import Environment, Finding, Suite, digest_of
+from resume.core.action import Action, quote
+from resume.core.environment import Environment, Finding, Suite, digest_of
+from resume.core.screen import Screen
+from resume.core.task import Task, Template, Verdict
 from resume.errors import Broken, unknown
 from resume.reference.mind import Solver
-from resume.screen import Screen
-from resume.task import Task, Template, Verdict
 
 from ..browser import chromium
 from ..browser.clock import SteppedClock

@@ -11,7 +11,7 @@ from collections.abc import Coroutine, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from resume.environment import Finding
+from resume.core.environment import Finding
 from resume.errors import Broken, UsageError
 
 if TYPE_CHECKING:

@@ -14,8 +14,8 @@ import PIL.ImageDraw
 import PIL.ImageFont
 from playwright.async_api import CDPSession, Dialog
 
-from resume.actions import Action
-from resume.screen import Element, Image, Screen, Size
+from resume.core.action import Action
+from resume.core.screen import Element, Image, Screen, Size
 
 from .tab import Refused
 

@@ -6,10 +6,10 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
-from resume.actions import Action, ActionType, quote
-from resume.environment import Environment, digest_of
+from resume.core.action import Action, ActionType, quote
+from resume.core.environment import Environment, digest_of
+from resume.core.screen import Screen, Size
 from resume.errors import Broken, Diverged, UsageError
-from resume.screen import Screen, Size
 
 from . import chromium
 from .http import Handler

@@ -5,7 +5,7 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
-from resume.actions import Action
+from resume.core.action import Action
 
 from . import keyboard
 from .tab import Document, Point, Refused, Snapshot, Tab

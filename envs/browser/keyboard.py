@@ -6,7 +6,7 @@ from typing import Any
 
 from playwright.async_api import Error
 
-from resume.actions import quote
+from resume.core.action import quote
 
 from .tab import Document, Refused, Tab
 

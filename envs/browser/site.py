@@ -8,9 +8,9 @@ from importlib.resources import files
 
 import httpx2
 
-from resume.actions import Action, quote
+from resume.core.action import Action, quote
+from resume.core.screen import Screen
 from resume.errors import Broken
-from resume.screen import Screen
 
 from . import chromium, volatile
 from .env import BrowserEnv, Origin, origin_of

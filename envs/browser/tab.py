@@ -14,7 +14,7 @@ from typing import Any
 
 from playwright.async_api import CDPSession, Error, Frame, Page
 
-from resume.screen import Box, Element, Image
+from resume.core.screen import Box, Element, Image
 
 from .clock import SteppedClock
 

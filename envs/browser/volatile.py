@@ -6,7 +6,7 @@ That is truthful only while nothing depends on the text, so an agent that types 
 import re
 from collections.abc import Callable, Iterable
 
-from resume.screen import Screen
+from resume.core.screen import Screen
 
 CLOCK_TIMES = (
     r"(?<![\d:])(?:\d{4}-\d\d-\d\d[T .])?(?:[01]?\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d+)?)?(?!\d)"

@@ -10,9 +10,9 @@ from urllib.parse import SplitResult, urljoin, urlsplit
 
 from playwright.async_api import BrowserContext, Dialog, Download, Error, Page, Response
 
-from resume.actions import Action
+from resume.core.action import Action
+from resume.core.screen import Element, Screen, Size
 from resume.errors import Broken
-from resume.screen import Element, Screen, Size
 
 from . import chromium, dialogs, inputs
 from .clipboard import Clipboard

@@ -6,9 +6,9 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from urllib.parse import unquote
 
-from resume.actions import Action, quote
-from resume.environment import Environment, digest_of
-from resume.screen import Screen
+from resume.core.action import Action, quote
+from resume.core.environment import Environment, digest_of
+from resume.core.screen import Screen
 
 from ..processes import Group
 from . import clipboard, packages, session, workbook

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from Xlib import XK, X
 from Xlib.protocol.event import ClientMessage
 
-from resume.actions import quote
 from resume.capture.x11 import Window, XServer
+from resume.core.action import quote
 
 Point = tuple[int, int]
 WHEEL = {"up": 4, "down": 5, "left": 6, "right": 7}

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from pathlib import PurePosixPath
 from typing import NoReturn
 
+from resume.core.screen import Screen
 from resume.reference.mind import Mind
-from resume.screen import Screen
 
 from .world import ANSWER
 

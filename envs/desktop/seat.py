@@ -11,13 +11,13 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 import mss
 from PIL import Image as Picture
 
-from resume.actions import Action, quote
 from resume.capture.bus import Bus
 from resume.capture.places import location
 from resume.capture.tree import Tree, Widget
 from resume.capture.x11 import Window, XServer, authority, x_errors
+from resume.core.action import Action, quote
+from resume.core.screen import Element, Image, Screen
 from resume.errors import Broken
-from resume.screen import Element, Image, Screen
 
 from . import clipboard
 from .hands import WHEEL, Hands, Point, Refused

@@ -7,9 +7,9 @@ from typing import ClassVar
 
 from pydantic import JsonValue
 
-from resume.actions import Action
+from resume.core.action import Action
+from resume.core.task import Role, Task, Template, Verdict, usual_step_budget
 from resume.reference.mind import Mind, Solver
-from resume.task import Role, Task, Template, Verdict, usual_step_budget
 
 from ..lines import Line
 from . import packages

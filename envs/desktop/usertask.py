@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, JsonValue
 
-from resume.actions import Action
-from resume.task import Task, Verdict
+from resume.core.action import Action
+from resume.core.task import Task, Verdict
 
 from ..taskfile.commands import Commands
 from ..taskfile.credentials import Credential, in_command

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from resume.task import Check, Effect, Verdict
+from resume.core.task import Check, Effect, Verdict
 
 from .files import Contents, snapshot
 

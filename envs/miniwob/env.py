@@ -10,9 +10,9 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from resume.environment import digest_of
+from resume.core.environment import digest_of
+from resume.core.task import Check, Task, Verdict
 from resume.errors import Broken, UsageError
-from resume.task import Check, Task, Verdict
 
 from ..browser.env import BrowserEnv
 from ..browser.http import Request, Response

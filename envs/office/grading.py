@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from resume.task import Check, Effect, Verdict
+from resume.core.task import Check, Effect, Verdict
 
 from ..matching import mentions, same
 from .pages import Form

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 
-from resume.task import Check
+from resume.core.task import Check
 
 from ..lines import Line
 from ..matching import same

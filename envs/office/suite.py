@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from pydantic import JsonValue
 
-from resume.environment import Environment, Finding, Suite
+from resume.core.environment import Environment, Finding, Suite
+from resume.core.task import Task, Template, Verdict
 from resume.errors import unknown
 from resume.reference.mind import Solver
-from resume.task import Task, Template, Verdict
 
 from ..browser import chromium
 from ..browser.env import BrowserEnv

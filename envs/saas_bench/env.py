@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from functools import partial
 from urllib.parse import quote, urlsplit
 
-from resume.actions import Action
+from resume.core.action import Action
+from resume.core.screen import Screen
+from resume.core.task import Check, Task, Verdict, usual_step_budget
 from resume.errors import Broken, Hopeless
-from resume.screen import Screen
-from resume.task import Check, Task, Verdict, usual_step_budget
 
 from ..browser.site import SiteEnv
 from ..browser.volatile import rewritten

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from resume.environment import Environment, Finding, Suite
+from resume.core.environment import Environment, Finding, Suite
+from resume.core.task import Template
 from resume.errors import Broken, UsageError, unknown
-from resume.task import Template
 
 from ..browser import chromium
 from .env import SaasEnv

@@ -11,8 +11,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from resume.core.task import Check, Verdict
 from resume.errors import Broken, UsageError
-from resume.task import Check, Verdict
 
 from . import crashes
 from .credentials import in_command, in_variables

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, ValidationInfo
 
+from resume.core.textfile import read_bytes
 from resume.errors import UsageError
-from resume.textfile import read_bytes
 
 MAX_FILE_BYTES = 16 << 20
 

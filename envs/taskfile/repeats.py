@@ -3,9 +3,9 @@
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
-from resume.actions import Action
-from resume.screen import Screen
-from resume.task import Verdict
+from resume.core.action import Action
+from resume.core.screen import Screen
+from resume.core.task import Verdict
 
 from .commands import Commands, Test
 

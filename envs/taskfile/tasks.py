@@ -12,13 +12,13 @@ from typing import Annotated, Any, TypeVar
 import yaml
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, ValidationError
 
-from resume.environment import digest_of
+from resume.core.environment import digest_of
+from resume.core.screen import Frozen
+from resume.core.task import Task, Template, usual_step_budget
+from resume.core.textfile import read_text
 from resume.errors import UsageError, unknown
-from resume.screen import Frozen
-from resume.study import Many
-from resume.task import Task, Template, usual_step_budget
-from resume.textfile import read_text
-from resume.yamlfile import MAX_BYTES, plain_keys, read_mapping
+from resume.study.model import Many
+from resume.study.yamlfile import MAX_BYTES, plain_keys, read_mapping
 
 from .credentials import Credential, in_command
 from .masking import Mask

@@ -3,8 +3,8 @@
 from contextlib import closing
 from itertools import zip_longest
 
-from resume.actions import quote
-from resume.environment import Environment, Finding
+from resume.core.action import quote
+from resume.core.environment import Environment, Finding
 from resume.errors import Broken, Halt, UsageError
 
 from ..browser.volatile import texts_of

@@ -12,11 +12,11 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from pydantic import JsonValue
 
-from resume.actions import Action
-from resume.environment import digest_of
+from resume.core.action import Action
+from resume.core.environment import digest_of
+from resume.core.screen import Screen
+from resume.core.task import Task, Verdict
 from resume.errors import Broken, Halt, UsageError
-from resume.screen import Screen
-from resume.task import Task, Verdict
 
 from ..browser.env import Origin, origin_of
 from ..browser.site import SiteEnv, shown, unreachable

@@ -7,7 +7,7 @@ from urllib.parse import unquote_plus
 
 import PIL.Image
 
-from resume.screen import Box, Image, Screen
+from resume.core.screen import Box, Image, Screen
 
 from ..browser.volatile import rewritten, texts_of
 from ..taskfile.credentials import Credential, in_address

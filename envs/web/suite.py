@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from resume.environment import Environment, Finding, Suite
+from resume.core.environment import Environment, Finding, Suite
+from resume.core.task import Template
 from resume.errors import UsageError, unknown
-from resume.task import Template
 
 from ..browser import chromium
 from ..browser.env import Origin

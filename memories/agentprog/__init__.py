@@ -7,11 +7,11 @@ from typing import Annotated
 
 from pydantic import BaseModel
 
+from resume.core.memory import Memory, Scribe, Step, Turn
+from resume.core.notes import written
+from resume.core.roles import Tag
+from resume.core.screen import Part
 from resume.errors import Unusable
-from resume.memory import Memory, Scribe, Step, Turn
-from resume.notes import written
-from resume.roles import Tag
-from resume.screen import Part
 
 from . import tree
 from .counter import Counter, advance, begin, mend

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from resume.screen import Frozen
+from resume.core.screen import Frozen
 
 from .program import Program
 

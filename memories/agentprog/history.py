@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from pydantic import Field
 
+from resume.core.memory import Memory, Scribe, Step, Turn
+from resume.core.screen import Part
 from resume.errors import Unusable
-from resume.memory import Memory, Scribe, Step, Turn
-from resume.screen import Part
 
 from . import AgentProg, ProgramState, node, tree
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Self
 
-from resume.screen import Frozen
+from resume.core.screen import Frozen
 
 from .counter import Counter
 

@@ -18,7 +18,7 @@ from resume.analysis.pairs import (
     paired_difference,
     reached,
 )
-from resume.records import Arm, Episode, FailureMode, Outcome
+from resume.rundir.records import Arm, Episode, FailureMode, Outcome
 
 MODES: tuple[FailureMode, ...] = get_args(FailureMode)
 

@@ -22,7 +22,7 @@ from resume.analysis.pairs import (
     sample,
     shared,
 )
-from resume.records import Outcome
+from resume.rundir.records import Outcome
 
 
 class Variant(NamedTuple):

@@ -12,10 +12,10 @@ from typing import Any, get_args
 from pydantic import TypeAdapter, ValidationError
 
 from resume.analysis import cells
+from resume.core.textfile import read_text
 from resume.errors import UsageError
-from resume.records import Arm, Episode, Label
-from resume.schedule import NO_CUT
-from resume.textfile import read_text
+from resume.rundir.records import Arm, Episode, Label
+from resume.study.schedule import NO_CUT
 
 MOST_BYTES = 100 * 2**20
 MOST_EPISODES = 300_000

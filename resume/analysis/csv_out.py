@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, TextIO
 
-from resume.records import Episode
+from resume.rundir.records import Episode
 
 if TYPE_CHECKING:
     from resume.analysis.leaderboard import Row

@@ -7,11 +7,11 @@ from functools import cached_property
 
 from resume.analysis.leaderboard import Row, leaderboard
 from resume.analysis.pairs import MEASURES, unusable_share
-from resume.analysis.tables import plural
 from resume.errors import unknown
-from resume.records import Episode, Key, Outcome
-from resume.store import Run
-from resume.study import Published
+from resume.report.tables import plural
+from resume.rundir.records import Episode, Key, Outcome
+from resume.rundir.store import Run
+from resume.study.model import Published
 
 
 def by_series(keys: Iterable[Key]) -> Counter[Key]:

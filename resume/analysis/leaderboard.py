@@ -31,7 +31,7 @@ from resume.analysis.pairs import (
     sample,
     unusable_share,
 )
-from resume.records import Episode, Key, Outcome
+from resume.rundir.records import Episode, Key, Outcome
 
 NEVER: dict[Outcome, str] = {"success": "the control never succeeds", "score": "the control never scores"}
 UNREACHED = "no episode reached the cut, so nothing was wiped"

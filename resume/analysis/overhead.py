@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from resume.analysis.pairs import Cut, Grouped, Pairs, arrange, counted, mean
-from resume.records import Episode
+from resume.rundir.records import Episode
 
 
 class Allowance(Grouped):

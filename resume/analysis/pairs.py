@@ -10,10 +10,10 @@ import numpy as np
 
 from resume.analysis.brackets import Bracket
 from resume.analysis.intervals import Sample, difference, difference_interval, rate_interval
+from resume.core.screen import Frozen
 from resume.errors import UsageError
-from resume.records import Arm, Episode, Outcome, Progress
-from resume.registry import is_reference
-from resume.screen import Frozen
+from resume.plugins.registry import is_reference
+from resume.rundir.records import Arm, Episode, Outcome, Progress
 
 Cut = int | Literal["all"]
 Measure = Callable[[Episode], float]

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from resume import settings
 from resume.analysis.csv_in import read_episodes
 from resume.analysis.dataset import Dataset, by_series
 from resume.errors import UsageError
-from resume.records import Episode, Key
-from resume.store import Run
+from resume.rundir import settings
+from resume.rundir.records import Episode, Key
+from resume.rundir.store import Run
 
 MOST_FORMATS = 100
 """In one group, since ranks compare every two of them."""

@@ -23,8 +23,8 @@ from resume.analysis.pairs import (
     reached,
     shared,
 )
-from resume.records import Episode, Outcome
-from resume.task import ROLES
+from resume.core.task import ROLES
+from resume.rundir.records import Episode, Outcome
 
 Claim = Literal["gap", "ranking", "fingerprints"]
 STATEMENTS: dict[Claim, str] = {

@@ -14,7 +14,7 @@ from resume.backbones.images import CLAUDE_LIMITS, Limits, encode
 from resume.backbones.prices import given_rates
 from resume.backbones.replies import ABORTED, Count, Lenient, closing_object
 from resume.backbones.schemas import strict, with_schema
-from resume.screen import Image
+from resume.core.screen import Image
 
 _VENDOR = Vendor(
     "Anthropic",

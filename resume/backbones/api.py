@@ -16,8 +16,8 @@ from resume.backbones.images import Limits
 from resume.backbones.prices import Rates, list_cost
 from resume.backbones.rejections import interpret, wants_shorter_reply
 from resume.backbones.sizes import most_tokens
+from resume.core.screen import Image, Size
 from resume.errors import Broken, Busy, Halt, Hopeless, UsageError
-from resume.screen import Image, Size
 
 Coordinates = Literal["pixels", "999", "1000"]
 Positive = Annotated[int, Field(ge=1)]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import PIL.Image
 
-from resume.screen import Image, Size
+from resume.core.screen import Image, Size
 
 
 class Limits(NamedTuple):

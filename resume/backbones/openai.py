@@ -17,7 +17,7 @@ from resume.backbones.images import CLAUDE_LIMITS, Limits, encode
 from resume.backbones.prices import given_rates
 from resume.backbones.replies import ABORTED, Count, Lenient, closing_object
 from resume.backbones.schemas import strict, with_schema
-from resume.screen import Image
+from resume.core.screen import Image
 
 _VENDOR = Vendor("OpenAI", "https://api.openai.com/v1", "OPENAI_BASE_URL", ("OPENAI_API_KEY",), "OPENAI_CUSTOM_HEADERS")
 _LIMITS = Limits(long_edge=2048, short_edge=768)

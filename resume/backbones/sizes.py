@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from resume.backbone import Prompt
 from resume.backbones.images import Limits
 from resume.backbones.schemas import strict, with_schema
-from resume.screen import Image
+from resume.core.screen import Image
 
 _BYTES_PER_TOKEN = 2
 """Prose has about four. A list of elements, which is dense with digits and brackets, comes close to two."""

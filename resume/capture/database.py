@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from resume.capture.times import seconds_of
+from resume.core.screen import Element, Screen
 from resume.errors import Halt, StudyWarning, UsageError
 from resume.ledger.clicks import resolve_click
 from resume.ledger.model import Event, Row, Target
-from resume.screen import Element, Screen
 
 _APPLICATION_ID = 0x52534D45
 _SCHEMA = f"""

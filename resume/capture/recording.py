@@ -15,9 +15,9 @@ from resume.capture.listener import Listener
 from resume.capture.places import location
 from resume.capture.tree import Tree, Widget
 from resume.capture.x11 import Window, XServer, x_errors
+from resume.core.screen import Screen
 from resume.errors import Broken, UsageError
 from resume.ledger.model import Event
-from resume.screen import Screen
 
 _TICK = 0.1
 """Seconds between looks at which window is in front."""

@@ -8,7 +8,7 @@ from jeepney import Message  # type: ignore[import-untyped]
 
 from resume.capture.bus import DAEMON, Bus, Node, attribute, method
 from resume.capture.x11 import Window
-from resume.screen import Box, Element
+from resume.core.screen import Box, Element
 
 REGISTRY = Node("org.a11y.atspi.Registry", "/org/a11y/atspi/accessible/root")
 MAX_NODES = 3000

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from Xlib import X, error
 from Xlib.display import Display
 
+from resume.core.screen import Box, Size
 from resume.errors import Broken
-from resume.screen import Box, Size
 
 _CONNECTING = threading.Lock()
 _FURNITURE = ("_NET_WM_WINDOW_TYPE_DOCK", "_NET_WM_WINDOW_TYPE_DESKTOP")

@@ -30,13 +30,13 @@ def ablate(
 
     The subject is the checkpoint format, unless --memory names others, or is `best`.
     """
-    from resume import ablating
+    from resume.runner import ablating
 
     with progress_bar() as show:
         result = ablating.ablate(run, field=field, keep_only=keep_only, placebo=placebo, on_progress=show, **flags)
 
-    from resume.analysis.findings import ablation_tables
-    from resume.analysis.terminal import print_tables
+    from resume.report.findings import ablation_tables
+    from resume.report.terminal import print_tables
 
     print_tables(ablation_tables(result.dataset), Console())
     for memory, name in result.lacking:

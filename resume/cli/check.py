@@ -25,15 +25,17 @@ def check(
         raise typer.Exit(0 if passed else 1)
     if kind == "backbone":
         from resume.conformance.backbone import check_backbone
-        from resume.registry import make_backbone
+        from resume.plugins.registry import make_backbone
 
         passed = print_findings(check_backbone(lambda: make_backbone(name, base_url=base_url)), "FAILED")
         raise typer.Exit(0 if passed else 1)
     if kind != "env":
         raise unknown("kind of plug-in", kind, ["memory", "env", "backbone"])
 
-    from resume import preflight, registry, studyfile
     from resume.conformance.env import check_env
+    from resume.plugins import registry
+    from resume.runner import preflight
+    from resume.study import studyfile
 
     study = studyfile.build({"env": name, "tasks": tasks, **options})
     suite = registry.make_suite(name, study.options)

@@ -12,7 +12,7 @@ from resume.cli.flags import with_environment_flags
 from resume.errors import UsageError
 
 if TYPE_CHECKING:
-    from resume.environment import Finding
+    from resume.core.environment import Finding
 
 _KEYS = {"ANTHROPIC_API_KEY": "anthropic:MODEL", "OPENAI_API_KEY": "openai:MODEL"}
 
@@ -25,8 +25,8 @@ def doctor(
     **options: Any,
 ) -> None:
     """Say what is missing on this machine, and how to get it. It calls no model."""
-    from resume import registry
-    from resume.environment import Finding
+    from resume.core.environment import Finding
+    from resume.plugins import registry
 
     suite = registry.make_suite(env, options)
     version = f"{metadata.version('resume-testbed')} on Python {platform.python_version()}"

@@ -12,9 +12,9 @@ def episodes(
     csv: Annotated[Path, typer.Option(metavar="FILE", help="Where to write; - is standard output.")] = Path("-"),
 ) -> None:
     """Write a run's episodes as CSV, one row each."""
-    from resume.analysis import outputs
     from resume.analysis.csv_out import write_episodes
-    from resume.store import Run
+    from resume.report import outputs
+    from resume.rundir.store import Run
 
     opened = Run.open(run)
     outputs.check({"--csv": csv}, [opened.path])

@@ -31,13 +31,14 @@ def leaderboard(
     extra_steps: Annotated[Path | None, _file("success against the extra steps allowed as CSV")] = None,
 ) -> None:
     """Rank note formats by resumability, from runs or from another harness's episodes."""
-    from resume.analysis import ablation, markup, outputs, overhead
+    from resume.analysis import ablation, overhead
     from resume.analysis.csv_out import write_leaderboard, write_results
-    from resume.analysis.findings import finding_tables
-    from resume.analysis.headline import headline_tables
     from resume.analysis.sources import load
-    from resume.analysis.tables import printable
-    from resume.analysis.terminal import print_tables
+    from resume.report import markup, outputs
+    from resume.report.findings import finding_tables
+    from resume.report.headline import headline_tables
+    from resume.report.tables import printable
+    from resume.report.terminal import print_tables
 
     wanted: dict[str, tuple[Path | None, Callable[[TextIO], None]]] = {
         "--csv": (csv, lambda file: write_leaderboard(data.rows, file)),

@@ -29,12 +29,12 @@ def ledger(
 ) -> None:
     """Compile a capture or an episode into a ledger of activity, with the compiler of the `frames` format."""
     from resume.capture.database import read_capture
-    from resume.capture.episodes import read_episode
     from resume.ledger.budget import fit
     from resume.ledger.compiler import compile_rows
     from resume.ledger.model import Settings
     from resume.ledger.output import to_block, to_json
-    from resume.store import Run
+    from resume.rundir.activity import read_episode
+    from resume.rundir.store import Run
 
     forms = {"json": to_json, "block": to_block}
     if form not in forms:

@@ -24,7 +24,7 @@ def list_(
     **options: Any,
 ) -> None:
     """List note formats, environments, task templates or bundled studies."""
-    from resume import registry
+    from resume.plugins import registry
 
     if env:
         registry.SUITES.resolve(env)
@@ -68,12 +68,13 @@ def _plug_ins(names: list[str], describe: Callable[[str], Entry]) -> list[Entry]
 
 
 def _memories() -> list[Entry]:
-    from resume import ablation, registry
-    from resume.task import ROLES
+    from resume.core import deletion
+    from resume.core.task import ROLES
+    from resume.plugins import registry
 
     def describe(name: str) -> Entry:
         memory = registry.make_memory(name)
-        names = ablation.names_in(memory.note)
+        names = deletion.names_in(memory.note)
         return {
             "summary": registry.summary(type(memory)),
             "version": memory.version,
@@ -85,13 +86,13 @@ def _memories() -> list[Entry]:
 
 
 def _envs() -> list[Entry]:
-    from resume.registry import SUITES, summary
+    from resume.plugins.registry import SUITES, summary
 
     return _plug_ins(SUITES.names(), lambda name: {"summary": summary(SUITES.resolve(name)[0])})
 
 
 def _tasks(env: str, options: dict[str, Any]) -> list[Entry]:
-    from resume import registry
+    from resume.plugins import registry
 
     suite = registry.make_suite(env, options)
     default = suite.default_tasks()
@@ -99,7 +100,7 @@ def _tasks(env: str, options: dict[str, Any]) -> list[Entry]:
 
 
 def _protocols() -> list[Entry]:
-    from resume import studyfile
+    from resume.study import studyfile
 
     studies = {name: studyfile.load(name, {})[1] for name in studyfile.bundled()}
     return [{"name": name, "env": study.env, "summary": study.description} for name, study in studies.items()]

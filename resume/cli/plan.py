@@ -11,8 +11,8 @@ from resume.cli.flags import with_study_flags
 from resume.cli.run import Protocol
 
 if TYPE_CHECKING:
-    from resume.analysis.tables import Table
-    from resume.preflight import Resolved
+    from resume.report.tables import Table
+    from resume.runner.preflight import Resolved
 
 
 @with_study_flags
@@ -33,9 +33,9 @@ def plan(
     It needs no key and runs nothing.
     """
     from resume.analysis import power
-    from resume.analysis.tables import Table
-    from resume.analysis.terminal import print_tables
-    from resume.estimate import design_of, planned_study
+    from resume.report.tables import Table
+    from resume.report.terminal import print_tables
+    from resume.runner.estimate import design_of, planned_study
 
     resolved = planned_study(protocol, flags, field, placebo)
     study, templates = resolved.study, len(resolved.templates)
@@ -62,9 +62,9 @@ def plan(
 
 
 def _cost_table(resolved: "Resolved") -> "Table":
-    from resume.analysis.tables import Table
     from resume.backbone import Usage
-    from resume.estimate import Estimate, estimate
+    from resume.report.tables import Table
+    from resume.runner.estimate import Estimate, estimate
 
     expected, high = estimate(resolved, "expected"), estimate(resolved, "high")
     for estimates in (expected, high):

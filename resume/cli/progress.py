@@ -10,7 +10,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 if TYPE_CHECKING:
     from resume.backbone import Usage
-    from resume.driver import Status
+    from resume.runner.driver import Status
 
 LOG_EVERY = 15.0
 """Seconds between lines when standard error is a file or a pipe."""

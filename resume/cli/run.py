@@ -10,7 +10,7 @@ from resume.cli.flags import with_study_flags
 from resume.cli.progress import progress_bar, spending
 
 if TYPE_CHECKING:
-    from resume.running import Result
+    from resume.runner.running import Result
 
 Protocol = Annotated[str, typer.Argument(help="A bundled study (see `resume list protocols`) or a YAML file.")]
 
@@ -18,13 +18,13 @@ Protocol = Annotated[str, typer.Argument(help="A bundled study (see `resume list
 @with_study_flags
 def run(protocol: Protocol = "quick", **flags: Any) -> None:
     """Run a study and print its leaderboard. Run again, it continues."""
-    from resume import running
+    from resume.runner import running
 
     with progress_bar() as show:
         result = running.run(protocol, on_progress=show, **flags)
 
-    from resume.analysis.headline import headline_tables
-    from resume.analysis.terminal import print_tables
+    from resume.report.headline import headline_tables
+    from resume.report.terminal import print_tables
 
     print_tables(headline_tables(result.dataset), Console())
     conclude(result)
@@ -32,7 +32,7 @@ def run(protocol: Protocol = "quick", **flags: Any) -> None:
 
 def conclude(result: "Result") -> None:
     """Say where the run is and what went wrong, and exit accordingly."""
-    from resume.analysis.tables import plural, printable
+    from resume.report.tables import plural, printable
 
     manifest = result.run.manifest
     lines = [f"Run directory: {result.run.path}" + (f" ({spending(result.spent)})" if result.spent.tokens else "")]

@@ -6,16 +6,16 @@ from collections.abc import Callable, Iterator
 from pydantic import BaseModel
 
 from resume import prompts
-from resume.actions import ActionType
+from resume.agents.calls import problem_with
 from resume.backbone import Backbone, Completion, Prompt
-from resume.calls import problem_with
 from resume.conformance import state
-from resume.conformance.probe import marker, markers_in
-from resume.environment import Finding
+from resume.core.action import ActionType
+from resume.core.environment import Finding
+from resume.core.screen import Element, Screen
+from resume.core.view import View
+from resume.episode.faults import describe
 from resume.errors import Busy, Halt
-from resume.faults import describe
-from resume.screen import Element, Screen
-from resume.view import View
+from resume.reference.probe import marker, markers_in
 
 _ACTIONS: tuple[ActionType, ...] = ("click", "type", "wait", "done", "give_up")
 _INSTRUCTION = "Type the code that you have seen into the field Code. If you have seen none, give up."

@@ -7,14 +7,14 @@ from functools import partial
 from gymnasium.utils.env_checker import check_env as check_gymnasium
 
 from resume import prompts
-from resume.actions import ENDING, Action
-from resume.environment import Environment, Finding, Suite
-from resume.faults import describe
-from resume.memory import SCREENS_IN_HISTORY, Step
+from resume.core.action import ENDING, Action
+from resume.core.environment import Environment, Finding, Suite
+from resume.core.memory import SCREENS_IN_HISTORY, Step
+from resume.core.screen import Part
+from resume.core.task import Template
+from resume.core.view import View
+from resume.episode.faults import describe
 from resume.reference.backbone import Reference
-from resume.screen import Part
-from resume.task import Template
-from resume.view import View
 
 
 def check_env(suite: Suite, templates: Sequence[Template]) -> Iterator[Finding]:

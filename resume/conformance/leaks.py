@@ -4,11 +4,12 @@ import re
 import tempfile
 from typing import NamedTuple
 
-from resume import running, studyfile
-from resume.conformance.probe import markers_in
 from resume.errors import Broken
-from resume.store import Run
-from resume.trace import IMAGE, Call, Trace
+from resume.reference.probe import markers_in
+from resume.rundir.store import Run
+from resume.rundir.trace import IMAGE, Call, Trace
+from resume.runner import running
+from resume.study import studyfile
 
 
 class Leaks(NamedTuple):
@@ -24,7 +25,7 @@ def find_leaks(memory: str) -> Leaks:
     for fork in ("replay", "rerun"):
         with tempfile.TemporaryDirectory() as folder:
             keys = {"memory": [memory], "cuts": 50, "arms": "wipe,blank", "fork": fork, "workers": 1, "out": folder}
-            probe = {"env": "resume.conformance.probe:Probe", "backbone": "resume.conformance.probe:Planter"}
+            probe = {"env": "resume.reference.probe:Probe", "backbone": "resume.reference.probe:Planter"}
             result = running.run_study(studyfile.build(keys | probe), "probe")
             if result.errors or result.stopped:
                 raise Broken(result.stopped or result.errors[0].error)

@@ -5,19 +5,20 @@ from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel
 
-from resume import ablation, budget, registry
 from resume.backbones.schemas import strict
 from resume.conformance import state
 from resume.conformance.leaks import find_leaks
-from resume.conformance.probe import ProbeScribe, probe_notes, probe_steps
-from resume.environment import Finding
+from resume.core import budget, deletion
+from resume.core.annotations import is_model, item_of
+from resume.core.environment import Finding
+from resume.core.memory import Memory, Step
+from resume.core.roles import Tag, TagEntries, entry_tags
+from resume.core.screen import Image, Screen
+from resume.core.task import ROLES
+from resume.episode.faults import describe
 from resume.errors import Halt
-from resume.faults import describe
-from resume.memory import Memory, Step
-from resume.roles import Tag, TagEntries, entry_tags
-from resume.schemas import is_model, item_of
-from resume.screen import Image, Screen
-from resume.task import ROLES
+from resume.plugins import registry
+from resume.reference.probe import ProbeScribe, probe_notes, probe_steps
 
 SMALL_BUDGET = 500
 
@@ -113,14 +114,14 @@ def _tags(memory: Memory[Any]) -> tuple[bool, str]:
             tags = entry_tags(field)
             if tags and tags.by not in getattr(item_of(field.annotation), "model_fields", {}):
                 return False, f"TagEntries on {name} needs a list of records that have a field '{tags.by}'."
-    roles = [role for role in ROLES if role in ablation.names_in(memory.note)]
+    roles = [role for role in ROLES if role in deletion.names_in(memory.note)]
     return True, ", ".join(roles) or "none, so only the format's own field names can be ablated"
 
 
 def _ablation(memory: Memory[Any], note: BaseModel, step: Step) -> tuple[bool, str]:
-    names = ablation.names_in(memory.note)
+    names = deletion.names_in(memory.note)
     for name in names:
-        ablated, removed = ablation.ablate(note, name)
+        ablated, removed = deletion.ablate(note, name)
         try:
             memory.render(memory.update(ablated.model_copy(deep=True), step, ProbeScribe()))
         except Exception as error:

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterable
 
+from resume.core.screen import Box, Element, Size
 from resume.ledger.model import Target
-from resume.screen import Box, Element, Size
 
 NEARBY_PIXELS = 40
 _LONGEST_LABEL = 80

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from resume.actions import quote
+from resume.core.action import quote
 from resume.ledger.model import Frame, Interruption, Ledger, Method
 
 SCHEMA_VERSION = 1

@@ -1,9 +1,9 @@
 """An agent's steps as a recorder would have captured them, on a logical clock."""
 
+from resume.core.memory import Step
+from resume.core.screen import Screen
 from resume.ledger.clicks import resolve_click
 from resume.ledger.model import Event, Row
-from resume.memory import Step
-from resume.screen import Screen
 
 STEP_SECONDS = 10
 """Every step takes this long, so that a ledger does not depend on how fast the model answered."""

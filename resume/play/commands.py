@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
-from resume.actions import Action, ActionType, quote
+from resume.core.action import Action, ActionType, quote
+from resume.core.screen import Screen
 from resume.errors import UsageError, unknown
-from resume.screen import Screen
 
 ARGUMENTS: dict[ActionType, str] = {
     "click": "N", "double_click": "N", "right_click": "N", "long_press": "N", "hover": "N", "type": "N TEXT",

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from resume.actions import quote
 from resume.backbone import Prompt
+from resume.core.action import quote
+from resume.core.screen import Element, Image, Screen
+from resume.core.view import read_screens
 from resume.prompts import QUESTION, read_instruction
-from resume.screen import Element, Image, Screen
-from resume.view import read_screens
 
 _SECTIONS = {"# Recent history": "history", "# Your note": "note", "# Current screen": "screen"}
 

@@ -5,21 +5,24 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from resume import importing, placing, preflight, studyfile, summary
-from resume.attempt import Attempt
-from resume.calls import Model
+from resume.agents.calls import Model
+from resume.core.task import Verdict
+from resume.episode import outcome
+from resume.episode.job import Job
+from resume.episode.protocol import run_episode
 from resume.errors import Broken, Diverged, Halt, UsageError
-from resume.job import Job
-from resume.manifest import Manifest
 from resume.play.person import Person
 from resume.play.seats import Seat, unplayed
-from resume.protocol import run_episode
-from resume.recorder import Journal
-from resume.records import Arm, Episode
-from resume.running import gate_for
-from resume.store import Run
-from resume.study import Study
-from resume.task import Verdict
+from resume.plugins import importing
+from resume.rundir.manifest import Manifest
+from resume.rundir.recorder import Journal
+from resume.rundir.records import Arm, Episode
+from resume.rundir.store import Run
+from resume.runner import placing, preflight
+from resume.runner.attempt import Attempt
+from resume.runner.running import gate_for
+from resume.study import studyfile
+from resume.study.model import Study
 
 DEFAULTS = {"memory": "checkpoint", "cuts": 50, "arms": "wipe"}
 MOST_SEEDS = 10_000
@@ -96,7 +99,7 @@ class _Game:
         if (control := self._controls.get(seat.control)) is None:
             run.add(control := self._carry_out(control_job, None))
         episode = self._carry_out(Job(study, key, seat.handoff, version, run.fork_for(key), device=device), control)
-        run.add(seat.filed(summary.inherit(control_job, control)))
+        run.add(seat.filed(outcome.inherit(control_job, control)))
         run.add(episode := seat.filed(episode))
         end = run.trace(episode.trace or "").end
         return Played(run, episode, control, end.verdict) if episode.reached and end else None

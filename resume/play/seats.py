@@ -8,11 +8,11 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from resume.records import Arm, Episode, Key
-from resume.schedule import schedule
-from resume.store import Run
-from resume.study import Condition, Study
-from resume.trace import trace_name
+from resume.rundir.records import Arm, Episode, Key
+from resume.rundir.store import Run
+from resume.rundir.trace import trace_name
+from resume.study.model import Condition, Study
+from resume.study.schedule import schedule
 
 
 class Seat(NamedTuple):

@@ -7,12 +7,12 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from resume.actions import Action
 from resume.backbone import Backbone, Completion, Prompt, Usage
+from resume.core.action import Action
+from resume.core.screen import Screen
 from resume.prompts import Decision
 from resume.reference import scribe
 from resume.reference.mind import Mind, Move, Solver
-from resume.screen import Screen
 
 
 class Reference(Backbone):

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from resume.task import Role
+from resume.core.task import Role
 
 # Backticks come through JSON, YAML and repr() unescaped, so a sentence survives any way of printing a note.
 _SHAPES: dict[Role, str] = {

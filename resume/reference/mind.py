@@ -9,12 +9,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NoReturn
 
-from resume.actions import Action, ActionType
+from resume.core.action import Action, ActionType
+from resume.core.screen import Element
+from resume.core.task import Role
+from resume.core.view import read_screens
 from resume.prompts import read_instruction
 from resume.reference.facts import Fact, read_facts
-from resume.screen import Element
-from resume.task import Role
-from resume.view import read_screens
 
 
 class Move(Exception):

@@ -5,9 +5,9 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
+from resume.core.annotations import bare, empty, is_model, item_of
+from resume.core.roles import entry_tags, roles_of
 from resume.reference.facts import Fact, read_facts
-from resume.roles import entry_tags, roles_of
-from resume.schemas import bare, empty, is_model, item_of
 
 R = TypeVar("R", bound=BaseModel)
 

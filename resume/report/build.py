@@ -8,16 +8,16 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from resume.analysis.dataset import Dataset
 from resume.analysis.pairs import Group
-from resume.analysis.tables import by_group, caveats, describe
 from resume.analysis.verdicts import Verdict, verdicts
 from resume.errors import UsageError
-from resume.records import Episode, Outcome
-from resume.report import conditions, figures, tables
+from resume.report import conditions, figures, page_tables
 from resume.report.data import remove_others, write_changed, write_data
 from resume.report.figures import Chart
 from resume.report.grid import Grid, link
 from resume.report.results import Results, analyse
-from resume.store import Run, RunPath
+from resume.report.tables import by_group, caveats, describe
+from resume.rundir.records import Episode, Outcome
+from resume.rundir.store import Run, RunPath
 
 HERE = Path(__file__).parent
 FOLDERS = ("", "figures", "data", "data/tasks", "data/traces")
@@ -97,17 +97,17 @@ def _counts(episodes: Sequence[Episode]) -> dict[str, int]:
 
 def _sections(data: Dataset, results: Sequence[Results], charts: Sequence[Chart]) -> list[Section]:
     said = by_group(verdicts(data.episodes, data.outcome))
-    grids = [tables.handover_grid(*key, rows) for key, rows in conditions.handovers(results).items()]
-    grids += map(tables.sweep_grid, conditions.sweeps(results))
+    grids = [page_tables.handover_grid(*key, rows) for key, rows in conditions.handovers(results).items()]
+    grids += map(page_tables.sweep_grid, conditions.sweeps(results))
     curves = [chart for chart in charts if chart.kind in conditions.AXES]
     sections = [Section("Across conditions", [Block("", grids, curves)])] if grids else []
     for each in results:
         own = [chart for chart in charts if chart.group == each.group and chart.kind not in conditions.AXES]
-        ranking, *details = tables.leaderboard_grids(each, data.published)
-        ablations = [*tables.effect_grids(each), *tables.fingerprint_grids(each)]
+        ranking, *details = page_tables.leaderboard_grids(each, data.published)
+        ablations = [*page_tables.effect_grids(each), *page_tables.fingerprint_grids(each)]
         blocks = [
-            Block("", [ranking, *tables.variant_grids(each)], [chart for chart in own if not chart.subject]),
-            Block("In detail", [*details, *tables.allowance_grids(each)]),
+            Block("", [ranking, *page_tables.variant_grids(each)], [chart for chart in own if not chart.subject]),
+            Block("In detail", [*details, *page_tables.allowance_grids(each)]),
             Block("Ablations", ablations, [chart for chart in own if chart.subject]),
         ]
         filled = [block for block in blocks if block.grids]

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from resume.analysis.leaderboard import Row
 from resume.analysis.pairs import Group
-from resume.records import Outcome
 from resume.report.results import Results
-from resume.study import Condition
+from resume.rundir.records import Outcome
+from resume.study.model import Condition
 
 AXES = {
     "note_budget": "Note budget (characters)",

@@ -17,13 +17,13 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from resume import jsonl
 from resume.analysis.dataset import Dataset
 from resume.analysis.pairs import Group
-from resume.analysis.tables import caveats
 from resume.errors import UsageError
-from resume.records import Episode
-from resume.store import TRACES, Run
+from resume.report.tables import caveats
+from resume.rundir import jsonl
+from resume.rundir.records import Episode
+from resume.rundir.store import TRACES, Run
 
 LAYOUT = 1
 """Changes with the shape of a trace's file, so that those of an older report are written again."""

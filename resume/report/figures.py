@@ -15,15 +15,15 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from resume import jsonl
 from resume.analysis.comparisons import control_rate
-from resume.analysis.headline import gaps, headline_name
 from resume.analysis.pairs import Group
 from resume.analysis.sources import gather
-from resume.analysis.tables import BASES, caveats, describe, printable
-from resume.records import Episode, Outcome
 from resume.report import conditions, plots
+from resume.report.headline import gaps, headline_name
 from resume.report.results import Results, all_caveats, analyse, headline, known
+from resume.report.tables import BASES, caveats, describe, printable
+from resume.rundir import jsonl
+from resume.rundir.records import Episode, Outcome
 
 STYLE = {
     "font.size": 8.5,

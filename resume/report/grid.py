@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from urllib.parse import urlencode
 
 from resume.analysis.pairs import Group
-from resume.analysis.tables import EMPTY, TableOf, interval
 from resume.report.results import Interval
+from resume.report.tables import EMPTY, TableOf, interval
 
 Filter = str | int | Sequence[str]
 

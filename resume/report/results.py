@@ -8,8 +8,8 @@ from resume.analysis.dataset import Dataset
 from resume.analysis.leaderboard import Row
 from resume.analysis.overhead import Allowance, allowances
 from resume.analysis.pairs import Arms, Group, arrange
-from resume.analysis.tables import by_group, caveats
-from resume.records import Outcome
+from resume.report.tables import by_group, caveats
+from resume.rundir.records import Outcome
 
 Interval = tuple[float, float, float]
 """A value, and the low and high ends of its 95% interval."""

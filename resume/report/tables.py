@@ -1,194 +1,110 @@
-"""The report's tables. Their numbers come from the analysis; this adds the way to the episodes."""
+"""Results as tables of plain text with their caveats, for the terminal, Markdown, LaTeX and HTML to set."""
 
-import math
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Generic, TypeVar
 
-from resume.analysis.ablation import MODES, Effect
-from resume.analysis.comparisons import variants
-from resume.analysis.findings import RESIDUE, allowance_tables
-from resume.analysis.headline import control_table, headline_name, leaderboard_tables
-from resume.analysis.leaderboard import Row
-from resume.analysis.pairs import Cut, Group
-from resume.analysis.tables import BASES, EMPTY, Table, describe, number, table_of
-from resume.report import conditions
-from resume.report.grid import Cell, Filter, Grid, estimated, link, signed
-from resume.report.results import Results, all_caveats, headline, known, scale_end
-from resume.study import Published
+from resume.analysis.pairs import Group, Grouped
+from resume.rundir.records import Outcome
 
-BEHIND: dict[str, dict[str, Filter]] = {
-    "Control": {"arm": "control"},
-    "Control,\nall tasks": {"arm": "control"},
-    "Blank": {"arm": "blank"},
-    "Sham": {"arm": "sham"},
-    "Note lift": {"arm": ("wipe", "blank")},
-    "Reached": {"arm": "wipe", "reached": "yes"},
-    "Errors": {"arm": ("control", "wipe", "blank", "sham"), "outcome": "error"},
-    "Dollars": {"arm": ("control", "wipe", "blank", "sham")},
-}
-"""The episodes behind a column, where they are not simply the wipes."""
-BOLD = "Bold: the 95% interval leaves out zero, with no correction for the number of cells."
+R = TypeVar("R", bound=Grouped)
+C = TypeVar("C")
+EMPTY = "–"
+BASES: dict[Outcome, str] = {"success": "on success", "score": "on partial scores"}
 
 
-def leaderboard_grids(results: Results, published: Sequence[Published] = ()) -> list[Grid]:
-    """The ranking first. Where a format has nothing to pair, its controls are all that can be shown."""
-    grids = []
-    if any(arms.forks for arms in results.formats.values()):
-        ranking, *others = (_linked(table, results.group) for table in leaderboard_tables(results.rows))
-        grids = [_with_bars(ranking, results), *others]
-    if published or not all(row.pairs for row in results.pooled):
-        controls = control_table(results.group, results.formats, results.outcome, published)
-        grids.append(_linked(controls, results.group, arm="control"))
-    return grids
+@dataclass(frozen=True)
+class TableOf(Generic[C]):
+    """The first column holds names."""
+
+    title: str
+    header: list[str]
+    rows: list[list[C]]
+    notes: list[str] = field(default_factory=list)
+    """How to read it."""
+    caveats: list[str] = field(default_factory=list)
+    """What must go wherever its numbers go."""
+    scope: str = ""
+    """The group that it describes."""
+    basis: str = ""
+    """The outcome that it shows, in words."""
+
+    @property
+    def heading(self) -> str:
+        """The title, for a table that stands alone."""
+        return f"{self.title}: {self.scope}, {self.basis}" if self.scope else self.title
+
+    def warning(self, more: Iterable[str]) -> "TableOf[C]":
+        return replace(self, caveats=[*self.caveats, *more])
 
 
-def allowance_grids(results: Results) -> list[Grid]:
-    tables = allowance_tables(results.allowances)
-    return [_linked(table, results.group, control="success", reached="yes") for table in tables]
+Table = TableOf[str]
+"""A newline in a cell marks where a narrow layout may break it."""
 
 
-def _linked(table: Table, group: Group, **filters: Filter) -> Grid:
-    """For a table with one format in each row."""
-    columns = [
-        BEHIND.get(name, {"arm": "wipe"}) | ({"cut": name[:-1]} if re.fullmatch(r"\d+%", name) else {}) | filters
-        for name in table.header[1:]
-    ]
-    rows = []
-    for memory, *texts in table.rows:
-        rows.append([Cell(memory, link(group, memory=memory))])
-        for text, column in zip(texts, columns, strict=True):
-            value, *detail = re.split(r"\s(?=\[)", text)
-            rows[-1].append(Cell(value, link(group, memory=memory, **column), "".join(detail)))
-    return Grid(table.title, table.header, rows, table.notes, table.caveats, table.scope, table.basis)
+def table_of(
+    group: Group, outcome: Outcome, title: str, header: list[str], rows: list[list[C]], notes: Iterable[str] = ()
+) -> TableOf[C]:
+    return TableOf(title, header, rows, list(notes), caveats(group), describe(group), BASES[outcome])
 
 
-def _with_bars(ranking: Grid, results: Results) -> Grid:
-    found = {row.memory: interval for row in results.pooled if (interval := headline(row))}
-    if not found:
-        return ranking
-    top = math.ceil(4 * scale_end(found.values())) / 4
-    rows = []
-    for name, *cells in ranking.rows:
-        drawn = Cell("", link(results.group, memory=name.text, arm="wipe"))
-        if name.text in found:
-            value, low, high = (end / top for end in found[name.text])
-            drawn = replace(drawn, text=f"The wipes of {name.text}", bar=(value, low, high))
-        rows.append([name, drawn, *cells])
-    scale = f"{headline_name(results.group, results.outcome)}, 0 to {top:g}"
-    header = [ranking.header[0], scale, *ranking.header[1:]]
-    return replace(ranking, header=header, rows=rows)
+def by_group(results: Iterable[R]) -> dict[Group, list[R]]:
+    groups: dict[Group, list[R]] = {}
+    for result in results:
+        groups.setdefault(result.group, []).append(result)
+    return groups
 
 
-def variant_grids(results: Results) -> list[Grid]:
-    """`agentprog+history` against `agentprog`, and the like."""
-    group, outcome, rows = results.group, results.outcome, []
-    for variant in variants(results.formats, outcome):
-        both = variant.name, variant.base
-        wipes, unwiped = (link(group, memory=both, arm=arm) for arm in ("wipe", "control"))
-        cells = [signed(known(*variant.wipe), wipes), signed(known(*variant.control), unwiped)]
-        cells.insert(len(cells) if group.note_only else 0, signed(known(*variant.resumability), wipes))
-        rows.append([Cell(" − ".join(both), link(group, memory=both)), *cells])
-    header = [f"{outcome.capitalize()} after a wipe", f"Control {outcome}"]
-    header.insert(len(header) if group.note_only else 0, "Resumability")
-    notes = ["Paired differences, on the tasks that both formats ran, over all cuts.", BOLD]
-    return [table_of(group, outcome, "What each variant adds", ["Formats", *header], rows, notes)] if rows else []
+def describe(group: Group) -> str:
+    parts = (f"{group.env} with {group.backbone}", group.condition, group.progress and f"cuts by {group.progress}")
+    return ", ".join(filter(None, parts))
 
 
-def effect_grids(results: Results) -> Iterator[Grid]:
-    group, outcome = results.group, results.outcome
-    formats: dict[str, dict[tuple[str, str], dict[Cut, Effect]]] = {}
-    for effect in sorted(results.effects, key=lambda effect: (effect.memory, effect.arm, effect.field)):
-        formats.setdefault(effect.memory, {}).setdefault((effect.arm, effect.field), {})[effect.cut] = effect
-    for memory, fields in formats.items():
-        numbered = sorted({cut for by_cut in fields.values() for cut in by_cut if isinstance(cut, int)})
-        cuts: list[Cut] = [*numbered, "all"] if len(numbered) > 1 else ["all"]
-        rows = []
-        for (arm, field), by_cut in fields.items():
-            own: dict[str, Filter] = {"memory": memory, "arm": arm, "field": field}
-            pooled, target = by_cut["all"], link(group, **own)
-            broken = link(group, memory=memory, arm=(arm, "wipe"), field=(field, ""), outcome="error")
-            rows.append(
-                [
-                    Cell(pooled.name, target),
-                    *(_effect(by_cut.get(cut), link(group, **own, cut=cut)) for cut in cuts),
-                    Cell(number(pooled.wipe_sr), link(group, memory=memory, arm="wipe")),
-                    Cell(number(pooled.ablated_sr), target),
-                    Cell(number(pooled.residue, ".0%"), target),
-                    Cell(str(pooled.errors), broken),
-                ]
-            )
-        names = ["All cuts" if cut == "all" else f"{cut}%" for cut in cuts]
-        notes = [f"{outcome.capitalize()} without the field − {outcome} after the unablated wipe.", RESIDUE, BOLD]
-        header = ["Field removed", *names, "Wipe", "Ablated", "Residue", "Errors"]
-        yield table_of(group, outcome, f"What each field of {memory} is worth", header, rows, notes)
+def caveats(group: Group) -> list[str]:
+    """What any table or figure of this group's numbers must say."""
+    said = []
+    if group.scripted:
+        said.append(
+            "The reference backbone is scripted. These numbers calibrate the instrument and say nothing about "
+            "language models or the published methods."
+        )
+    if group.note_only:
+        said.append(
+            "With context=note-only a wipe has no history to take away, so the ratio is trivial. "
+            "Compare absolute success."
+        )
+    return said
 
 
-def _effect(effect: Effect | None, target: str) -> Cell:
-    if effect is None:
-        return Cell(EMPTY, target)
-    return signed(known(effect.effect, effect.ci_low, effect.ci_high), target, effect.reason)
+def number(value: float | None, form: str = "z.2f") -> str:
+    return EMPTY if value is None else format(value, form)
 
 
-def fingerprint_grids(results: Results) -> Iterator[Grid]:
-    for memory, fields in results.fingerprints().items():
-        rows, reasons = [], []
-        for name, cells in fields.items():
-            own: dict[str, Filter] = {"memory": memory, "arm": cells[0].arm, "field": cells[0].field}
-            blocked = cells[0].reason if all(cell.reason for cell in cells) else ""
-            rows.append([Cell(name, link(results.group, **own), blocked)])
-            for cell in cells:
-                found = known(cell.excess, cell.ci_low, cell.ci_high)
-                rows[-1].append(signed(found, link(results.group, **own, mode=cell.mode), points=True))
-            reasons += [f"{cell.mode}: {cell.reason}." for cell in cells if cell.reason and not blocked]
-        notes = ["Points by which each primary cause of failure exceeds the unablated wipe's, over all cuts.", BOLD]
-        header = ["Field removed", *(mode.replace("_", " ") for mode in MODES)]
-        notes += dict.fromkeys(reasons)
-        yield table_of(results.group, "success", f"Failure fingerprints of {memory}", header, rows, notes)
+def interval(low: float | None, high: float | None, form: str = "z.2f") -> str:
+    return EMPTY if low is None or high is None else f"[{low:{form}}, {high:{form}}]"
 
 
-def sweep_grid(sweep: conditions.Sweep) -> Grid:
-    rows = []
-    for memory, by_value in sweep.rows.items():
-        rows.append([Cell(memory, _across(by_value.values()))])
-        for value in sweep.values:
-            cell = _headline_cell(row := by_value.get(value))
-            if row and sweep.setting == "note_budget" and (used := row.written_chars or row.note_chars) is not None:
-                cell = replace(cell, detail=f"{cell.detail}\n{used:,.0f} used")
-            rows[-1].append(cell)
-    title = f"{headline_name(sweep.rest, sweep.outcome)} by {conditions.AXES[sweep.setting].lower()}"
-    notes = [f"{describe(sweep.rest)}; over all cuts."]
-    return Grid(title, ["Format", *sweep.values], rows, notes, all_caveats(sweep.groups), basis=BASES[sweep.outcome])
+def estimate(value: float | None, low: float | None, high: float | None, form: str = "z.2f") -> str:
+    return EMPTY if value is None else f"{value:{form}} {interval(low, high, form)}"
 
 
-def handover_grid(rest: Group, memory: str, cells: Mapping[tuple[str, str], Row]) -> Grid:
-    writers, readers = (sorted(set(side)) for side in zip(*cells, strict=True))
-    rows = [
-        [
-            Cell(writer, _across(row for row in cells.values() if row.backbone == writer)),
-            *(_headline_cell(cells.get((writer, reader))) for reader in readers),
-        ]
-        for writer in writers
-    ]
-    outcome = next(iter(cells.values())).outcome
-    subject = f"{headline_name(rest, outcome)} of {memory} by writer and reader"
-    title = ", ".join(filter(None, [subject, rest.condition]))
-    notes = [
-        "The writer, in each row, works up to the cut; the reader, in each column, takes over.",
-        "Each ratio is against the writer's own control, so a stronger reader can pass 1.",
-    ]
-    said = all_caveats(row.group for row in cells.values())
-    return Grid(title, ["Writer", *readers], rows, notes, said, basis=BASES[outcome])
+def in_points(value: float | None, low: float | None, high: float | None) -> str:
+    """A difference of rates in points, over its interval."""
+    if value is None or low is None or high is None:
+        return EMPTY
+    return f"{100 * value:+z.0f}\n{interval(100 * low, 100 * high, '+z.0f')}"
 
 
-def _headline_cell(row: Row | None) -> Cell:
-    if row is None:
-        return Cell(EMPTY, "")
-    cell = estimated(headline(row), link(row.group, memory=row.memory, arm="wipe"), row.reason)
-    return replace(cell, detail=f"{cell.detail}\nerrors: {row.errors}") if row.errors else cell
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def _across(rows: Iterable[Row]) -> str:
-    """One backbone and format, under several conditions."""
-    first, *others = rows
-    return link(first.group, memory=first.memory, condition=[row.condition for row in (first, *others)])
+def printable(text: str) -> str:
+    """Control characters in a name would move the cursor or break a row, so they are spelled out."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def trailing_caveats(tables: Sequence[Table]) -> list[list[str]]:
+    """For tables read together: each caveat once, under the last of a run of tables that it concerns."""
+    following = [*(table.caveats for table in tables[1:]), []]
+    return [[c for c in table.caveats if c not in after] for table, after in zip(tables, following, strict=False)]

@@ -5,7 +5,7 @@ from support.studies import ablated, always, never, study
 
 from resume.analysis.ablation import effects, fingerprints
 from resume.analysis.verdicts import verdicts
-from resume.records import Label
+from resume.rundir.records import Label
 
 WIPES = study(always)
 

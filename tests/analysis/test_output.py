@@ -10,17 +10,17 @@ from support import toy
 from support.studies import ablated, always, never, study
 from typer.testing import CliRunner
 
-from resume import running
 from resume.analysis.csv_out import write_episodes
 from resume.analysis.dataset import Dataset
-from resume.analysis.findings import ablation_tables
-from resume.analysis.headline import leaderboard_tables
 from resume.analysis.leaderboard import leaderboard
-from resume.analysis.markup import write_latex, write_markdown
-from resume.analysis.terminal import print_tables
 from resume.cli import app
+from resume.core.task import ROLES
 from resume.errors import UsageError
-from resume.task import ROLES
+from resume.report.findings import ablation_tables
+from resume.report.headline import leaderboard_tables
+from resume.report.markup import write_latex, write_markdown
+from resume.report.terminal import print_tables
+from resume.runner import running
 
 HERE = Path(__file__).parent
 CONTRACT = (

@@ -11,10 +11,10 @@ from resume.analysis import cells, csv_in
 from resume.analysis.csv_out import write_episodes
 from resume.analysis.sources import load
 from resume.errors import UsageError
-from resume.manifest import Manifest
-from resume.records import Label
-from resume.store import Run
-from resume.study import Study
+from resume.rundir.manifest import Manifest
+from resume.rundir.records import Label
+from resume.rundir.store import Run
+from resume.study.model import Study
 
 HERE = Path(__file__).parent
 CLEAN = (HERE / "clean.csv").read_text(encoding="utf-8")

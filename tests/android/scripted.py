@@ -4,8 +4,8 @@ import json
 import re
 
 from resume.backbone import Backbone, Completion
+from resume.core.view import read_screens
 from resume.prompts import read_instruction
-from resume.view import read_screens
 
 
 class Scripted(Backbone):

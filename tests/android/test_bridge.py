@@ -13,7 +13,7 @@ from filelock import FileLock
 from PIL import Image
 from resume.envs.android import lease
 
-from resume.actions import Action
+from resume.core.action import Action
 from resume.errors import Broken, Halt
 
 

@@ -8,8 +8,9 @@ import pytest
 from resume.envs.android import commands, doctor
 from resume.envs.android.settings import PYTHON_VARIABLE, read_settings
 
-from resume import preflight, studyfile
-from resume.actions import DIRECTIONS, ENDING, Action
+from resume.core.action import DIRECTIONS, ENDING, Action
+from resume.runner import preflight
+from resume.study import studyfile
 
 PYTHON = os.environ.get(PYTHON_VARIABLE)
 pytestmark = pytest.mark.skipif(not PYTHON, reason=f"{PYTHON_VARIABLE} names no interpreter that has android_world")

@@ -8,8 +8,9 @@ import pytest
 from resume.envs.android import doctor
 from resume.envs.android.settings import read_settings
 
-from resume import preflight, studyfile
 from resume.errors import UsageError
+from resume.runner import preflight
+from resume.study import studyfile
 
 
 def command(*words, **variables):

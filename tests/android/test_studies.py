@@ -4,8 +4,9 @@ from collections import Counter
 
 import pytest
 
-from resume import preflight, studyfile
-from resume.driver import ATTEMPTS
+from resume.runner import preflight
+from resume.runner.driver import ATTEMPTS
+from resume.study import studyfile
 
 
 def episodes_on_device(rig):

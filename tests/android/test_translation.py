@@ -4,7 +4,7 @@ import pytest
 from resume.envs.android.commands import MAX_TYPED, plan
 from resume.envs.android.screens import Node, Sight
 
-from resume.actions import Action
+from resume.core.action import Action
 
 BLANK = dict.fromkeys(("text", "content_description", "hint_text", "class_name", "package_name", "resource_name"), "")
 

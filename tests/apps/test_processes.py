@@ -12,7 +12,7 @@ from resume.envs.apps.roundup import Issue, Message, Tracker
 from support.apps import ask
 from support.processes import descendants, started, wait_until
 
-from resume.actions import Action
+from resume.core.action import Action
 from resume.errors import Broken
 
 BOTH = """

@@ -15,7 +15,7 @@ from resume.envs.apps.suite import Apps
 from resume.envs.apps.templates import TEMPLATES
 from support.apps import ask
 
-from resume.actions import Action
+from resume.core.action import Action
 
 
 @pytest.fixture

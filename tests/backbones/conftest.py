@@ -3,7 +3,7 @@ import os
 import pytest
 from support.model_server import KEY, ModelServer
 
-from resume.registry import make_backbone
+from resume.plugins.registry import make_backbone
 
 
 @pytest.fixture(autouse=True)

@@ -12,7 +12,7 @@ from support.model_server import KEY, ModelServer, Raw
 
 from resume.backbone import Prompt
 from resume.errors import Broken, Busy, Halt, Hopeless, UsageError
-from resume.registry import make_backbone
+from resume.plugins.registry import make_backbone
 
 
 class Reply(BaseModel):

@@ -12,14 +12,14 @@ from hypothesis import strategies as st
 from pydantic import BaseModel
 from support.model_server import Raw
 
-from resume.actions import Action
 from resume.backbone import Prompt, Usage
 from resume.backbones.images import Limits
+from resume.core.action import Action
+from resume.core.screen import Image, Screen
+from resume.core.view import View
 from resume.errors import Halt, Hopeless, UsageError
+from resume.plugins.registry import make_backbone
 from resume.prompts import actor_prompt, repair_prompt
-from resume.registry import make_backbone
-from resume.screen import Image, Screen
-from resume.view import View
 
 
 class Reply(BaseModel):

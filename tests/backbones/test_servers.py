@@ -7,7 +7,7 @@ from support.model_server import KEY
 from support.vendors.bodies import ask, error, reply_of
 
 from resume.errors import Halt
-from resume.registry import make_backbone
+from resume.plugins.registry import make_backbone
 
 SECRET = "gateway-0123456789"
 

@@ -5,7 +5,7 @@ from support.model_server import KEY, Raw, like_reference
 from support.toy import LENGTH, SPEC, Toy
 
 import resume
-from resume.registry import MEMORIES, make_backbone
+from resume.plugins.registry import MEMORIES, make_backbone
 
 OUTCOME = {"memory", "template", "seed", "arm", "cut", "status", "success", "steps", "note_chars", "model_calls"}
 
@@ -68,7 +68,7 @@ def test_refusals_truncation_and_a_full_context_are_recorded_as_such(study, serv
 
 
 def test_api_failures_cost_the_agent_nothing(study, server, monkeypatch):
-    monkeypatch.setattr("resume.gate.FIRST_WAIT", 0.01)
+    monkeypatch.setattr("resume.runner.gate.FIRST_WAIT", 0.01)
     for fault in ("rate_limit", "overloaded", "server_error", "garbage", "missing_fields", "disconnect"):
         server.inject(None, fault)
     (control,) = study().episodes
@@ -90,7 +90,7 @@ def test_a_bad_key_stops_the_run_and_nothing_is_paid_twice_when_it_continues(stu
 
 
 def test_an_api_that_keeps_failing_makes_an_error_episode_without_the_key(study, server, monkeypatch):
-    monkeypatch.setattr("resume.calls.RETRY_WAITS", ())
+    monkeypatch.setattr("resume.agents.calls.RETRY_WAITS", ())
     server.answer = lambda call: f"I was sent {call.key}"
     server.inject(None)
     server.chaos = lambda call: Raw(500, f"Failed for {call.key}")

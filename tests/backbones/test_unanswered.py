@@ -8,7 +8,7 @@ from support.vendors.bodies import PRICES, ask, chat, error
 
 from resume.backbone import Prompt, Unanswered, Usage
 from resume.errors import Broken
-from resume.registry import make_backbone
+from resume.plugins.registry import make_backbone
 
 LONG = Prompt(system="Be brief.", parts=("Say hello. " * 300,))
 

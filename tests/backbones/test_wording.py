@@ -8,8 +8,8 @@ from support.model_server import like_reference
 from support.toy import SPEC, Toy
 
 import resume
+from resume.plugins.registry import MEMORIES
 from resume.prompts import decision_schema
-from resume.registry import MEMORIES
 
 
 @pytest.mark.parametrize("memory", MEMORIES.bundled)

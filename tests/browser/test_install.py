@@ -5,7 +5,7 @@ import pytest
 from resume.envs import installing
 from resume.envs.browser import chromium, install
 
-from resume.environment import Finding
+from resume.core.environment import Finding
 from resume.errors import UsageError
 
 

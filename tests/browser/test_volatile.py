@@ -3,10 +3,10 @@ import itertools
 import pytest
 from resume.envs.browser.volatile import COMMON, Volatile
 
-from resume.actions import Action
+from resume.core.action import Action
+from resume.episode.fork import restore, target_of
 from resume.errors import Diverged
-from resume.replay import restore, target_of
-from resume.trace import Begin, Moment, Taken, Trace
+from resume.rundir.trace import Begin, Moment, Taken, Trace
 
 PATTERNS = (*COMMON, r"Code: \w+")
 

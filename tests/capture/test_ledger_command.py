@@ -12,7 +12,7 @@ from support.command import command
 
 import resume
 from resume.capture.database import read_capture
-from resume.registry import make_memory
+from resume.plugins.registry import make_memory
 
 ROWS = [
     (1, "2026-01-01T10:00:00.000000+00:00", "Browser", "Inbox", "https://mail.example.com/u/1"),

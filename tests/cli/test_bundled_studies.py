@@ -8,7 +8,9 @@ from support import toy
 from support.command import command
 
 import resume
-from resume import preflight, registry, studyfile
+from resume.plugins import registry
+from resume.runner import preflight
+from resume.study import studyfile
 
 SHOWN = {
     "quick": "Leaderboard",

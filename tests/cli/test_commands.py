@@ -8,7 +8,7 @@ import pytest
 from support import toy
 from support.command import command
 
-from resume import registry
+from resume.plugins import registry
 
 
 @pytest.fixture(autouse=True)

@@ -11,9 +11,9 @@ from support.command import command
 from support.reports import Index
 
 import resume
-from resume import registry
 from resume.backbone import Backbone
 from resume.errors import Halt
+from resume.plugins import registry
 from resume.report import figures
 
 KEYS = {"env": toy.SPEC, "tasks": "parcels", "seeds": 2, "cuts": 50, "arms": "wipe", "workers": 1}

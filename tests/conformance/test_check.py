@@ -7,9 +7,9 @@ import pytest
 from support import toy
 from support.command import command
 
-from resume import registry
 from resume.conformance.leaks import find_leaks
 from resume.conformance.memory import check_memory
+from resume.plugins import registry
 
 LEAKY = Path(__file__).with_name("leaky.py")
 
@@ -33,7 +33,7 @@ def test_the_leak_test_catches_a_leaky_format(name):
 
 
 def test_the_leak_test_catches_a_wipe_that_keeps_the_history(monkeypatch):
-    from resume import protocol
+    from resume.episode import protocol
 
     hand_over = protocol.hand_over
 

@@ -8,7 +8,7 @@ from resume.envs.desktop.templates import TEMPLATES
 from support.desktop import UNICODE, needs_desktop
 
 import resume
-from resume.task import ROLES
+from resume.core.task import ROLES
 
 LOST_WITHOUT_A_NOTE = {"shred-codes": "wrong_parameter", "send-reminders": "duplicate_effect"}
 

@@ -10,11 +10,11 @@ from support.command import command
 from support.desktop import UNICODE, desktop, do, fields, needs_desktop
 
 import resume
-from resume.actions import Action
 from resume.backbone import Backbone, Completion
+from resume.core.action import Action
+from resume.core.view import read_screens
 from resume.errors import Broken, UsageError
 from resume.prompts import Decision
-from resume.view import read_screens
 
 TASK = f"""\
 instruction: Sign letter.txt as {UNICODE}, seed {{seed}}.

@@ -20,7 +20,8 @@ from support.desktop import desktop, needs_desktop
 from support.model_server import KEY, ModelServer, like_reference
 
 import resume
-from resume import preflight, studyfile
+from resume.runner import preflight
+from resume.study import studyfile
 
 NOT_RUN = {
     r"make (demo|test|lint)(?![\w-])|python -m resume\.envs\.\w+\.install|pip install|source \.venv": (

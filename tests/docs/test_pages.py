@@ -7,7 +7,7 @@ from support import manual
 from support.manual import COMMANDS, ROOT
 
 import resume
-from resume import studyfile
+from resume.study import studyfile
 
 SOURCE_FOLDERS = ("resume", "memories", "envs", "protocols", "tests", "benchmarks")
 

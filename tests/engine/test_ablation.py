@@ -5,7 +5,8 @@ from pydantic import BaseModel
 from support import toy
 
 import resume
-from resume import Tag, TagEntries, UsageError, ablation
+from resume import Tag, TagEntries, UsageError
+from resume.core import deletion
 
 
 class Entry(BaseModel):
@@ -42,14 +43,14 @@ NOTE = Note(tracker=Tracker(done=["paid"], mood="calm"), entries=[GOAL, VALUE, A
 )
 def test_roles_and_fields_are_deleted_wherever_they_stand(field, left):
     before = NOTE.model_copy(deep=True)
-    assert ablation.ablate(NOTE, field)[0] == left
+    assert deletion.ablate(NOTE, field)[0] == left
     assert before == NOTE
 
 
 def test_residue_is_the_share_of_entries_that_survive_in_other_words():
     removed = ["The code is 4471.", "Paid INV-7 to Acme.", "Paid INV-8 to Acme."]
-    assert ablation.residue(removed, "Typed 4471; Acme has confirmed inv-7. INV-80 is next.") == pytest.approx(2 / 3)
-    assert ablation.residue([], "anything") is None
+    assert deletion.residue(removed, "Typed 4471; Acme has confirmed inv-7. INV-80 is next.") == pytest.approx(2 / 3)
+    assert deletion.residue([], "anything") is None
 
 
 def test_it_reuses_the_controls_and_pays_only_for_continuations(run):

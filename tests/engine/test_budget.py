@@ -6,13 +6,13 @@ import pytest
 from pydantic import BaseModel
 from support.formats import INSTRUCTION, Scripted, screen, step
 
-from resume.budget import chars, fit, shown_chars
-from resume.memory import Memory
-from resume.notes import leaves, outline, written
+from resume.core.budget import chars, fit, shown_chars
+from resume.core.memory import Memory
+from resume.core.notes import leaves, outline, written
+from resume.core.screen import Screen
+from resume.core.task import ROLES
+from resume.plugins.registry import make_memory
 from resume.reference.facts import Fact
-from resume.registry import make_memory
-from resume.screen import Screen
-from resume.task import ROLES
 
 
 class Entry(BaseModel):

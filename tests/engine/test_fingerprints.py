@@ -1,10 +1,10 @@
 from support import planted, toy
 
 import resume
-from resume.actions import Action
-from resume.fingerprints import fingerprint
-from resume.task import Check, Effect, Verdict
-from resume.trace import Moment, Taken
+from resume.core.action import Action
+from resume.core.task import Check, Effect, Verdict
+from resume.episode.labels import fingerprint
+from resume.rundir.trace import Moment, Taken
 
 MISSING = Check(name="pay B", passed=False, expected="done")
 

@@ -5,9 +5,10 @@ import re
 import pytest
 from support import toy
 
-from resume import registry, replay
 from resume.backbone import Completion
+from resume.episode import fork
 from resume.errors import Diverged
+from resume.plugins import registry
 from resume.prompts import Decision
 from resume.reference.backbone import Reference
 
@@ -63,7 +64,7 @@ def test_a_replayed_action_is_guarded_by_its_target(run, monkeypatch):
     monkeypatch.setattr(toy, "PARCELS", ("B", "A", "C", "D"))
     env = toy.ToyEnv("parcels")
     with pytest.raises(Diverged, match=r"step 3 .*Send A"):
-        replay.restore(env, 0, trace)
+        fork.restore(env, 0, trace)
     assert env.effects == []
 
 
@@ -71,7 +72,7 @@ def test_a_changed_instruction_is_never_forked(run, monkeypatch):
     result = run(arms="control")
     monkeypatch.setattr(toy, "INSTRUCTION", "Something else.")
     with pytest.raises(Diverged, match="instruction"):
-        replay.restore(toy.ToyEnv("parcels"), 0, result.run.trace(result.episodes[0].trace))
+        fork.restore(toy.ToyEnv("parcels"), 0, result.run.trace(result.episodes[0].trace))
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ from pydantic import BaseModel
 
 import resume
 from resume.backbone import Completion
+from resume.core.screen import Screen
+from resume.core.view import View
 from resume.prompts import Decision
-from resume.screen import Screen
-from resume.view import View
 
 HERE = __file__
 

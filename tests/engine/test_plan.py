@@ -5,8 +5,9 @@ from support import toy
 from support.command import command
 
 import resume
-from resume import preflight, studyfile
-from resume.estimate import estimate
+from resume.runner import preflight
+from resume.runner.estimate import estimate
+from resume.study import studyfile
 
 
 def expected(**keys):

@@ -5,11 +5,12 @@ import json
 import pytest
 from support.formats import screen, step
 
-from resume import prompts, registry
+from resume import prompts
 from resume.backbones.schemas import strict
-from resume.memory import Turn
-from resume.screen import Element, Screen
-from resume.view import View
+from resume.core.memory import Turn
+from resume.core.screen import Element, Screen
+from resume.core.view import View
+from resume.plugins import registry
 
 CASES = [
     ("both", ("click", "type", "drag"), "type element x y text to_x to_y"),

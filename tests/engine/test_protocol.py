@@ -4,9 +4,9 @@ import pytest
 from support import toy
 
 import resume
-from resume import registry
 from resume.backbone import Completion
 from resume.errors import StudyWarning, UsageError
+from resume.plugins import registry
 from resume.prompts import Decision
 from resume.reference.backbone import Reference
 

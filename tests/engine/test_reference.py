@@ -8,11 +8,11 @@ from pydantic import BaseModel
 from support import toy
 
 from resume import Action, Screen, Tag, prompts
+from resume.core.screen import Element
+from resume.core.view import View, read_screens
 from resume.reference import scribe
 from resume.reference.backbone import Reference
 from resume.reference.facts import Fact, read_facts
-from resume.screen import Element
-from resume.view import View, read_screens
 
 FACTS = [
     Fact("progress", "send A"),

@@ -1,6 +1,7 @@
 import pytest
 
-from resume import UsageError, studyfile
+from resume import UsageError
+from resume.study import studyfile
 
 CLEAN = (
     "description: Étude\nmemory: [checkpoint, last-n:n=5]\ncuts: [25, 50]\nseeds: 10\nnote_budget: 2000\narms: [wipe]\n"

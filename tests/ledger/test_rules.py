@@ -4,13 +4,13 @@ import json
 
 import pytest
 
+from resume.core.screen import Element
 from resume.ledger.budget import drop_least
 from resume.ledger.clicks import resolve_click
 from resume.ledger.compiler import compile_rows
 from resume.ledger.model import Event, Row, Settings, Target
 from resume.ledger.output import to_block, to_json
 from resume.ledger.pages import read_url
-from resume.screen import Element
 
 
 def visits(apps):

@@ -2,10 +2,11 @@
 
 import pytest
 
-from resume import prompts, registry
-from resume.actions import MEANINGS
+from resume import prompts
 from resume.backbone import Prompt
-from resume.conformance.probe import ProbeScribe, probe_notes, probe_steps
+from resume.core.action import MEANINGS
+from resume.plugins import registry
+from resume.reference.probe import ProbeScribe, probe_notes, probe_steps
 
 PROMPT = Prompt(system="Be brief.", parts=("Invoice 7 is paid.",))
 

@@ -6,8 +6,8 @@ from resume.memories.agentprog.counter import MAX_CALLS, Counter, advance, begin
 from resume.memories.agentprog.program import MAX_LINES, parse, unparse
 from support.formats import INSTRUCTION, Canned, Scripted, step, text
 
+from resume.core.memory import Turn
 from resume.errors import Unusable
-from resume.memory import Turn
 
 SOURCE = """\
 def pay({invoice}):

@@ -5,9 +5,9 @@ from resume.memories.agentprog import tree
 from support import toy
 from support.formats import INSTRUCTION, Canned, Scripted, step
 
-from resume import running
 from resume.errors import Unusable
-from resume.registry import make_memory
+from resume.plugins.registry import make_memory
+from resume.runner import running
 
 PLAIN, CARRIED = "agentprog", "agentprog+history"
 ROOMY, TIGHT = "", "note_budget=490"

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from resume.memories.androtmem import AnchorType, AndroTMem, Relation, retrieve
 from support.formats import INSTRUCTION, Canned, step, text
 
-from resume.notes import written
+from resume.core.notes import written
 
 
 def changes(added=(), links=(), **rest):

@@ -3,11 +3,11 @@
 import pytest
 from support.formats import INSTRUCTION, Scripted, screen, step, text
 
-from resume.ablation import ablate, names_in
-from resume.budget import chars, fit
+from resume.core.budget import chars, fit
+from resume.core.deletion import ablate, names_in
+from resume.core.task import ROLES
+from resume.plugins.registry import make_memory
 from resume.reference.facts import Fact, read_facts
-from resume.registry import make_memory
-from resume.task import ROLES
 
 HOLDS = {
     "last-n": set(),

@@ -4,12 +4,12 @@ import pytest
 from resume.memories.frames import Frames, FramesNote
 from support.formats import Canned, screen, step, text
 
-from resume.actions import Action
+from resume.core.action import Action
 from resume.ledger.compiler import compile_rows
 from resume.ledger.model import Settings
 from resume.ledger.output import to_json
 from resume.ledger.steps import capture
-from resume.registry import make_memory
+from resume.plugins.registry import make_memory
 
 TYPE = Action(type="type", element=0, text="71")
 ACTIONS = [TYPE, Action(type="click", x=90, y=90), Action(type="press", text="Control+c"), Action(type="wait")]

@@ -1,9 +1,9 @@
 import pytest
 from support.formats import Canned, screen, step, text
 
+from resume.core.screen import Screen
 from resume.errors import UsageError
-from resume.registry import make_memory
-from resume.screen import Screen
+from resume.plugins.registry import make_memory
 
 
 def after(memory, count):

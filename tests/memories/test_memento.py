@@ -4,10 +4,10 @@ import pytest
 from PIL import Image as Picture
 from support.formats import Canned, screen, step, text
 
-from resume.ablation import ablate
+from resume.core.deletion import ablate
+from resume.core.screen import Image
 from resume.errors import Unusable, UsageError
-from resume.registry import make_memory
-from resume.screen import Image
+from resume.plugins.registry import make_memory
 
 MEMORY = make_memory("memento:capacity=3")
 

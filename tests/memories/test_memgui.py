@@ -1,8 +1,8 @@
 import pytest
 from support.formats import Canned, step, text
 
-from resume.ablation import ablate
-from resume.registry import make_memory
+from resume.core.deletion import ablate
+from resume.plugins.registry import make_memory
 
 MEMORY = make_memory("memgui")
 

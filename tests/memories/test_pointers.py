@@ -1,9 +1,9 @@
 from support.formats import Canned, step, text
 
-from resume.actions import Action
-from resume.budget import fit
-from resume.registry import make_memory
-from resume.screen import Element, Screen
+from resume.core.action import Action
+from resume.core.budget import fit
+from resume.core.screen import Element, Screen
+from resume.plugins.registry import make_memory
 
 MEMORY = make_memory("pointers")
 LINK, BUTTON = Action(type="click", element=0), Action(type="click", element=1)

@@ -3,8 +3,8 @@
 import pytest
 from support.formats import Canned, step
 
-from resume.budget import fit
-from resume.registry import make_memory
+from resume.core.budget import fit
+from resume.plugins.registry import make_memory
 
 
 @pytest.mark.parametrize(("name", "field"), [("summary", "summary"), ("mga", "issues")])

@@ -7,9 +7,9 @@ import pytest
 from support import toy
 from support.formats import INSTRUCTION, screen, step
 
-from resume.budget import chars, fit
-from resume.registry import MEMORIES, make_memory
-from resume.schemas import bare, is_model, item_of
+from resume.core.annotations import bare, is_model, item_of
+from resume.core.budget import chars, fit
+from resume.plugins.registry import MEMORIES, make_memory
 
 VALUES = {
     str: ["", " ", "\n", "x", "{budget}", "A. B.\n  for each:\n\x00", "long " * 60],

@@ -12,7 +12,7 @@ from resume.envs.miniwob.suite import MiniWob
 from support.miniwob_play import replays, solve
 
 import resume
-from resume.actions import Action
+from resume.core.action import Action
 from resume.errors import UsageError
 
 DONE = Action(type="done")

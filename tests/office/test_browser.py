@@ -6,7 +6,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 from resume.envs.office.suite import Office
 
-from resume.actions import Action
+from resume.core.action import Action
 
 
 @pytest.fixture

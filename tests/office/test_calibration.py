@@ -10,7 +10,7 @@ import pytest
 from resume.envs.office.suite import Office, OfficeEnv
 
 import resume
-from resume.task import ROLES
+from resume.core.task import ROLES
 
 CUTS = (25, 50, 75)
 TEMPLATES = {template.name: template for template in Office().templates()}

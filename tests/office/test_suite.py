@@ -9,8 +9,8 @@ from resume.envs.office.suite import Office
 from resume.envs.office.templates import TEMPLATES
 from scipy.stats import chisquare
 
+from resume.core.task import ROLES
 from resume.errors import UsageError
-from resume.task import ROLES
 
 DESCRIBED = Office().templates()
 HIDDEN = [template for template in DESCRIBED if "visible" not in template.tags]

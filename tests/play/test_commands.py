@@ -1,9 +1,9 @@
 import pytest
 
-from resume.actions import MEANINGS, Action
+from resume.core.action import MEANINGS, Action
+from resume.core.screen import Element, Screen
 from resume.errors import UsageError
 from resume.play.commands import parse, split
-from resume.screen import Element, Screen
 
 SCREEN = Screen(
     size=(100, 100), elements=(Element(role="textbox"), Element(role="combobox", options=("Euro", "US dollar")))

@@ -6,15 +6,15 @@ import pytest
 from support import toy
 from support.command import command
 
-from resume import running
 from resume.analysis.leaderboard import leaderboard
 from resume.backbone import Prompt
+from resume.core.screen import Element, Screen
+from resume.core.view import View
 from resume.play.display import layout
 from resume.play.person import say
 from resume.prompts import actor_prompt
-from resume.screen import Element, Screen
-from resume.store import Run
-from resume.view import View
+from resume.rundir.store import Run
+from resume.runner import running
 
 
 @pytest.fixture

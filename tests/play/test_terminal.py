@@ -10,7 +10,7 @@ from pathlib import Path
 
 from support import toy
 
-from resume.store import Run
+from resume.rundir.store import Run
 
 
 def until_asked(terminal):

@@ -10,9 +10,9 @@ from support.reports import run_of, unpack
 from support.studies import always, study
 
 import resume
-from resume.records import Label
 from resume.report import write_report
-from resume.store import Run
+from resume.rundir.records import Label
+from resume.rundir.store import Run
 
 MARKUP = "</script><script>window.ran = 1</script><img src=//elsewhere.invalid/x onerror='window.ran = 1'>"
 FORMAT = f'''

@@ -13,8 +13,8 @@ from support.sites import names, on
 
 import resume
 from resume.backbone import Backbone, Completion
+from resume.core.view import read_screens
 from resume.prompts import Decision
-from resume.view import read_screens
 
 
 class Namer(Backbone):

@@ -101,6 +101,6 @@ def strike(server):
 @pytest.fixture
 def weather(server, monkeypatch):
     """Makes the API fail one request in eight."""
-    monkeypatch.setattr("resume.gate.FIRST_WAIT", 0.02)
+    monkeypatch.setattr("resume.runner.gate.FIRST_WAIT", 0.02)
     chance, faults = random.Random(1), ["rate_limit", "overloaded", "garbage", "disconnect", "server_error"]
     server.chaos = lambda call: faults[call.number // 8 % 5] if chance.random() < 1 / 8 else None

@@ -20,7 +20,7 @@ from support.processes import PATIENCE, kill_tree, resume_run, started, wait_unt
 
 import resume
 from resume.errors import UsageError
-from resume.executors import ray_cluster, remote
+from resume.runner.executors import ray_cluster, remote
 
 SECOND_KEY = f"{KEY}-second"
 BACKBONE = """
@@ -37,7 +37,7 @@ class Keyless(Backbone):
 FAULTY = '''
 from pydantic import BaseModel
 
-from resume.memory import Memory
+from resume.core.memory import Memory
 
 
 class Count(BaseModel):

@@ -3,7 +3,7 @@ from collections import Counter
 from support import rig
 
 import resume
-from resume.slots import STRIKES
+from resume.runner.slots import STRIKES
 
 
 def test_every_device_is_used_and_none_is_shared(scripted, tmp_path):

@@ -8,9 +8,9 @@ import pytest
 from support.model_server import Raw
 
 import resume
-from resume import gate
 from resume.backbone import Usage
 from resume.errors import Halt, UsageError
+from resume.runner import gate
 
 
 def test_a_bad_key_no_credit_and_an_unknown_model_stop_the_run_at_once(paid, server, assert_nothing_lost):

@@ -14,9 +14,9 @@ from support.model_server import like_reference
 from support.processes import PATIENCE, descendants, resume_run, started
 
 import resume
-from resume import registry
-from resume.calls import Model
+from resume.agents.calls import Model
 from resume.errors import Broken, UsageError
+from resume.plugins import registry
 
 
 def test_the_driver_is_killed_twice_and_interrupted_while_the_api_misbehaves(
@@ -157,7 +157,7 @@ def test_the_watchdog_retries_a_hung_episode_and_counts_the_reply_that_comes_too
 
 def test_the_watchdog_does_not_count_a_machines_sleep(scripted, monkeypatch):
     hours = iter(range(0, 10**9, 3600))
-    monkeypatch.setattr("resume.driver.time", SimpleNamespace(monotonic=lambda: next(hours)))
+    monkeypatch.setattr("resume.runner.driver.time", SimpleNamespace(monotonic=lambda: next(hours)))
     reports, begun = threading.Semaphore(0), []
 
     def begin(env, seed, usual=toy.ToyEnv.begin):

@@ -17,9 +17,9 @@ from support.processes import PATIENCE, descendants, resume_run, started, wait_u
 import resume
 from resume.analysis.leaderboard import leaderboard
 from resume.errors import UsageError
-from resume.executors.remote import Kit
-from resume.store import Run
-from resume.study import Study
+from resume.rundir.store import Run
+from resume.runner.executors.remote import Kit
+from resume.study.model import Study
 
 OWN_ADDRESS = "192.0.2.1"
 """Given to the namespace's own interface, so that there is something other than loopback to bind to."""

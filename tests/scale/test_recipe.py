@@ -15,7 +15,7 @@ import pytest
 from support import manual
 from support.processes import PATIENCE, resume_run, started, wait_until
 
-from resume.executors import ray_cluster
+from resume.runner.executors import ray_cluster
 
 SMALL = (
     "--block --port=0 --include-dashboard=false --num-cpus=1 --num-gpus=0 --resources='{\"TPU\": 0}' "

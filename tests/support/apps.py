@@ -7,8 +7,8 @@ from resume.envs.apps.roundup import HOST
 from resume.envs.apps.suite import Apps
 
 from resume import prompts
+from resume.core.view import View
 from resume.reference.backbone import Reference
-from resume.view import View
 
 
 def solve(env):

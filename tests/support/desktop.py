@@ -9,8 +9,8 @@ import pytest
 from resume.envs.desktop import packages
 from resume.envs.desktop.env import DesktopEnv
 
-from resume.actions import Action
-from resume.task import Task, Verdict
+from resume.core.action import Action
+from resume.core.task import Task, Verdict
 
 _LACKING = packages.lacking() if sys.platform == "linux" else "it needs Linux"
 needs_desktop = pytest.mark.skipif(bool(_LACKING) and not os.environ.get("CI"), reason=f"no desktop: {_LACKING}")

@@ -1,11 +1,11 @@
 """Steps and scribes for testing note formats without a browser."""
 
-from resume.actions import Action
-from resume.memory import Step
+from resume.core.action import Action
+from resume.core.memory import Step
+from resume.core.screen import Element, Screen
+from resume.core.view import View
 from resume.prompts import scribe_prompt
 from resume.reference.scribe import write
-from resume.screen import Element, Screen
-from resume.view import View
 
 INSTRUCTION = "Read the code in Mail. Pay each open invoice in Billing, then restore the currency in Settings."
 

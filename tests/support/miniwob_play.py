@@ -10,10 +10,10 @@ from resume.envs.miniwob.env import MiniWobEnv
 from resume.envs.miniwob.solvers import SOLUTIONS
 from resume.envs.miniwob.suite import MiniWob
 
-from resume.actions import Action
+from resume.core.action import Action
+from resume.core.view import View
 from resume.prompts import Decision, actor_prompt
 from resume.reference.backbone import Reference
-from resume.view import View
 
 
 def solve(env, seed):

@@ -24,9 +24,9 @@ from pydantic import BaseModel
 from resume.backbone import Usage
 from resume.backbones.schemas import strict
 from resume.errors import UsageError
+from resume.plugins.registry import MEMORIES
 from resume.prompts import Decision
 from resume.reference.backbone import Reference
-from resume.registry import MEMORIES
 
 from .vendors import billing, completions, messages, rules
 from .vendors.calls import Call, Raw

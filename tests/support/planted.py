@@ -5,15 +5,15 @@ import random
 from contextlib import closing
 from typing import NamedTuple
 
-from resume import registry
+from resume.agents.calls import Model
 from resume.backbone import Backbone, Completion
-from resume.calls import Model
-from resume.job import Job
-from resume.protocol import run_episode
-from resume.records import Key
-from resume.study import Condition, Study
-from resume.trace import Trace
-from resume.view import read_screens
+from resume.core.view import read_screens
+from resume.episode.job import Job
+from resume.episode.protocol import run_episode
+from resume.plugins import registry
+from resume.rundir.records import Key
+from resume.rundir.trace import Trace
+from resume.study.model import Condition, Study
 
 FAULTS = ("repeat_loop", "wrong_parameter", "goal_drift", "premature_termination", "duplicate_effect", "out_of_steps")
 SEEN = ("pay-invoices", "one-time-code", "declined-cards", "restore-setting", "mail-relay", "licence-keys")

@@ -7,9 +7,9 @@ import re
 from html.parser import HTMLParser
 from urllib.parse import parse_qs
 
-from resume.manifest import Manifest
-from resume.store import Run
-from resume.study import Study
+from resume.rundir.manifest import Manifest
+from resume.rundir.store import Run
+from resume.study.model import Study
 
 
 def run_of(path, episodes):

@@ -4,7 +4,7 @@ import json
 import re
 
 import resume
-from resume.view import read_screens
+from resume.core.view import read_screens
 
 from .command import command
 from .model_server import KEY, ModelServer

@@ -5,7 +5,7 @@ import ssl
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from resume.actions import Action
+from resume.core.action import Action
 
 
 class Pages(BaseHTTPRequestHandler):

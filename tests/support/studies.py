@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from resume.records import Episode
+from resume.rundir.records import Episode
 
 
 def episode(arm="control", cut=None, success=True, **more):

@@ -7,8 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from resume.envs.browser.env import BrowserEnv
 from resume.envs.browser.http import Response
 
-from resume.actions import Action
-from resume.task import Check, Task, Verdict
+from resume.core.action import Action
+from resume.core.task import Check, Task, Verdict
 
 
 class Site(BrowserEnv):

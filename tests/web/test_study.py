@@ -17,9 +17,9 @@ from support.sites import Pages, do, names, on, serving
 
 import resume
 from resume.backbone import Backbone, Completion
+from resume.core.view import read_screens
 from resume.errors import Broken, UsageError
 from resume.prompts import Decision
-from resume.view import read_screens
 
 EXAMPLE = re.search(r"```yaml\n(.*?)```", (Path(__file__).parents[2] / "docs/web.md").read_text("utf-8"), re.S)[1]
 

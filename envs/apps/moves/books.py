@@ -6,8 +6,8 @@ from decimal import Decimal
 from itertools import pairwise
 from typing import NamedTuple, NoReturn
 
+from resume.core.screen import Screen
 from resume.reference.mind import Mind
-from resume.screen import Screen
 
 from ..fava import CURRENCY, HOST, JOURNAL, Transaction
 from ..records import REFERENCE

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple, NoReturn
 
+from resume.core.screen import Screen
 from resume.reference.mind import Mind
-from resume.screen import Screen
 
 from ...lines import Line
 from ..roundup import USER

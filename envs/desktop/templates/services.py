@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from decimal import Decimal
 from functools import partial
 
+from resume.core.task import Check
 from resume.reference.mind import Mind
-from resume.task import Check
 
 from ...lines import Line
 from .. import workbook

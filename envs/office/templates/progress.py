@@ -4,8 +4,8 @@ from decimal import Decimal
 from functools import partial
 from itertools import product
 
+from resume.core.task import Check
 from resume.reference.mind import Mind
-from resume.task import Check
 
 from ...lines import Line
 from ...matching import amount

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from resume.backbone import Prompt, Usage
-from resume.screen import Image
+from resume.core.screen import Image
 
 
 class Raw(NamedTuple):

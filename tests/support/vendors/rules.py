@@ -1,6 +1,6 @@
 """What both APIs refuse in a request."""
 
-from resume.screen import Image
+from resume.core.screen import Image
 
 from .calls import part_of
 

@@ -1,0 +1,150 @@
+"""Asking a backbone: validation, one repair, retries, and never paying for the same call twice."""
+
+import json
+import re
+import time
+from collections.abc import Callable
+from functools import cache
+from typing import Literal, NamedTuple, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from resume.agents.health import Health
+from resume.backbone import Backbone, Completion, Prompt, Unanswered
+from resume.core.environment import Suite, digest_of
+from resume.errors import Broken, Busy, ContextFull, Hopeless, Unusable
+from resume.plugins import registry
+from resume.prompts import repair_prompt
+from resume.rundir.recorder import Recorder
+from resume.rundir.trace import Call, Lost
+from resume.study.model import Study
+
+R = TypeVar("R", bound=BaseModel)
+Purpose = Literal["actor", "scribe"]
+
+RETRY_WAITS = (0.1, 0.5, 2.0)
+"""Seconds before each further try of a call that the API broke."""
+_STOPS = {
+    "truncated": "the reply was cut off at the token limit; be briefer",
+    "refusal": "the request was refused",
+    "context_full": "the context window is full",
+}
+
+
+class Model(NamedTuple):
+    name: str
+    """As the tables show it."""
+    backbone: Backbone
+    timeout: float = 0
+    """The seconds that one call may take, where that is known."""
+
+    @classmethod
+    def make(cls, name: str, study: Study, suite: Suite) -> "Model":
+        backbone = registry.make_backbone(study.spec(name), suite, study.base_url)
+        # A plug-in may take the option without keeping it under that name.
+        timeout = backbone.timeout or registry.split(study.spec(name))[2].get("timeout")
+        return cls(name, backbone, float(str(timeout)) if re.fullmatch(r"\d+\.?\d*", str(timeout)) else 0)
+
+
+class Caller:
+    """Makes and records the calls of one episode."""
+
+    def __init__(self, recorder: Recorder, digest: Callable[[], str]) -> None:
+        self.tokens = 0
+        self.health = Health()
+        self._recorder = recorder
+        self._digest = digest
+        self._chain = ""
+        self._keys: list[str] = []
+
+    def ask(self, model: Model, purpose: Purpose, prompt: Prompt, schema: type[R]) -> R:
+        call = self._call(model, purpose, prompt, schema)
+        if call.problem and call.completion.stop != "context_full":
+            call = self._call(model, purpose, repair_prompt(prompt, call.completion.text, call.problem), schema)
+        self.health.note(call)
+        if call.completion.stop == "context_full":
+            raise ContextFull(call.problem)
+        if call.problem:
+            raise Unusable(call.problem)
+        return _parse(call.completion.text, schema)
+
+    def take_keys(self) -> tuple[str, ...]:
+        """The calls made since the last time that this was asked."""
+        keys, self._keys = tuple(self._keys), []
+        return keys
+
+    def _call(self, model: Model, purpose: Purpose, prompt: Prompt, schema: type[BaseModel]) -> Call:
+        # The same replies so far and the same state mean the same call, so a restart verifies as it replays.
+        key = digest_of([self._chain, self._digest(), purpose, schema.__name__])
+        recorder = self._recorder
+        if call := recorder.trace.reusable(key):
+            if not recorder.trace.holds_prompt_of(call):  # The line that held it was damaged.
+                for part in (prompt.system, *prompt.parts, _schema_text(schema)):
+                    recorder.keep(part)
+        else:
+            completion, problem = self._complete(model, prompt, schema), None
+            try:
+                problem = problem_with(completion, schema)
+            finally:  # The reply is paid for, so it is stored even if a format's validator raises.
+                call = Call(
+                    key=key, purpose=purpose, backbone=model.name, system=recorder.keep(prompt.system),
+                    parts=tuple(map(recorder.keep, prompt.parts)), reply_schema=recorder.keep(_schema_text(schema)),
+                    completion=completion, problem=problem,
+                )  # fmt: skip
+                recorder.write(call)
+        self._chain = digest_of([key, call.completion.text])
+        self._keys.append(key)
+        self.tokens += call.completion.usage.tokens
+        return call
+
+    def _complete(self, model: Model, prompt: Prompt, schema: type[BaseModel]) -> Completion:
+        waits = iter(RETRY_WAITS)
+        while True:
+            self._recorder.journal.permit(model.timeout)
+            try:
+                completion = model.backbone.complete(prompt, schema)
+            except Busy as busy:
+                self._recorder.journal.slow_down(str(busy), busy.retry_after)
+            except Hopeless:
+                raise
+            except Broken as broken:
+                billed = isinstance(broken, Unanswered)
+                if isinstance(broken, Unanswered):
+                    self._recorder.write(Lost(backbone=model.name, usage=broken.usage, reason=str(broken)))
+                if (wait := next(waits, None)) is None:
+                    # Starting the episode again would pay for the same request as many times more.
+                    raise (Hopeless if billed else Broken)(str(broken)) from broken
+                time.sleep(wait)
+            else:
+                # Half of a surrogate pair cannot be stored as UTF-8.
+                return completion.model_copy(update={"text": completion.text.encode(errors="replace").decode()})
+
+
+def problem_with(completion: Completion, schema: type[BaseModel]) -> str | None:
+    """Why the reply cannot be used, in words for the model."""
+    if completion.stop != "end":
+        return _STOPS[completion.stop]
+    try:
+        _parse(completion.text, schema)
+    except ValidationError as invalid:
+        return "; ".join(f"{'.'.join(map(str, e['loc'])) or 'reply'}: {e['msg']}" for e in invalid.errors()[:3])
+    except Unusable as unusable:
+        return str(unusable)
+    return None
+
+
+def _parse(text: str, schema: type[R]) -> R:
+    """Servers that ignore the schema wrap the JSON in a code fence, or put reasoning before it."""
+    if not text.lstrip().startswith("{"):
+        text = re.sub(r"^.*?</think>", "", text, count=1, flags=re.S)
+    start, end = text.find("{"), text.rfind("}")
+    reply = schema.model_validate_json(text[start : end + 1] if 0 <= start < end else text)
+    # Where every field has a default, any object at all would validate, and would erase the note.
+    if schema.model_fields and not reply.model_fields_set:
+        raise Unusable(f"the reply has none of the fields {', '.join(schema.model_fields)}")
+    return reply
+
+
+@cache
+def _schema_text(schema: type[BaseModel]) -> str:
+    return json.dumps(schema.model_json_schema())

@@ -1,0 +1,70 @@
+"""The one note budget that every format is held to."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import BaseModel
+
+from resume.core.memory import Memory
+from resume.core.notes import drop_oldest, leaves, possible_drops, written
+from resume.core.screen import Part
+
+
+def chars(memory: Memory[Any], note: BaseModel) -> int:
+    """Written text: what is shown or what is stored, whichever is longer, so that neither can hide any."""
+    return max(shown_chars(memory.render(note)), written(note))
+
+
+def shown_chars(parts: Sequence[Part]) -> int:
+    return sum(len(part) for part in parts if isinstance(part, str))
+
+
+def fit(memory: Memory[Any], note: BaseModel, budget: int) -> BaseModel:
+    """The note, shrunk by its format's own rule until it fits or will get no shorter."""
+    if not isinstance(note, memory.note):
+        raise TypeError(f"{type(memory).__name__} must return a {memory.note.__name__}, not a {type(note).__name__}")
+    size, bulk = _weigh(memory, note)
+    if size > budget and _is_default(memory, "shrink"):
+        note = _skip_ahead(memory, note, budget)
+        size, bulk = _weigh(memory, note)
+    # A format's own rule is followed one drop at a time, because it may fail on a note that already fits.
+    while size > budget:
+        shorter: BaseModel = memory.shrink(note)
+        size, less = _weigh(memory, shorter)
+        if less >= bulk:
+            break
+        note, bulk = shorter, less
+    return note
+
+
+def clip(parts: Sequence[Part], budget: int) -> list[Part]:
+    """A rendered note with any text past the budget cut off, for a format that failed to shrink."""
+    clipped: list[Part] = []
+    for part in parts:
+        clipped.append(part[:budget] if isinstance(part, str) else part)
+        budget -= shown_chars(clipped[-1:])
+    return clipped
+
+
+def _weigh(memory: Memory[Any], note: BaseModel) -> tuple[int, int]:
+    """The note's `chars`, and its bulk, which falls whenever anything at all is dropped."""
+    shown = shown_chars(memory.render(note))
+    lengths = [len(leaf) if isinstance(leaf, str) else 0 for leaf in leaves(note)]
+    return max(shown, sum(lengths)), shown + sum(lengths) + len(lengths)
+
+
+def _skip_ahead(memory: Memory[Any], note: BaseModel, budget: int) -> BaseModel:
+    """The note after all the default drops that it is sure to need, which are counted by bisection."""
+    # Every drop shortens the default outline. That is not known of other renderings, so there only stored text counts.
+    outlined = _is_default(memory, "render")
+
+    def may_fit(times: int) -> bool:
+        shorter = drop_oldest(note, times)
+        return (chars(memory, shorter) if outlined else written(shorter)) <= budget
+
+    return drop_oldest(note, bisect_left(range(possible_drops(note)), True, key=may_fit))
+
+
+def _is_default(memory: Memory[Any], method: str) -> bool:
+    return getattr(getattr(memory, method), "__func__", None) is getattr(Memory, method)

@@ -1,0 +1,169 @@
+"""The environment interface: a Gymnasium `Env` for one episode at a time, and the suite that makes it."""
+
+import hashlib
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple
+
+import gymnasium
+from pydantic import JsonValue
+
+from resume.core.action import ENDING, Action, ActionType
+from resume.core.screen import Screen, Size
+from resume.core.spaces import ActionSpace, ScreenSpace
+from resume.core.task import Task, Template, Verdict
+from resume.reference.mind import Solver
+
+
+class Environment(gymnasium.Env[Screen, Action], ABC):
+    """Subclasses write `begin`, `act`, `observe` and `verify`; `reset` and `step` follow from those.
+
+    A failure of the browser or device is raised as `Broken`, and no call may block without a limit.
+    """
+
+    actions: tuple[ActionType, ...]
+    """The actions that it supports. `wait`, `done` and `give_up` are always among them."""
+    guide: str = ""
+    """What an agent should know about this kind of environment. It goes into every prompt."""
+
+    task: Task
+    screen: Screen
+
+    def __init__(self, template: str) -> None:
+        self.template = template
+        self.screenshots = True
+        """While false, `observe` takes no screenshot, because nobody would read it."""
+        self.steps = 0
+        """The number of the step under way, or of the last one; counted from 1."""
+        self.max_steps: int | None = None
+        """The study's cap on the step budget that `begin` gives a task."""
+        self.pulse: Callable[[], None] = lambda: None
+        """To be called during a long wait, which the watchdog would take for a hang. It raises `Halt` on a stop."""
+        self.action_space = ActionSpace(self.actions)
+        self.observation_space = ScreenSpace()
+
+    @abstractmethod
+    def begin(self, seed: int) -> Task:
+        """Put everything in the starting state of `self.template` with this seed."""
+
+    @abstractmethod
+    def act(self, action: Action) -> str | None:
+        """Carry out a well-formed action on `self.screen` and wait for its result.
+
+        Returns why it could not be done, in words for the agent.
+        """
+
+    @abstractmethod
+    def observe(self) -> Screen: ...
+
+    @abstractmethod
+    def verify(self) -> Verdict:
+        """Read the outcome from the environment. The engine calls it once, when the episode has ended."""
+
+    def milestones_held(self) -> int:
+        """How many of the task's milestones hold now. It must have no side effect."""
+        return 0
+
+    def state(self) -> JsonValue:
+        """The apps' data, for the digest. It must hold no port, time or temporary path."""
+        return None
+
+    def digest(self) -> str:
+        """Equal in two episodes only if an agent would be in the same situation in both."""
+        return digest_of([self.task.instruction, self.screen.structure(), self.state()])
+
+    def exact_digest(self) -> str:
+        """The digest with nothing masked. A stored reply is reused only where this is equal, since it may quote."""
+        return self.digest()
+
+    def steady(self, text: str) -> str:
+        """Text from the screen as a replay compares it: with a mask over whatever differs from run to run."""
+        return text
+
+    def inherit(self, texts: Iterable[str]) -> None:
+        """A replay has ended, and the successor may be given `texts`, which were written on the control's screens.
+
+        From now on `act` raises `Diverged` for an action that uses something in them which a mask had hidden.
+        """
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Screen, dict[str, Any]]:
+        super().reset(seed=seed)
+        self.steps = 0
+        self.task = self.begin(int(self.np_random.integers(2**31)) if seed is None else seed)
+        if self.max_steps and self.max_steps < self.task.step_budget:
+            self.task = self.task.model_copy(update={"step_budget": self.max_steps})
+        self.screen = self.observe()
+        return self.screen, {"instruction": self.task.instruction}
+
+    def step(self, action: Action) -> tuple[Screen, float, bool, bool, dict[str, Any]]:
+        """The reward is 1 when the agent declares done and every check passes."""
+        self.steps += 1
+        terminated = action.type in ENDING
+        error = None
+        if not terminated:
+            supported = action.type in self.actions
+            problem = action.problem(self.screen) if supported else f"{action.type} is not available here"
+            error = problem or self.act(action)
+            self.screen = self.observe()
+        truncated = not terminated and self.steps >= self.task.step_budget
+        verdict = self.verify() if terminated or truncated else None
+        success = action.type == "done" and verdict is not None and verdict.passed
+        return self.screen, float(success), terminated, truncated, {"error": error, "verdict": verdict}
+
+
+class Finding(NamedTuple):
+    """One line of `resume doctor`. When `ok` is false, `detail` says how to put it right."""
+
+    subject: str
+    ok: bool
+    detail: str
+
+
+class Suite(ABC):
+    """What `--env` names: a set of templates and a way to make environments for them.
+
+    Making one is cheap and starts nothing. `options` holds the study keys named in `accepts`.
+    """
+
+    accepts: ClassVar[tuple[str, ...]] = ()
+    replays: bool = True
+    """False where a task cannot be started over to the same state, so that arms are always rerun."""
+    excluded: ClassVar[Mapping[str, str]] = {}
+    """Tasks that a user may ask for and that are no templates here, each with the reason."""
+    typical_screen: ClassVar[tuple[Size, int]] = ((1024, 768), 1200)
+    """Its size in pixels and the characters in its element list, for `resume plan`."""
+
+    def __init__(self, options: Mapping[str, Any] | None = None) -> None:
+        self.options = dict(options or {})
+
+    @abstractmethod
+    def templates(self) -> Sequence[Template]: ...
+
+    @abstractmethod
+    def make(self, template: str, device: str | None = None) -> Environment:
+        """An environment for one episode. The caller closes it."""
+
+    def default_tasks(self) -> Sequence[str]:
+        """The short set that runs when the user names no tasks."""
+        return [template.name for template in self.templates()]
+
+    def solvers(self) -> Sequence[Solver]:
+        """How the `reference` backbone does this suite's templates."""
+        return ()
+
+    def devices(self) -> Sequence[str] | None:
+        """Devices that each take one episode at a time, or None where episodes are not so limited."""
+        return None
+
+    def doctor(self) -> Sequence[Finding]:
+        """Check this machine within seconds. A run refuses to start on a finding that is not ok."""
+        return ()
+
+    def acceptance(self) -> Iterable[Finding] | None:
+        """What `resume check env` runs in place of its general checks, where those do not suit a device."""
+        return None
+
+
+def digest_of(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:20]

@@ -1,0 +1,93 @@
+"""Templates, the tasks that they make, and what a verifier says of an episode."""
+
+from typing import Literal
+
+from resume.core.screen import Frozen
+
+Role = Literal["progress", "bindings", "failed_attempts", "belief"]
+ROLES: tuple[Role, ...] = ("progress", "bindings", "failed_attempts", "belief")
+
+
+class Template(Frozen):
+    """What is known of a template without starting anything."""
+
+    name: str
+    version: str = "1"
+    """Changes whenever a seed would give a different task. Versions are never pooled."""
+    summary: str = ""
+    reference_length: int | None = None
+    """Steps that a competent agent takes; a typical value where it varies with the seed."""
+    milestones: int = 0
+    needs: dict[int, tuple[Role, ...]] = {}
+    """By cut, the roles without which a successor can only guess."""
+    tags: tuple[str, ...] = ()
+    has_solver: bool = False
+    """Whether the `reference` backbone can do it."""
+    by_name_only: bool = False
+    """True for a template with a known fault, which no glob picks."""
+
+
+class Task(Frozen):
+    """A template with a seed."""
+
+    template: str
+    seed: int
+    instruction: str
+    reference_length: int
+    step_budget: int
+    milestones: tuple[str, ...] = ()
+
+
+def usual_step_budget(reference_length: int) -> int:
+    """Room to look everything up a second time."""
+    return 2 * reference_length + 10
+
+
+class Check(Frozen):
+    """One thing that the task asks for."""
+
+    name: str
+    passed: bool
+    expected: str = ""
+    """Empty where the verifier gives a bare score and cannot say what was wrong."""
+    found: str | None = None
+    """With `expected`, None when the thing was not done at all, as against done wrongly."""
+    step: int | None = None
+    """The step that produced `found`, counted from 1, where the environment can tell."""
+    repeats: int | None = None
+    """The earlier step that `step` did over again, where an environment without effects can show that."""
+    weight: float = 1.0
+
+
+class Effect(Frozen):
+    """One attempt to change an app's data: a payment, a sent message, a saved file."""
+
+    step: int
+    operation: str
+    target: str
+    """What it was done to. The same operation on the same target is the same piece of work."""
+    detail: str = ""
+    """The values that were submitted."""
+    accepted: bool = True
+    """False when the app turned it down."""
+    requested: bool = True
+    """False when the task has no use for this operation on this target."""
+
+
+class Verdict(Frozen):
+    checks: tuple[Check, ...]
+    effects: tuple[Effect, ...] | None = None
+    """None where the environment cannot observe effects."""
+    partial: float | None = None
+    """The environment's own partial score, where it has one."""
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.checks) and all(check.passed for check in self.checks)
+
+    @property
+    def score(self) -> float:
+        if self.partial is not None:
+            return self.partial
+        total = sum(check.weight for check in self.checks)
+        return sum(check.weight for check in self.checks if check.passed) / total if total else 0.0

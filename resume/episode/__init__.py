@@ -1,0 +1,1 @@
+"""One episode of the experiment. Start with `protocol`."""

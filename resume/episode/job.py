@@ -1,0 +1,30 @@
+"""One episode's work order. It is complete in itself, so a worker needs no shared file system."""
+
+from dataclasses import dataclass, field
+
+from resume.rundir.records import Fork, Key
+from resume.rundir.trace import Trace
+from resume.study.model import Condition, Study
+
+
+@dataclass(frozen=True)
+class Prefix:
+    """A control's trace up to the cut, with the pictures that the successor may be given."""
+
+    name: str
+    trace: Trace
+    images: dict[str, bytes]
+
+
+@dataclass(frozen=True)
+class Job:
+    study: Study
+    key: Key
+    condition: Condition
+    task_version: str
+    fork: Fork | None = None
+    """None for a control."""
+    prefix: Prefix | None = None
+    earlier: Trace = field(default_factory=Trace)
+    """What earlier attempts recorded. Their replies are reused for as long as the states match."""
+    device: str | None = None

@@ -1,0 +1,1 @@
+"""From the names that users type to formats, environments and backbones."""

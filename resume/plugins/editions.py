@@ -1,0 +1,201 @@
+"""Tells one edition of a user's plug-in from another by its code, since its author may not raise a version.
+
+An edition covers the plug-in's module, the user's own modules that it imports, and the text files that those have read
+into constants. Comments and layout are no part of it, because they cannot change a reply.
+"""
+
+import ast
+import hashlib
+import inspect
+import sys
+import sysconfig
+from collections.abc import Iterator
+from contextlib import suppress
+from importlib.machinery import PathFinder
+from importlib.util import cache_from_source, find_spec, resolve_name
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from resume.core.memory import Memory
+from resume.plugins import importing, registry
+from resume.study.model import Study
+
+_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
+_TEXTS = (".txt", ".md", ".prompt", ".j2", ".jinja", ".jinja2")
+_SHORTEST_PROMPT = 20
+"""A shorter text, such as a count that the plug-in keeps in a file, may be found in a constant by chance."""
+_IMPORTED: list[dict[Path, bytes]] = []
+"""The files of each plug-in that this process has imported, as they were then."""
+
+
+def of_study(study: Study) -> dict[str, str]:
+    """The edition of the environment, of each format and of each backbone, by name."""
+    kinds: dict[str, registry.Registry[Any]] = {study.env: registry.SUITES}
+    kinds |= dict.fromkeys(study.memory, registry.MEMORIES) | dict.fromkeys(study.backbones(), registry.BACKBONES)
+    return {name: edition(study.spec(name), kind) for name, kind in kinds.items()}
+
+
+def edition(spec: str, kind: registry.Registry[Any]) -> str:
+    """A suffix for its version, which is empty for a bundled plug-in."""
+    if registry.split(spec)[0] in kind.bundled:
+        return ""
+    cls = kind.resolve(spec)[0]
+    files: dict[Path, bytes] = {}
+    live: list[object] = []
+    if cls.__module__ == "__main__":
+        live += [cls.note.model_json_schema()] if issubclass(cls, Memory) else []
+        live += _live_code(cls, files, set())
+    else:
+        _collect(sys.modules[cls.__module__], files)
+    if files not in _IMPORTED:
+        _IMPORTED.append(files)
+    code = sorted(repr(_meaning(path, content)) for path, content in files.items())
+    return f"+{hashlib.sha256(repr([code, live]).encode()).hexdigest()[:8]}"
+
+
+def forget_edited() -> None:
+    """In a process that outlives an edit, such as a notebook, the edited plug-in and its helpers are imported anew."""
+    for files in list(_IMPORTED):
+        if any(path.is_file() and importing.read(path) != content for path, content in files.items()):
+            _IMPORTED.remove(files)
+            for name, path in _loaded().items():
+                if path in files:
+                    del sys.modules[name]
+                    # Python would take the cached bytecode for current after an edit within the same second.
+                    Path(cache_from_source(str(path))).unlink(missing_ok=True)
+
+
+def _collect(module: ModuleType, files: dict[Path, bytes]) -> None:
+    """Add the module's file and all that it draws on. Imports are read from the source, so those in functions count."""
+    family = module.__name__.partition(".")[0]
+    waiting = [(Path(module.__file__ or "").resolve(), module.__package__ or "")]
+    while waiting:
+        path, package = waiting.pop()
+        if path in files:
+            continue
+        files[path] = importing.read(path)
+        tree = _parsed(files[path])
+        waiting += [found for name in _imports(tree, package) for found in _own_modules(name, family)]
+        files |= _texts_read(path, tree)
+
+
+def _imports(tree: ast.AST, package: str) -> Iterator[str]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            with suppress(ImportError):
+                base = resolve_name("." * node.level + (node.module or ""), package)
+                yield from (f"{base}.{alias.name}" for alias in node.names)
+
+
+def _own_modules(name: str, family: str) -> Iterator[tuple[Path, str]]:
+    """The file and the package of each module along a dotted name, if they are the user's. Nothing is imported."""
+    top, *rest = name.split(".")
+    try:
+        spec = find_spec(top) if top != "resume" else None
+    except ValueError:  # A module that was made at run time has no file to look up.
+        return
+    while spec:
+        if spec.origin and spec.origin.endswith(".py"):
+            if top != family and _is_library(spec.origin):
+                return
+            yield Path(spec.origin).resolve(), spec.parent or ""
+        if not (rest and spec.submodule_search_locations):
+            return
+        spec = PathFinder.find_spec(f"{spec.name}.{rest.pop(0)}", list(spec.submodule_search_locations))
+
+
+def _is_library(file: str) -> bool:
+    return file.startswith(_STANDARD_LIBRARY) or "site-packages" in file or "dist-packages" in file
+
+
+def _texts_read(source: Path, tree: ast.AST) -> dict[Path, bytes]:
+    """The files, such as prompts, that the source reads into a constant. A log that it writes is not one of them."""
+    modules = [sys.modules[name] for name, path in _loaded().items() if path == source]
+    holders = [*modules, *(value for module in modules for value in vars(module).values() if inspect.isclass(value))]
+    constants = [value for holder in holders for value in vars(holder).values() if isinstance(value, str)]
+    read = {name for statement in _run_on_import(tree) if _reads(statement) for name in _strings(statement)}
+    names = _strings(tree)
+    folders = [source.parent, Path(), *(source.parent / name for name in names)]
+    found = {}
+    for name in (name for name in names if name.endswith(_TEXTS)):
+        for path in [source.with_suffix(name)] if name in _TEXTS else [folder / name for folder in folders]:
+            with suppress(OSError, ValueError):
+                text = path.read_text("utf-8").strip()
+                if name in read or (len(text) > _SHORTEST_PROMPT and any(text in each for each in constants)):
+                    found[path.resolve()] = path.read_bytes()
+    return found
+
+
+def _run_on_import(tree: ast.AST) -> Iterator[ast.stmt]:
+    for statement in getattr(tree, "body", ()):
+        if isinstance(statement, ast.ClassDef):
+            yield from _run_on_import(statement)
+        elif isinstance(statement, ast.Assign | ast.AnnAssign | ast.With):
+            yield statement
+
+
+def _reads(statement: ast.stmt) -> bool:
+    called = {node.attr for node in ast.walk(statement) if isinstance(node, ast.Attribute)}
+    return bool(called & {"read", "read_text", "read_bytes", "get_template"})
+
+
+def _strings(tree: ast.AST) -> set[str]:
+    return {node.value for node in ast.walk(tree) if isinstance(node, ast.Constant) and isinstance(node.value, str)}
+
+
+def _live_code(holder: Any, files: dict[Path, bytes], seen: set[int]) -> Iterator[object]:
+    """A notebook has no file, so a class there is known by its code and by what that code names."""
+    texts = holder.values() if isinstance(holder, dict) else holder if isinstance(holder, tuple) else [None]
+    if isinstance(holder, str | int) or all(isinstance(text, str) for text in texts):
+        yield holder
+        return
+    if id(holder) in seen:
+        return
+    seen.add(id(holder))
+    home = inspect.getmodule(holder)
+    if home and home.__name__ != "__main__":
+        if any(_own_modules(home.__name__, "")) and getattr(home, "__file__", None):
+            _collect(home, files)
+    elif inspect.isclass(holder):
+        for name, value in vars(holder).items():
+            if inspect.isfunction(value) or (isinstance(value, str) and not name.startswith("__")):
+                yield name
+                yield from _live_code(inspect.unwrap(value) if callable(value) else value, files, seen)
+        for base in holder.__bases__:
+            yield from _live_code(base, files, seen)
+    elif inspect.isfunction(holder):
+        code = holder.__code__
+        yield code.co_code, code.co_names, [each for each in code.co_consts if isinstance(each, str | int)]
+        for name in code.co_names:
+            yield from _live_code(holder.__globals__.get(name), files, seen)
+
+
+def _meaning(path: Path, content: bytes) -> object:
+    return _shape(_parsed(content)) if path.suffix == ".py" else content.splitlines()
+
+
+def _parsed(source: bytes) -> ast.AST:
+    try:
+        return ast.parse(source)
+    except SyntaxError:  # A helper that is imported inside a function has not been compiled yet.
+        return ast.Constant(source)
+
+
+def _shape(node: Any) -> object:
+    """The syntax tree as plain values. Empty fields are left out, since each version of Python adds some."""
+    if isinstance(node, ast.Constant):
+        return repr(node.value)
+    if isinstance(node, ast.AST):
+        return type(node).__name__, [(name, _shape(value)) for name, value in ast.iter_fields(node) if value]
+    return [_shape(item) for item in node] if isinstance(node, list) else node
+
+
+def _loaded() -> dict[str, Path]:
+    """The imported modules that are not the libraries', with their files."""
+    files = {name: getattr(module, "__dict__", {}).get("__file__") for name, module in sys.modules.copy().items()}
+    return {
+        name: Path(file).resolve() for name, file in files.items() if isinstance(file, str) and not _is_library(file)
+    }

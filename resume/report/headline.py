@@ -1,0 +1,189 @@
+"""What a run prints: the leaderboard, its variants and its controls, as tables of plain text."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+
+from resume.analysis.comparisons import control_rate, variants
+from resume.analysis.dataset import Dataset
+from resume.analysis.intervals import FEW_TEMPLATES
+from resume.analysis.leaderboard import NEVER, Row
+from resume.analysis.pairs import Arms, Group, arrange
+from resume.report.tables import EMPTY, Table, by_group, estimate, interval, number, table_of
+from resume.rundir.records import Outcome
+from resume.study.model import Published
+
+DEFINITIONS: dict[Outcome, str] = {
+    "success": "Resumability = success rate after a wipe ÷ the control's, over all cuts.",
+    "score": "Resumability = mean partial score after a wipe ÷ the control's, over all cuts. A score includes the work "
+    "before the cut, so a successor that does nothing need not get 0.",
+}
+
+
+def headline_tables(data: Dataset) -> list[Table]:
+    """Where only controls ran, their table stands in for a leaderboard."""
+    wiped = {row.group for row in data.rows if row.cut != "all"}
+    tables = leaderboard_tables(row for row in data.rows if row.group in wiped)
+    for group, formats in arrange(data.episodes).items():
+        tables += _variant_tables(group, formats, data.outcome)
+        if data.published or group not in wiped:
+            tables.append(control_table(group, formats, data.outcome, data.published))
+    return [table.warning(data.caveats) for table in tables]
+
+
+def headline_name(group: Group, outcome: Outcome) -> str:
+    """Resumability; or, where there is no history to lose and the ratio is trivial, the outcome after a wipe."""
+    return f"{outcome.capitalize()} after a wipe" if group.note_only else "Resumability"
+
+
+def leaderboard_tables(rows: Iterable[Row]) -> list[Table]:
+    """For each group: the ranking over all cuts, then each cut, then the differences and the cost of resuming."""
+    tables = []
+    for group, members in by_group(rows).items():
+        pooled = [row for row in members if row.cut == "all"]
+        if group.note_only:
+            pooled.sort(key=lambda row: -(row.wipe_sr or 0))
+        else:
+            pooled.sort(key=lambda row: (row.rank is None, row.rank, -(row.resumability or 0)))
+        tables += [_ranking(group, pooled, members), *_by_cut(group, pooled, members), *_details(group, pooled)]
+    return tables
+
+
+def _ranking(group: Group, pooled: list[Row], members: list[Row]) -> Table:
+    ratio: dict[str, Callable[[Row], str]] = {
+        "Rank": lambda row: number(row.rank, "d"),
+        "Resumability": lambda row: number(row.resumability),
+        "95% interval": lambda row: interval(row.ci_low, row.ci_high),
+    }
+    rates: dict[str, Callable[[Row], str]] = {
+        "Control": lambda row: number(row.control_sr),
+        "Wipe": lambda row: number(row.wipe_sr),
+    }
+    if unreached := any(row.reached is not None and row.reached < row.pairs for row in pooled):
+        rates = {"Control,\nall tasks": lambda row: number(row.control_all)} | rates
+    counts: dict[str, Callable[[Row], str]] = {
+        "Tasks": lambda row: str(row.tasks),
+        "Errors": lambda row: str(row.errors),
+    }
+    if group.note_only:
+        del ratio["Rank"]
+    columns = (rates | ratio if group.note_only else ratio | rates) | counts
+    outcome = pooled[0].outcome
+    notes = [DEFINITIONS[outcome]]
+    if unreached:
+        notes.append("Control, Wipe and Tasks count only the episodes that reached their cut.")
+    ranks = [row.rank for row in pooled if row.rank]
+    if len(ranks) > 1 and not group.note_only:
+        notes.append("Rank = 1 + the formats shown to be better (paired, Holm's correction).")
+        if max(ranks) == 1:
+            notes.append("No format is shown to be better than another.")
+    cells = [[row.memory, *(cell(row) for cell in columns.values())] for row in pooled]
+    return table_of(group, outcome, "Leaderboard", ["Format", *columns], cells, notes + _warnings(pooled, members))
+
+
+def gaps(rows: Iterable[Row]) -> list[str]:
+    """Which formats have no resumability, in one sentence for each reason."""
+    lacking: dict[tuple[str, str], list[str]] = {}
+    for row in rows:
+        if row.reason:
+            lacking.setdefault(("" if row.cut == "all" else f" at {row.cut}%", row.reason), []).append(row.memory)
+    return [f"No resumability{cut} for {', '.join(names)}: {reason}." for (cut, reason), names in lacking.items()]
+
+
+def _warnings(pooled: list[Row], members: list[Row]) -> list[str]:
+    empty = {row.memory for row in pooled if row.reason}
+    notes = gaps([*pooled, *(row for row in members if row.memory not in empty)])
+    if any(row.reason == NEVER["success"] for row in pooled):
+        notes.append("Where tasks give partial scores, --outcome score may show more. It reruns nothing.")
+    if seldom := [row.memory for row in pooled if row.reached is not None and 2 * row.reached < row.pairs]:
+        notes.append(f"Most wipes of {', '.join(seldom)} never happened: the episode ended before its cut.")
+    if any(row.errors for row in pooled):
+        notes.append("Errors are episodes in which a browser, device, API or plug-in broke.")
+    notes += [
+        f"Without its errors, {row.memory} could be anywhere from {row.worst_case:.2f} to {row.best_case:.2f}."
+        for row in pooled
+        if row.worst_case != row.best_case
+    ]
+    templates = min((row.templates for row in pooled if row.resumability is not None), default=FEW_TEMPLATES)
+    if templates == 1:
+        notes.append("With one template, an interval describes that template alone.")
+    elif templates < FEW_TEMPLATES:
+        notes.append(f"With only {templates} templates, intervals are wide and rough.")
+    return notes
+
+
+def _by_cut(group: Group, pooled: list[Row], members: list[Row]) -> list[Table]:
+    cuts = sorted({row.cut for row in members if isinstance(row.cut, int)})
+    if len(cuts) < 2:
+        return []
+    cells = {
+        (row.memory, row.cut): estimate(row.wipe_sr, row.wipe_low, row.wipe_high)
+        if group.note_only
+        else estimate(row.resumability, row.ci_low, row.ci_high)
+        for row in members
+    }
+    if set(cells.values()) == {EMPTY}:
+        return []
+    outcome = pooled[0].outcome
+    rows = [[row.memory, *(cells.get((row.memory, cut), EMPTY) for cut in cuts)] for row in pooled]
+    header = ["Format", *(f"{cut}%" for cut in cuts)]
+    return [table_of(group, outcome, f"{headline_name(group, outcome)} by cut", header, rows)]
+
+
+def _details(group: Group, pooled: list[Row]) -> list[Table]:
+    differences: dict[str, Callable[[Row], str]] = {
+        "Wipe − control": lambda row: estimate(row.difference, row.difference_low, row.difference_high, "+z.2f"),
+        "Note lift": lambda row: estimate(row.note_lift, row.note_lift_low, row.note_lift_high, "+z.2f"),
+        "Blank": lambda row: number(row.blank_sr),
+        "Sham": lambda row: number(row.sham_sr),
+    }
+    costs: dict[str, Callable[[Row], str]] = {
+        "Reached": lambda row: EMPTY if row.reached is None else f"{row.reached}/{row.pairs}",
+        "Extra\nsteps": lambda row: number(row.extra_steps, "+z.1f"),
+        "Extra\ntokens": lambda row: number(row.extra_tokens, "+z,.0f"),
+        "Note\nchars": lambda row: number(row.note_chars, ",.0f"),
+        "Evicted\nchars": lambda row: number(row.evicted_chars or None, ",.0f"),
+        "Note\nscreens": lambda row: number(row.note_screens or None, ".1f"),
+        "Note\ncrops": lambda row: number(row.note_images or None, ".1f"),
+        "Dollars": lambda row: number(row.cost, ",.2f"),
+    }
+    tables = []
+    # Extra steps and tokens are those of pairs in which both succeeded, whatever the outcome.
+    kinds: list[tuple[str, dict[str, Callable[[Row], str]], Outcome]] = [
+        ("Paired differences", differences, pooled[0].outcome),
+        ("Cost of resuming", costs, "success"),
+    ]
+    for title, columns, outcome in kinds:
+        filled = {name: cell for name, cell in columns.items() if any(cell(row) != EMPTY for row in pooled)}
+        if filled:
+            cells = [[row.memory, *(cell(row) for cell in filled.values())] for row in pooled]
+            tables.append(table_of(group, outcome, title, ["Format", *filled], cells))
+    return tables
+
+
+def _variant_tables(group: Group, formats: Mapping[str, Arms], outcome: Outcome) -> Iterator[Table]:
+    rows = [
+        [f"{v.name} − {v.base}", *(estimate(*each, "+z.2f") for each in (v.resumability, v.control))]
+        for v in variants(formats, outcome)
+    ]
+    if rows:
+        header, notes = ["Formats", "Resumability", "Control"], ["Paired differences over all cuts [95%]."]
+        yield table_of(group, outcome, "What each variant adds", header, rows, notes)
+
+
+def control_table(group: Group, formats: Mapping[str, Arms], outcome: Outcome, published: Sequence[Published]) -> Table:
+    # A paper's rate is one of success, so ours stands beside it whatever the outcome.
+    shown: list[Outcome] = [outcome, "success"] if published and outcome != "success" else [outcome]
+    header, rows = ["Format", *map(str.capitalize, shown), "Tasks", "Errors"], []
+    for memory, arms in formats.items():
+        errors = sum(episode.status == "error" for episode in arms.controls.values())
+        rates = (estimate(*control_rate(arms, each)) for each in shown)
+        rows.append([memory, *rates, str(len(arms.controls) - errors), str(errors)])
+    note = "Resumability takes a control and a wipe of the same task. Running with --arms wipe reuses the controls."
+    if published:
+        header.append("Published")
+        for row in rows:
+            theirs = (f"{number(p.success, '.3f')} {p.model}".strip() for p in published if p.memory == row[0])
+            row.append(",\n".join(theirs) or EMPTY)
+        sources = ", ".join(dict.fromkeys(p.source for p in published if p.source)) or "the study file"
+        note = f"Published rates of success are from {sources}. They compare only with the same model and tasks."
+    withheld = [f"No rate for {memory}: {arms.withheld}." for memory, arms in formats.items() if arms.withheld]
+    return table_of(group, outcome, f"Control {outcome}", header, rows, [note, *withheld])

@@ -1,0 +1,54 @@
+"""Prints results with Rich. Nothing is cut short, and no name is read as markup."""
+
+import sys
+from collections.abc import Sequence
+
+from rich import box
+from rich import table as rich_table
+from rich.console import Console
+from rich.text import Text
+
+from resume.report.tables import Table, printable, trailing_caveats
+
+PLAIN = str.maketrans({"–": "-", "−": "-", "÷": "/", "±": "+/-", "ρ": "rho"})
+
+
+def print_tables(tables: Sequence[Table], console: Console) -> None:
+    for table, caveats in zip(tables, trailing_caveats(tables), strict=True):
+        console.print()
+        _say(console, table.heading, "bold")
+        if table.rows:
+            console.print(_grid(table, console), crop=False)
+        for note in table.notes:
+            _say(console, note, "dim" if table.rows else "")
+        for caveat in caveats:
+            console.print()
+            _say(console, caveat, "yellow")
+
+
+def _say(console: Console, text: str, style: str) -> None:
+    for line in Text(_showable(text, console), style).wrap(console, console.width):
+        line.rstrip()
+        console.print(line)
+
+
+def _grid(table: Table, console: Console) -> rich_table.Table:
+    grid = rich_table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+    for index, name in enumerate(table.header):
+        grid.add_column(_lines(name, console), justify="right" if index else "left", no_wrap=True)
+    for name, *numbers in table.rows:
+        grid.add_row(Text(_showable(name, console)), *(_lines(cell, console) for cell in numbers))
+    # At its natural width, even past the console's: a long line is better than half a name or number.
+    grid.width = console.measure(grid, options=console.options.update_width(sys.maxsize)).maximum
+    return grid
+
+
+def _lines(cell: str, console: Console) -> Text:
+    return Text("\n".join(_showable(line, console) for line in cell.split("\n")))
+
+
+def _showable(text: str, console: Console) -> str:
+    """A pipe on Windows, or an ASCII locale, cannot take every character."""
+    if not console.encoding.startswith("utf"):
+        text = text.translate(PLAIN)
+    return printable(text).encode(console.encoding, "backslashreplace").decode(console.encoding)

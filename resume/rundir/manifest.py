@@ -1,0 +1,121 @@
+"""What a run directory says about itself, and which studies may share one."""
+
+import itertools
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from resume.core.screen import Frozen
+from resume.runner.preflight import Resolved
+from resume.study.model import Condition, Study
+
+FORMAT_VERSION = 2
+
+_PACKAGES = ("resume-testbed", "anthropic", "gymnasium", "miniwob", "openai", "playwright", "pydantic")
+_MUST_MATCH = ("env", "progress", "fork", "max_steps", "scribe", "observation", "screenshots", "context")
+_MUST_NEST = ("tasks", "backbone")
+_ADD_UP = ("memory", "cuts", "arms", "ablations", "note_budget", "successor", "relay", "overflow", *_MUST_NEST)
+
+
+class Manifest(Frozen):
+    format_version: int = FORMAT_VERSION
+    study: Study
+    packages: dict[str, str]
+    """As they were when the run was created."""
+    task_versions: dict[str, str]
+    prompt_versions: dict[str, str]
+    """The actor's prompt, and each format's."""
+    rerun: dict[str, str] = {}
+    """Templates whose replays differed, with how. Their arms are rerun, and their forks are never scored."""
+    unfinished: tuple[Study, ...] = ()
+    """Studies that were begun here and lack episodes. `study` adds all up, so it may plan more than was asked for."""
+    finished: tuple[Study, ...] = ()
+    """Studies that got all of their episodes. Knowing them shows when lines of episodes.jsonl have gone missing."""
+    servers: dict[str, str] = {}
+    """By backbone, the server that its calls went to."""
+    answered: dict[str, tuple[str, ...]] = {}
+    """By backbone, the model that its server says answered. There are several only with `same_server`."""
+
+    @classmethod
+    def of(cls, resolved: Resolved) -> "Manifest":
+        return cls(
+            study=resolved.study.model_copy(update={"out": None}),
+            packages={name: metadata.version(name) for name in _PACKAGES},
+            task_versions={name: template.version for name, template in resolved.templates.items()},
+            prompt_versions=resolved.prompt_versions,
+            servers=resolved.servers,
+        )
+
+    def conditions(self) -> dict[str, Condition]:
+        """Every condition that the run may hold, by its label."""
+        studies = (self.study, *self.finished, *self.unfinished)
+        return {str(condition): condition for study in studies for condition in study.conditions()}
+
+    def row_for(self, spec: str, version: str) -> str:
+        """The name of a format at this version. One that has changed gets a new row beside the old: `SPEC@2`."""
+        names = (spec if n == 1 else f"{spec}@{n}" for n in itertools.count(1))
+        return next(name for name in names if self.prompt_versions.get(name, version) == version)
+
+    def differences(self, new: "Manifest") -> list[str]:
+        """Why `new` is a different study, and not this one or an extension of it."""
+        old_keys, new_keys = dict(self.study), dict(new.study)
+        keys = [key for key in _MUST_MATCH if old_keys[key] != new_keys[key]]
+        for key in _MUST_NEST:
+            was, now = set(old_keys[key]), set(new_keys[key])
+            keys += [] if was <= now or now <= was else [key]
+        found = [f"{key} was {_show(old_keys[key])}, and is now {_show(new_keys[key])}" for key in keys]
+        for was_versions, now_versions in (
+            (self.task_versions, new.task_versions),
+            (self.prompt_versions, new.prompt_versions),
+        ):
+            found += [
+                f"{name} was at version {was_versions[name]}, and is now at {version}"
+                for name, version in now_versions.items()
+                if was_versions.get(name, version) != version
+            ]
+        found += [
+            f"{name} was served by {self.servers[name] or 'its vendor'}, and is now by {server or 'its vendor'}: "
+            "if that is the same model, add --same-server"
+            for name, server in new.servers.items()
+            if self.servers.get(name, server) != server and not new.study.same_server
+        ]
+        return found + [
+            f"{spec} was named {held} there"
+            for spec, version in new.prompt_versions.items()
+            for held, held_version in self.prompt_versions.items()
+            if spec not in self.prompt_versions and "+" in version and version == held_version
+            if Path(new.study.spec(spec)).name == Path(self.study.spec(held)).name
+        ]
+
+    def begun(self, study: Study) -> "Manifest":
+        if any(_scope(each) == _scope(study) for each in (*self.finished, *self.unfinished)):
+            return self
+        return self.model_copy(update={"unfinished": (*self.unfinished, study.model_copy(update={"out": None}))})
+
+    def extended(self, new: "Manifest") -> "Manifest":
+        old_keys, new_keys = dict(self.study), dict(new.study)
+        together: dict[str, Any] = {key: tuple(dict.fromkeys(old_keys[key] + new_keys[key])) for key in _ADD_UP}
+        together |= {"seeds": max(self.study.seeds, new.study.seeds), "min_length": 0}
+        together["specs"] = {name: spec for name, spec in self.study.specs.items() if name not in new.servers}
+        together["specs"] |= new.study.specs
+        # A list of successors or sizes has no way to hold the plain condition too, which `resume ablate RUN` builds on.
+        together |= {key: () for key in ("successor", "overflow") if not (old_keys[key] and new_keys[key])}
+        return self.model_copy(
+            update={
+                "format_version": FORMAT_VERSION,
+                "servers": self.servers | new.servers,
+                "study": new.study.model_copy(update=together),
+                "task_versions": self.task_versions | new.task_versions,
+                "prompt_versions": self.prompt_versions | new.prompt_versions,
+            }
+        )
+
+
+def _scope(study: Study) -> list[object]:
+    return [study.seeds, *(set(getattr(study, key)) for key in _ADD_UP)]
+
+
+def _show(value: Any) -> str:
+    if isinstance(value, tuple):
+        return ",".join(map(str, value[:4])) + (",…" if value[4:] else "") or "not set"
+    return "not set" if value is None else str(value)

@@ -1,0 +1,61 @@
+"""A worker's side of the record: it turns what happens into events and hands them to the driver."""
+
+import hashlib
+import time
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+from pydantic import BaseModel
+
+from resume.core.screen import Image
+from resume.rundir.trace import IMAGE, Event, Text, Trace
+
+
+class Journal(Protocol):
+    """An episode's line to the driver. Any call may raise `Halt` to end the attempt."""
+
+    def write(self, events: Sequence[Event], images: Mapping[str, bytes]) -> None:
+        """Returns once the events are stored."""
+
+    def permit(self, timeout: float = 0) -> None:
+        """Returns once a model may be called. The episode may then be silent for `timeout` seconds more than usual."""
+
+    def slow_down(self, reason: str, retry_after: float | None) -> None:
+        """Report a rate limit, which holds back every episode of the run."""
+
+
+class Recorder:
+    def __init__(self, journal: Journal, trace: Trace, images: Mapping[str, bytes]) -> None:
+        self.journal = journal
+        self.trace = trace
+        """What earlier attempts left, and all that this one adds."""
+        self.images = dict(images)
+        """The pictures that the driver already has, by content hash."""
+        self._heard = time.monotonic()
+        self._texts: dict[str, str] = {}
+        self._images: dict[str, bytes] = {}
+
+    def keep(self, item: str | Image | BaseModel) -> str:
+        """Store a text, a picture or a model's JSON with the next event, and return its id."""
+        if isinstance(item, Image):
+            self._images[item.sha256] = item.png
+            return IMAGE + item.sha256
+        text = item if isinstance(item, str) else item.model_dump_json(by_alias=True, context={"images": self._images})
+        name = hashlib.sha256(text.encode()).hexdigest()[:16]
+        if name not in self.trace.texts:
+            self._texts[name] = text
+        return name
+
+    def pulse(self) -> None:
+        """A replay records nothing, so it tells the driver now and then that it lives, and hears an order to stop."""
+        if time.monotonic() - self._heard > 1:
+            self.journal.permit()
+            self._heard = time.monotonic()
+
+    def write(self, event: Event) -> None:
+        events = [*(Text(id=name, text=text) for name, text in self._texts.items()), event]
+        self.journal.write(events, {name: png for name, png in self._images.items() if name not in self.images})
+        self.images.update(self._images)
+        self._texts, self._images = {}, {}
+        for stored in events:
+            self.trace.add(stored)

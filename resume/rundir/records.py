@@ -1,0 +1,158 @@
+"""The record of one episode: a line in a run directory, and a row in an episodes table."""
+
+from typing import Literal, NamedTuple
+
+from resume.core.screen import Frozen
+
+Arm = Literal["control", "wipe", "blank", "sham", "ablate", "placebo"]
+Fork = Literal["replay", "rerun"]
+Progress = Literal["milestones", "steps"]
+Outcome = Literal["success", "score"]
+"""What the analysis measures: all-or-nothing success, or the partial score."""
+Ending = Literal["done", "gave_up", "out_of_steps", "context_full"]
+FailureMode = Literal[
+    "repeat_loop", "wrong_parameter", "goal_drift", "premature_termination", "duplicate_effect", "out_of_steps",
+    "unclassified",
+]  # fmt: skip
+
+FORMAT_FAULT = "the note format's own code raised "
+"""How an episode's `error` begins when the format is to blame."""
+
+
+class Key(NamedTuple):
+    """What tells one episode of a study from every other."""
+
+    env: str
+    backbone: str
+    memory: str
+    template: str
+    seed: int
+    arm: Arm = "control"
+    cut: int | None = None
+    field: str = ""
+    condition: str = ""
+
+    @property
+    def control(self) -> "Key":
+        """The key of the control that this episode is paired with."""
+        return self._replace(arm="control", cut=None, field="")
+
+    @property
+    def series(self) -> "Key":
+        """What this episode has in common with the same arm of the same format on every other task."""
+        return self._replace(template="", seed=0)
+
+    @property
+    def order(self) -> tuple[str | int, ...]:
+        """For sorting: task by task, each control before its arms."""
+        task = self.env, self.backbone, self.condition, self.memory, self.template, self.seed
+        return *task, self.cut or 0, self.arm, self.field
+
+
+class Label(Frozen):
+    mode: FailureMode
+    steps: tuple[int, ...]
+    """The steps that show it, counted from 1 from the start of the task."""
+    reason: str
+
+
+class Episode(Frozen):
+    """Everything after `success` is optional, since a table from another harness may lack it."""
+
+    env: str
+    backbone: str
+    memory: str
+    template: str
+    seed: int
+    arm: Arm
+    cut: int | None = None
+    field: str = ""
+    """What was ablated: a role or field name, `a+b` for several at once, or `only:a` for all but `a`."""
+    status: Literal["ok", "error"] = "ok"
+    success: bool = False
+
+    condition: str = ""
+    """Empty in a plain study; otherwise what differs, as `key=value` words."""
+    reached: bool | None = None
+    """Whether the episode, and its control too, got as far as the cut. None for a control."""
+    fork: Fork | None = None
+    progress: Progress | None = None
+    task_version: str | None = None
+    score: float | None = None
+    steps: int | None = None
+    """From the start of the task, so including the steps before the cut."""
+    cut_step: int | None = None
+    """The step after which the context was wiped."""
+    wipes: int | None = None
+    ending: Ending | None = None
+    failure_mode: FailureMode | None = None
+    """The primary cause of a failure."""
+    labels: tuple[Label, ...] = ()
+    unjudged: tuple[FailureMode, ...] = ()
+    """Failure modes that this environment gives no evidence for."""
+
+    note_chars: int | None = None
+    """The note's text as the successor was shown it, with its screens' element lists. For a control, its last note."""
+    note_screens: int | None = None
+    note_images: int | None = None
+    """Pictures in that note other than its screens' screenshots: crops."""
+    removed_chars: int | None = None
+    """Text that an ablation took out of the note."""
+    residue: float | None = None
+    """The share of the removed entries whose content still appears elsewhere in the note."""
+
+    model_calls: int | None = None
+    """This and the tokens and cost below count what was paid for this row alone, retries included."""
+    input_tokens: int | None = None
+    cache_read_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None
+    path_tokens: int | None = None
+    """Tokens from the first step to the last, including the control's before the cut."""
+    malformed: int | None = None
+    refusals: int | None = None
+    truncated: int | None = None
+    """With the two above: how many of this row's replies were of that kind."""
+
+    trace: str | None = None
+    """The name of its trace in the run directory. An episode that ended before its cut shares its control's."""
+    error: str | None = None
+
+    written_chars: int | None = None
+    """What the note budget counts of that note: its written text, shown or stored."""
+    evicted_chars: int | None = None
+    """Written text that the budget had taken out of the note by then, added up over the steps."""
+    unusable: int | None = None
+    """Replies that could not be used, for any reason, and whose loss this row's outcome includes."""
+    refusal_categories: str | None = None
+    unanswered: int | None = None
+    """Requests that got no reply. `cost` includes the most that they can have cost."""
+    model: str | None = None
+    """The models that the servers said answered, separated by spaces."""
+
+    # These are not stored. They are worked out from the manifest when a run is read, and an exported table keeps them.
+    settings: str | None = None
+    """What rows must agree on to be compared, as `key=value` words."""
+    planned: int | None = None
+    """On how many tasks this row's format, arm, cut and field were to run."""
+    ahead: bool | None = None
+    """It finished ahead of a task that comes earlier in the schedule and is unfinished, so no rate counts it yet."""
+
+    def __eq__(self, other: object) -> bool:
+        """An episode stays the same episode when its run is extended, though the three columns above change."""
+        return isinstance(other, Episode) and self._stored() == other._stored()
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    def _stored(self) -> dict[str, object]:
+        return {name: value for name, value in self if name not in ("settings", "planned", "ahead")}
+
+    @property
+    def key(self) -> Key:
+        return Key(*(getattr(self, name) for name in Key._fields))
+
+    @property
+    def broken_by_format(self) -> bool:
+        return self.status == "error" and (self.error or "").startswith(FORMAT_FAULT)

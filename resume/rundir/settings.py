@@ -1,0 +1,57 @@
+"""The `settings` column: all that bears on an episode's outcome and is not in its key.
+
+It is `key=value` words. Rows that would share a table are refused if they give one key two values.
+"""
+
+from collections.abc import Callable
+from functools import cache
+
+from resume.backbone import server_name
+from resume.plugins.registry import is_reference
+from resume.rundir.manifest import Manifest
+from resume.rundir.records import Key
+from resume.study.model import Condition
+
+FORMAT = "format"
+"""The one key that may differ between formats."""
+RECORDS = "records"
+"""The format version of the run. The prompts of version 1 are older than any of version 2."""
+OF_THE_SERVER = ("server", "model")
+"""How the keys end that `--same-server` sets aside."""
+MEANINGS = {
+    "prompt": "the version of the prompt actor",
+    "observation": "the observation setting",
+    "screenshots": "the screenshots setting",
+    "max_steps": "the cap on steps",
+    RECORDS: "the format version of the run",
+    FORMAT: "the version of the prompt {memory}",
+}
+
+
+def of_rows(manifest: Manifest) -> Callable[[Key], str]:
+    """The settings of a run's episode, from its key."""
+    study, versions, conditions = manifest.study, manifest.prompt_versions, manifest.conditions()
+
+    @cache
+    def words(backbone: str, memory: str, label: str) -> str:
+        values: dict[str, object] = {
+            "prompt": versions.get("actor"),
+            "observation": study.observation,
+            "screenshots": int(study.screenshots),
+            "max_steps": study.max_steps or "none",
+            FORMAT: versions.get(memory),
+        }
+        condition = conditions.get(label, Condition())
+        for part, name in (("backbone", backbone), ("scribe", condition.scribe), ("successor", condition.successor)):
+            if name and not is_reference(name):
+                values[f"{part}_version"] = versions.get(name)
+                # Format version 1 recorded only the address that the study gave.
+                values[f"{part}_server"] = manifest.servers.get(name, server_name(study.base_url or "")) or "default"
+                values[f"{part}_model"] = "+".join(sorted(manifest.answered.get(name, ()))) or None
+        return " ".join(f"{key}={'_'.join(str(value).split())}" for key, value in values.items() if value is not None)
+
+    return lambda key: words(key.backbone, key.memory, key.condition)
+
+
+def read(words: str) -> dict[str, str]:
+    return {key: value for key, _, value in (word.partition("=") for word in words.split())}

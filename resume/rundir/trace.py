@@ -1,0 +1,197 @@
+"""The trace of an episode: an append-only list of events from which every prompt and reply can be rebuilt."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter
+
+from resume.backbone import Completion, Prompt, Usage
+from resume.core.action import Action
+from resume.core.environment import digest_of
+from resume.core.screen import Frozen, Image, Screen
+from resume.core.task import Task, Verdict
+from resume.rundir.records import Ending, Fork, Key
+
+IMAGE = "png:"
+
+
+def trace_name(key: Key, fork: Fork | None) -> str:
+    return digest_of([*key, fork])
+
+
+class Text(Frozen):
+    """Text that other events refer to by `id`, so that a history is stored once and not at every step."""
+
+    event: Literal["text"] = "text"
+    id: str
+    text: str
+
+
+class Call(Frozen):
+    event: Literal["call"] = "call"
+    key: str
+    """A hash of the episode's replies so far and the state's digest. A restart reuses the reply under it."""
+    purpose: Literal["actor", "scribe"]
+    backbone: str
+    system: str
+    parts: tuple[str, ...]
+    """Text ids, and `png:` followed by a content hash for each picture."""
+    reply_schema: str
+    completion: Completion
+    problem: str | None = None
+    """Why the reply could not be used."""
+
+
+class Lost(Frozen):
+    """A request that got no reply, and may have been billed all the same."""
+
+    event: Literal["lost"] = "lost"
+    backbone: str
+    usage: Usage
+    """The most that it can have cost."""
+    reason: str
+
+
+class Discard(Frozen):
+    """The unusable replies so far came from a backbone that was not working, so a retry asks for them again."""
+
+    event: Literal["discard"] = "discard"
+
+
+class Moment(Frozen):
+    """How things stand before the first step, or after a step and the note's update."""
+
+    screen: str
+    note: str
+    """With `screen`, the id of a text that holds JSON."""
+    digest: str
+    milestones: int
+    history_chars: int = 0
+    tokens: int = 0
+    """Used since the start of the task."""
+    evicted: int = 0
+    """Characters of written text that the budget took out of the note at this update."""
+    uncut_note: str | None = None
+    """Where it took any, the id of the note as its format had written it."""
+
+
+class Begin(Frozen):
+    """An attempt starts. Only the last attempt's steps count; the calls of all attempts were paid for."""
+
+    event: Literal["begin"] = "begin"
+    task: Task
+    start: Moment
+    calls: tuple[str, ...] = ()
+    parent: str | None = None
+    """For a fork, the trace that holds the steps before the cut."""
+
+
+class Taken(Frozen):
+    event: Literal["step"] = "step"
+    number: int
+    thought: str
+    action: Action
+    description: str
+    target: tuple[str, str] | None
+    """The role and name of what was acted on."""
+    error: str | None
+    after: Moment
+    calls: tuple[str, ...]
+
+
+class Wiped(Frozen):
+    event: Literal["wipe"] = "wipe"
+    after_step: int
+    note: str
+    """What the successor was given."""
+
+
+class End(Frozen):
+    event: Literal["end"] = "end"
+    ending: Ending
+    verdict: Verdict
+
+
+Event = Text | Call | Lost | Discard | Begin | Taken | Wiped | End
+EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="event")])
+
+
+@dataclass
+class Trace:
+    texts: dict[str, str] = field(default_factory=dict)
+    calls: dict[str, Call] = field(default_factory=dict)
+    paid: list[Call] = field(default_factory=list)
+    """Every call that was made for this trace, in any attempt."""
+    lost: list[Lost] = field(default_factory=list)
+    unusable: dict[str, Call] = field(default_factory=dict)
+    """The calls whose replies could not be used and have not been discarded, by key."""
+    begin: Begin | None = None
+    steps: list[Taken] = field(default_factory=list)
+    wipes: list[Wiped] = field(default_factory=list)
+    end: End | None = None
+
+    @classmethod
+    def of(cls, events: Iterable[Event]) -> "Trace":
+        trace = cls()
+        for event in events:
+            trace.add(event)
+        return trace
+
+    def add(self, event: Event) -> None:
+        match event:
+            case Text():
+                self.texts[event.id] = event.text
+            case Call():
+                self.calls[event.key] = event
+                self.paid.append(event)
+                if event.problem:
+                    self.unusable[event.key] = event
+            case Lost():
+                self.lost.append(event)
+            case Discard():
+                self.unusable.clear()
+            case Begin():
+                self.begin, self.steps, self.wipes, self.end = event, [], [], None
+            case Taken():
+                self.steps.append(event)
+            case Wiped():
+                self.wipes.append(event)
+            case End():
+                self.end = event
+
+    @property
+    def usage(self) -> Usage:
+        return self.priced({})
+
+    def priced(self, prices: Mapping[str, Callable[[Usage], float | None]]) -> Usage:
+        """Its usage, where `prices`, by backbone, fill in the costs that were not known when the calls were made."""
+
+        def cost(backbone: str, usage: Usage) -> float | None:
+            counted = usage.input_tokens and usage.output_tokens
+            return prices[backbone](usage) if usage.cost is None and counted and backbone in prices else usage.cost
+
+        paid = [(call.backbone, call.completion.usage) for call in self.paid]
+        replies = (usage.model_copy(update={"cost": cost(backbone, usage)}) for backbone, usage in paid)
+        # The tokens of a lost request are only a guess, so it adds to the cost alone.
+        return sum((*replies, *(Usage(cost=cost(each.backbone, each.usage)) for each in self.lost)), Usage())
+
+    def reusable(self, key: str) -> Call | None:
+        """The recorded call that a new attempt takes in place of paying for it again."""
+        call = self.calls.get(key)
+        return call if call and (not call.problem or key in self.unusable) else None
+
+    def holds_prompt_of(self, call: Call) -> bool:
+        names = (call.system, call.reply_schema, *call.parts)
+        return all(name in self.texts or name.startswith(IMAGE) for name in names)
+
+    def moments(self) -> list[Moment]:
+        """Entry n is how things stood after n steps, in a trace that holds the task from its start."""
+        return [self.begin.start, *(step.after for step in self.steps)] if self.begin else []
+
+    def screen(self, moment: Moment, images: Mapping[str, bytes]) -> Screen:
+        return Screen.model_validate_json(self.texts[moment.screen], context={"images": images})
+
+    def prompt(self, call: Call, images: Mapping[str, bytes]) -> Prompt:
+        parts = [Image(png=images[p.removeprefix(IMAGE)]) if p.startswith(IMAGE) else self.texts[p] for p in call.parts]
+        return Prompt(system=self.texts[call.system], parts=tuple(parts))

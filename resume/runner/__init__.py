@@ -1,0 +1,1 @@
+"""Running a whole study: the checks before it, the schedule, retries, money and the executors."""

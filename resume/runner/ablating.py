@@ -1,0 +1,116 @@
+"""Adding ablation arms to a study: the work behind `resume ablate`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from resume.core import deletion
+from resume.core.task import ROLES
+from resume.errors import UsageError, unknown
+from resume.plugins import editions, registry
+from resume.rundir.records import Outcome
+from resume.rundir.store import Run, RunPath
+from resume.runner.running import Reporter, Result, run_study
+from resume.study import studyfile
+from resume.study.model import Ablation, Study
+
+
+@dataclass(frozen=True)
+class AblationResult(Result):
+    lacking: list[tuple[str, str]]
+    """Pairs of a format and a role or field that it does not have. Nothing was run for these."""
+
+
+def ablate(
+    run: RunPath | None = None,
+    *,
+    field: str | Sequence[str],
+    keep_only: bool = False,
+    placebo: bool = False,
+    on_progress: Reporter | None = None,
+    **keys: Any,
+) -> AblationResult:
+    """Delete each field in turn at every cut. With `run`, its controls are reused; `keys` are study keys."""
+    keys = {key: value for key, value in keys.items() if value is not None}
+    name, study = _from_run(Run.open(run), keys) if run else _afresh(keys)
+    study, lacking = with_ablations(study, field, keep_only, placebo)
+    done = run_study(study, name, on_progress)
+    return AblationResult(**vars(done), lacking=lacking)
+
+
+def with_ablations(
+    study: Study, field: str | Sequence[str], keep_only: bool = False, placebo: bool = False
+) -> tuple[Study, list[tuple[str, str]]]:
+    """The study's controls and wipes with the ablation arms, and the pairs of a format and a field that it lacks."""
+    fields = _fields(field, keep_only)
+    names = {memory: deletion.names_in(registry.make_memory(memory).note) for memory in study.memory}
+    known = list(dict.fromkeys([*ROLES, *(name for held in names.values() for name in held)]))
+    for part in (part for field in fields for part in deletion.parts_of(field) if part not in known):
+        raise unknown("role or field", part, [*known, "all"])
+
+    pairs = [(memory, field) for memory in study.memory for field in fields]
+    lacking = [(memory, field) for memory, field in pairs if not set(deletion.parts_of(field)) <= set(names[memory])]
+    if lacking == pairs:
+        held = "; ".join(f"{m} has {', '.join(r for r in ROLES if r in names[m]) or 'no role'}" for m in study.memory)
+        raise UsageError(f"There is nothing to ablate: no chosen format has {' or '.join(fields)} ({held}).")
+    ablations = tuple(
+        Ablation(memory=memory, field=field, arm=arm)
+        for memory, field in pairs
+        if (memory, field) not in lacking
+        for arm in (("ablate", "placebo") if placebo else ("ablate",))
+    )
+    subjects = tuple(dict.fromkeys(each.memory for each in ablations))
+    return study.model_copy(update={"memory": subjects, "arms": ("control", "wipe"), "ablations": ablations}), lacking
+
+
+def _fields(field: str | Sequence[str], keep_only: bool) -> list[str]:
+    words = [
+        word for text in ([field] if isinstance(field, str) else field) for word in text.split(",") if word.strip()
+    ]
+    if not words:
+        raise UsageError(f"--field needs a role ({', '.join(ROLES)}), a field's name, or all.")
+    names = ["+".join(sorted(set(map(deletion.canonical, word.split("+"))))) for word in words]
+    expanded = [each for name in names for each in (ROLES if name == "all" else [name])]
+    return [deletion.ONLY + name if keep_only else name for name in dict.fromkeys(expanded)]
+
+
+def _afresh(keys: dict[str, Any]) -> tuple[str, Study]:
+    if keys.get("memory") == "best":
+        raise UsageError("--memory best needs a run to choose from, as in `resume ablate RUN --memory best`.")
+    return studyfile.load("ablation", keys)
+
+
+def _from_run(run: Run, keys: dict[str, Any]) -> tuple[str, Study]:
+    held = run.manifest.study
+    study = studyfile.of_run(run, {"memory": "checkpoint"} | keys)
+    best = study.memory == ("best",)
+    rows = (_best(run, study.outcome),) if best else study.memory
+    editions.forget_edited()
+    for row in rows:
+        if row not in held.memory:
+            raise UsageError(
+                f"{run.path} has no controls for {row}. Choose with --memory from: {', '.join(held.memory)}."
+            )
+        # A format's plain name stands for whichever of its rows the code on disk wrote.
+        spec = held.spec(row)
+        version = registry.make_memory(spec).version + editions.edition(spec, registry.MEMORIES)
+        current = run.manifest.row_for(spec, version)
+        if current not in held.memory or (current != row and (best or row != spec)):
+            raise UsageError(
+                f"{spec} has changed since the row {row} of {run.path} was run, so those controls cannot serve. "
+                "Put its code back, or repeat `resume run` first."
+            )
+    return run.path.name, study.model_copy(update={"memory": tuple(dict.fromkeys(map(held.spec, rows)))})
+
+
+def _best(run: Run, outcome: Outcome) -> str:
+    """The format with the highest resumability over all cuts, averaged over the run's tables."""
+    from resume.analysis.leaderboard import leaderboard
+
+    scores: dict[str, list[float]] = {}
+    for row in leaderboard(run.episodes(), outcome):
+        if row.cut == "all" and row.resumability is not None:
+            scores.setdefault(row.memory, []).append(row.resumability)
+    if not scores:
+        raise UsageError(f"{run.path} has no resumability yet, so no format is the best. Name one with --memory.")
+    return max(sorted(scores), key=lambda memory: sum(scores[memory]) / len(scores[memory]))

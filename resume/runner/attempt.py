@@ -1,0 +1,147 @@
+"""One try at one episode, on the driver's side: it builds the job and stores what the worker reports."""
+
+import dataclasses
+import re
+import threading
+import uuid
+from collections.abc import Mapping, Sequence
+
+from resume.backbone import Usage
+from resume.episode import outcome
+from resume.episode.cuts import Cuts
+from resume.episode.job import Job, Prefix
+from resume.errors import Halt, Hopeless, UsageError
+from resume.rundir.manifest import Manifest
+from resume.rundir.records import Episode
+from resume.rundir.store import Run
+from resume.rundir.trace import Call, Discard, Event, Lost, Trace, trace_name
+from resume.runner.executors import Executor
+from resume.runner.gate import Gate
+
+
+class Attempt:
+    """Also the episode's `Journal`."""
+
+    def __init__(self, job: Job, control: Episode | None, run: Run, gate: Gate) -> None:
+        self.job = job
+        self.name = trace_name(job.key, job.fork)
+        self._control, self._run, self._gate = control, run, gate
+        self._lock = threading.Lock()
+        self._silence = 0.0
+        self._held_back = False
+        self._abandoned = False
+
+    def carry_out(self, executor: Executor) -> Episode:
+        job, control = self.job, self._control
+        if control and control.status == "error":
+            return self.failure("its control ended in an error")
+        if control and not job.fork:
+            return outcome.inherit(job, control)
+        if control:
+            trace = self._trace_of(control)
+            assert trace.begin
+            cut = Cuts(trace.begin.task, job.study.progress or "steps", job.key.cut or 0, job.condition).first_in(trace)
+            if cut is None:  # No rate counts such a pair, so even an arm that would be rerun is not paid for.
+                return outcome.inherit(job, control)
+            if job.fork == "replay":
+                job = dataclasses.replace(job, prefix=self._prefix(control, trace, cut))
+        return executor.run(dataclasses.replace(job, earlier=self._run.mended_trace(self.name)), self)
+
+    def failure(self, error: str) -> Episode:
+        return outcome.failure(self.job, self._run.mended_trace(self.name), error)
+
+    def discard_unusable(self) -> None:
+        """Once its backbone is put right, the episode must not be handed the bad replies again."""
+        if self._run.mended_trace(self.name).unusable:
+            self._run.append(self.name, [Discard()], {})
+
+    def silent_after(self, seconds: float) -> float:
+        """Let `seconds` pass, and say for how long nothing has been heard. Waiting for the API is not hanging."""
+        self._silence = 0.0 if self._held_back else self._silence + seconds
+        return self._silence
+
+    def abandon(self) -> None:
+        """A thread cannot be killed, but from now on it can neither add to its trace nor start a call."""
+        with self._lock:
+            self._abandoned = True
+
+    def write(self, events: Sequence[Event], images: Mapping[str, bytes]) -> None:
+        bills = [event for event in events if isinstance(event, Call | Lost)]
+        for bill in bills:
+            self._gate.charge(Trace.of([bill]).usage)
+        stranger = next(filter(None, (self._stranger(bill) for bill in bills if isinstance(bill, Call))), None)
+        with self._lock:
+            if (self._abandoned or stranger) and Trace.of(bills).usage != Usage():
+                # The episode cannot use the reply, but the money is spent, so it goes into a trace of its own.
+                self._run.append(uuid.uuid4().hex, bills, {})
+            self._check()
+            if stranger:
+                raise Halt(stranger)
+            self._run.append(self.name, events, images)
+
+    def permit(self, timeout: float = 0) -> None:
+        self._held_back = True
+        try:
+            self._gate.permit()
+        finally:
+            self._held_back = False
+        self._check()
+        # The watchdog starts to count when the call's own time is up. Giving up sooner would pay for it twice.
+        self._silence = -timeout
+
+    def slow_down(self, reason: str, retry_after: float | None) -> None:
+        self._gate.slow_down(reason, retry_after)
+
+    def _check(self) -> None:
+        self._silence = 0.0
+        if self._abandoned:
+            raise Halt("This attempt was abandoned.")
+
+    def _stranger(self, call: Call) -> str | None:
+        """Record which model answered. If it is not the one that answered before, say so."""
+        name, model = call.backbone, call.completion.model
+        if not model:
+            return None
+
+        def admit(manifest: Manifest) -> Manifest:
+            known = manifest.answered.get(name, ())
+            if model in known or (known and not self.job.study.same_server):
+                return manifest
+            return manifest.model_copy(update={"answered": manifest.answered | {name: (*known, model)}})
+
+        self._run.amend(admit)
+        if model in (known := self._run.manifest.answered[name]):
+            return None
+        return (
+            f"The server of {name} now says that {model} answered, where this run holds replies of {known[0]}. "
+            "Serve that model again, or choose another --out. If they are the same model, add --same-server."
+        )
+
+    def _trace_of(self, control: Episode) -> Trace:
+        assert control.trace
+        try:
+            trace = self._run.trace(control.trace)
+        except UsageError as damage:
+            raise Hopeless(str(damage)) from None
+        numbers = [step.number for step in trace.steps]
+        if not (trace.begin and trace.end and numbers == list(range(1, (control.steps or 0) + 1))):
+            raise self._incomplete(control)
+        return trace
+
+    def _prefix(self, control: Episode, trace: Trace, cut: int) -> Prefix:
+        assert control.trace
+        moments = trace.moments()[: cut + 1]
+        needed = [moments[0].note, moments[-1].note]
+        if self.job.key.arm == "sham":
+            needed = [name for moment in moments for name in (moment.screen, moment.note)]
+        if not trace.texts.keys() >= set(needed):
+            raise self._incomplete(control)
+        texts = {name: trace.texts[name] for name in needed}
+        hashes = {sha256 for text in texts.values() for sha256 in re.findall(r'\{"sha256":"([0-9a-f]{64})"\}', text)}
+        images = {sha256: self._run.screens[sha256] for sha256 in hashes}
+        return Prefix(control.trace, Trace(texts=texts, begin=trace.begin, steps=trace.steps[:cut]), images)
+
+    def _incomplete(self, control: Episode) -> Hopeless:
+        return Hopeless(
+            f"The trace {control.trace} in {self._run.path} is missing or incomplete. Restore it from a copy."
+        )

@@ -1,0 +1,238 @@
+"""Runs a study's episodes until each has a record: controls first, forks as soon as they can start."""
+
+import queue
+import threading
+import time
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+from resume.backbone import Usage
+from resume.episode.faults import describe
+from resume.episode.job import Job
+from resume.errors import Broken, Diverged, Halt, Hopeless, Senseless, UsageError
+from resume.rundir.records import Episode, Key
+from resume.rundir.store import Run
+from resume.runner.attempt import Attempt
+from resume.runner.executors import Executor, slots_for
+from resume.runner.gate import Gate
+from resume.runner.preflight import Resolved
+from resume.runner.slots import Slots
+from resume.study.model import Condition
+from resume.study.schedule import Planned, schedule
+
+ATTEMPTS = 4
+ERRORS_IN_A_ROW = 10
+"""After errors on so many tasks, something is down, and going on would only fill the run with errors."""
+HOPELESS_IN_A_ROW = 3
+"""The same for one format's tasks whose replies were unusable or whose prompts were rejected."""
+NOT_RUN = "not run, because its format raised an exception in another episode"
+TICK = 0.25
+
+
+class Status(NamedTuple):
+    finished: int
+    total: int
+    errors: int
+    spent: Usage
+    paused: bool
+    stopping: bool
+
+
+class Driver:
+    """All decisions are made on the calling thread. Each attempt has a thread of its own."""
+
+    def __init__(self, resolved: Resolved, run: Run, gate: Gate, report: Callable[[Status], None]) -> None:
+        self._study, self._templates = resolved.study, resolved.templates
+        self._run, self._gate, self._report = run, gate, report
+        self._slots = Slots(slots_for(self._study, resolved.suite.devices()))
+        # An error from an earlier command is tried again; one from this command stands.
+        self._settled: set[Key] = set()
+        self._controls: dict[Key, Episode] = {}
+        self._conditions = run.manifest.conditions() | {str(each): each for each in self._study.conditions()}
+        self._shareable: dict[tuple[Key, Condition], Episode] = {}
+        """Finished controls, by all that bears on one. Another successor, relay or overflow size needs no new one."""
+        self._failed_before: set[Key] = set()
+        for episode in run.records():
+            if episode.status == "error":
+                self._failed_before.add(episode.key)
+            elif episode.fork == run.fork_for(episode.key):
+                self._settle(episode)
+        self._retries: list[Planned] = []
+        self._ready: deque[Planned] = deque()
+        self._waiting: dict[Key, list[Planned]] = {}
+        self._running: dict[Attempt, Planned] = {}
+        self._results: queue.SimpleQueue[tuple[Attempt, Episode | BaseException]] = queue.SimpleQueue()
+        self._failures: Counter[Key] = Counter()
+        self._errors: set[Key] = set()
+        self._errors_in_a_row: set[tuple[str, int]] = set()
+        self._hopeless_in_a_row: defaultdict[tuple[object, ...], set[tuple[str, int]]] = defaultdict(set)
+        self._faulty_formats: set[str] = set()
+        self._discarding = False
+        """The run is stopping for unusable replies, which the episodes under way will hold too."""
+        self._total = sum(1 for _ in schedule(self._study))
+        self._left = self._count_left()
+
+    @property
+    def complete(self) -> bool:
+        return not self._left
+
+    def drive(self, executor: Executor) -> None:
+        self._upcoming = schedule(self._study)
+        self._watched_at = time.monotonic()
+        try:
+            while True:
+                for device in self._slots.available():
+                    if not self._gate.stopped and (planned := self._next(device)):
+                        self._start(planned, device, executor)
+                gate = self._gate
+                finished = self._total - self._left
+                self._report(
+                    Status(finished, self._total, len(self._errors), gate.spent, gate.paused, bool(gate.stopped))
+                )
+                if not self._running:
+                    return
+                self._collect()
+                self._watch(executor)
+        finally:
+            for attempt in self._running:
+                attempt.abandon()
+
+    def _next(self, device: str | None) -> Planned | None:
+        for retry in self._retries:
+            if self._slots.suits(device, retry.key):
+                self._retries.remove(retry)
+                return retry
+        while planned := (self._ready.popleft() if self._ready else next(self._upcoming, None)):
+            if planned.key in self._settled or planned in self._retries or planned in self._running.values():
+                continue
+            if planned.key == planned.control or planned.control in self._controls:
+                return planned
+            self._waiting.setdefault(planned.control, []).append(planned)
+        return None
+
+    def _start(self, planned: Planned, device: str | None, executor: Executor) -> None:
+        self._slots.take(device)
+        key = planned.key
+        version = self._templates[key.template].version
+        job = Job(self._study, key, planned.condition, version, self._run.fork_for(key), device=device)
+        shared = self._shareable.get(_before_the_cut(key, planned.condition)) if key.arm == "control" else None
+        attempt = Attempt(job, shared or self._controls.get(planned.control), self._run, self._gate)
+        self._running[attempt] = planned
+        # Such a format gets no score, and its fix will be a new row, so more of its episodes would only cost money.
+        pointless = key.memory in self._faulty_formats
+
+        def work() -> None:
+            try:
+                self._results.put((attempt, attempt.failure(NOT_RUN) if pointless else attempt.carry_out(executor)))
+            except BaseException as error:
+                self._results.put((attempt, error))
+
+        threading.Thread(target=work, name=f"episode-{attempt.name}", daemon=True).start()
+
+    def _watch(self, executor: Executor) -> None:
+        """Only time that the driver saw pass counts, or a machine that had slept would find every episode hung."""
+        now, limit = time.monotonic(), self._study.watchdog
+        passed, self._watched_at = min(now - self._watched_at, 2 * TICK), now
+        for attempt in [attempt for attempt in self._running if attempt.silent_after(passed) > limit]:
+            attempt.abandon()
+            executor.abandon(attempt)
+            self._conclude(attempt, Broken(f"no step or reply for {limit:g} seconds"))
+
+    def _collect(self) -> None:
+        try:
+            attempt, result = self._results.get(timeout=TICK)
+        except queue.Empty:
+            return
+        if attempt in self._running:
+            self._conclude(attempt, result)
+
+    def _conclude(self, attempt: Attempt, result: Episode | BaseException) -> None:
+        planned, job = self._running.pop(attempt), attempt.job
+        self._slots.give_back(job.device)
+        try:
+            if isinstance(result, Senseless) or (self._discarding and isinstance(result, Halt)):
+                attempt.discard_unusable()
+            if isinstance(result, Halt | UsageError):
+                raise result
+            if job.fork != self._run.fork_for(job.key):  # its template switched to rerun meanwhile
+                if isinstance(result, Episode):
+                    self._run.add(result)
+                self._ready.appendleft(planned)
+            elif isinstance(result, Diverged):
+                self._switch_to_rerun(job.key.template, str(result))
+            elif isinstance(result, Episode):
+                self._record(result)
+                if result.status == "ok" and result.model_calls:  # and not inherited from its control
+                    self._slots.worked(job.device)
+                    self._errors_in_a_row.clear()
+                    self._hopeless_in_a_row[_kind(job.key)].clear()
+            elif isinstance(result, Hopeless):
+                self._give_up(attempt, result)
+            else:
+                self._retry(planned, attempt, result)
+        except (Halt, UsageError) as reason:
+            self._gate.stop(str(reason))
+
+    def _retry(self, planned: Planned, attempt: Attempt, error: BaseException) -> None:
+        key = planned.key
+        self._slots.failed(attempt.job.device, key)
+        self._failures[key] += 1
+        if self._failures[key] < ATTEMPTS:
+            self._retries.append(planned)
+        else:
+            self._give_up(attempt, error)
+
+    def _give_up(self, attempt: Attempt, error: BaseException) -> None:
+        key, episode = attempt.job.key, attempt.failure(describe(error))
+        self._record(episode)
+        if episode.broken_by_format and not key.field:
+            self._faulty_formats.add(key.memory)
+        if key in self._failed_before:  # Those come first, and would stop every later command at its start.
+            return
+        self._errors_in_a_row.add((key.template, key.seed))
+        if isinstance(error, Hopeless):
+            (tasks := self._hopeless_in_a_row[_kind(key)]).add((key.template, key.seed))
+            if len(tasks) >= HOPELESS_IN_A_ROW:
+                self._discarding |= isinstance(error, Senseless)
+                self._gate.stop(
+                    f"{len(tasks)} tasks in a row with the format {key.memory} could not be scored. {describe(error)} "
+                    "Put the model or its options right, or leave that format out."
+                )
+        if len(self._errors_in_a_row) >= ERRORS_IN_A_ROW:
+            self._gate.stop(f"{ERRORS_IN_A_ROW} tasks in a row ended in an error. The last: {describe(error)}")
+
+    def _record(self, episode: Episode) -> None:
+        self._run.add(episode)
+        self._settle(episode)
+        self._left -= 1
+        self._ready += self._waiting.pop(episode.key, [])
+        if episode.status == "error":
+            self._errors.add(episode.key)
+
+    def _settle(self, episode: Episode) -> None:
+        self._settled.add(episode.key)
+        if episode.arm == "control":
+            self._controls[episode.key] = episode
+            if episode.status == "ok" and (condition := self._conditions.get(episode.condition)):
+                self._shareable.setdefault(_before_the_cut(episode.key, condition), episode)
+
+    def _switch_to_rerun(self, template: str, reason: str) -> None:
+        """Every arm of the template is done again, since the forks that happened to replay are no fair sample."""
+        self._run.amend(lambda manifest: manifest.model_copy(update={"rerun": manifest.rerun | {template: reason}}))
+        self._settled = {key for key in self._settled if key.template != template or key.arm == "control"}
+        self._errors &= self._settled
+        self._left = self._count_left()
+        self._upcoming = schedule(self._study)
+
+    def _count_left(self) -> int:
+        return sum(planned.key not in self._settled for planned in schedule(self._study))
+
+
+def _before_the_cut(key: Key, condition: Condition) -> tuple[Key, Condition]:
+    return key._replace(condition=""), condition.before_the_cut()
+
+
+def _kind(key: Key) -> tuple[object, ...]:
+    """Episodes of one kind ask the same backbones for the same things. A successor may fail where controls do not."""
+    return key.backbone, key.memory, key.condition, key.arm == "control"

@@ -1,0 +1,160 @@
+"""What a study will take, before anything is spent: the work behind `resume plan`.
+
+Each format is driven through a few scripted steps to see how many calls it makes and what they hold.
+The sizes of screens, thoughts and notes are assumptions, set below.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from resume import prompts
+from resume.agents.calls import Model
+from resume.analysis.power import Design
+from resume.backbone import Usage
+from resume.core import budget
+from resume.core.action import MEANINGS
+from resume.core.screen import Part, Screen, as_parts
+from resume.core.task import usual_step_budget
+from resume.episode.cuts import point
+from resume.episode.faults import describe
+from resume.errors import UsageError
+from resume.plugins import registry
+from resume.reference.probe import ProbeScribe, probe_notes, probe_steps
+from resume.runner import preflight
+from resume.runner.ablating import with_ablations
+from resume.runner.preflight import Resolved
+from resume.study import studyfile
+from resume.study.schedule import Planned, schedule
+
+CHARS_PER_TOKEN = 3.5
+PIXELS_PER_TOKEN = 750
+FIXED_CHARS = 1500
+"""The instruction and the reply schema."""
+STEP_CHARS = 350
+"""A thought and its action, as a reply and later as a line of the history."""
+NOTE_CHARS = 1200
+"""A note of a format that has one, averaged over an episode."""
+UNKNOWN_LENGTH = 20
+
+Case = Literal["expected", "high"]
+"""Episodes of the reference length with ordinary notes; or of twice that and ten more, with full notes."""
+
+
+class Estimate(NamedTuple):
+    episodes: int
+    calls: int
+    usage: Usage
+
+
+@dataclass(frozen=True)
+class _Habits:
+    """What a format does at each step."""
+
+    start_calls: int
+    calls: float
+    rules_chars: float
+    screens: float
+    """With `rules_chars`, the mean over its scribe's prompts."""
+    has_note: bool
+    note_screens: int
+
+
+def planned_study(
+    protocol: str | Path, keys: Mapping[str, Any], field: str | Sequence[str] | None = None, placebo: bool = False
+) -> Resolved:
+    """What `resume run` would run or, with `field`, what `resume ablate` would."""
+    study = studyfile.load(protocol, keys)[1]
+    resolved = preflight.resolve(with_ablations(study, field, placebo=placebo)[0] if field else study)
+    preflight.warn(resolved)
+    return resolved
+
+
+def design_of(resolved: Resolved, control_success: float) -> Design:
+    """A lone format is planned as if there were a second to tell it from."""
+    return Design(len(resolved.templates), formats=max(len(resolved.study.memory), 2), control=control_success)
+
+
+def estimate(resolved: Resolved, case: Case) -> dict[str, Estimate]:
+    """By format. No saving from prompt caching is assumed, and no tokens for a model's thinking."""
+    study = resolved.study
+    episodes, calls = Counter[str](), Counter[str]()
+    usages = {memory: Usage() for memory in study.memory}
+    backbones = {name: Model.make(name, study, resolved.suite).backbone for name in study.backbones()}
+    habits = cache(_habits)
+    # Every seed is assumed to be like the first.
+    for planned in schedule(study.model_copy(update={"seeds": 1})):
+        memory = planned.key.memory
+        episodes[memory] += study.seeds
+        for spec, count, usage in _episode(resolved, planned, habits(memory), case):
+            calls[memory] += round(count * study.seeds)
+            price = backbones[spec].price(usage)  # of one call, since long prompts may have a price of their own
+            times = 0 if registry.is_reference(spec) else count * study.seeds
+            usages[memory] += Usage(
+                input_tokens=round(usage.input_tokens * times),
+                output_tokens=round(usage.output_tokens * times),
+                cost=None if price is None else price * times,
+            )
+    return {memory: Estimate(episodes[memory], calls[memory], usages[memory]) for memory in study.memory}
+
+
+def _episode(resolved: Resolved, planned: Planned, habits: _Habits, case: Case) -> list[tuple[str, float, Usage]]:
+    """Kinds of call, each as its backbone, how many are made, and the usage of one."""
+    study, key, condition = resolved.study, planned.key, planned.condition
+    if key.arm == "control" and key != planned.control:
+        return []
+    reference_length = resolved.templates[key.template].reference_length or UNKNOWN_LENGTH
+    length = reference_length if case == "expected" else usual_step_budget(reference_length)
+    length = min(length, study.max_steps or length)
+    cut = min(point(Fraction(key.cut or 0, 100), reference_length, "steps") or 0, length - 1)
+    from_start = key.arm == "control" or study.fork == "rerun"
+    stretches = [(key.backbone, length if key.arm == "control" else cut)] if from_start else []
+    stretches += [] if key.arm == "control" else [(condition.successor or key.backbone, length - cut)]
+
+    (width, height), list_chars = resolved.suite.typical_screen
+    screen = (study.observation != "screenshot") * list_chars / CHARS_PER_TOKEN
+    screen += (study.observation != "elements") * min(width * height / PIXELS_PER_TOKEN, 1600)
+    note = habits.has_note * min(condition.note_budget, NOTE_CHARS if case == "expected" else condition.note_budget)
+    system = len(prompts.actor_system(list(MEANINGS), study.observation, ""))
+    scribe_call = _usage(habits.rules_chars + note + STEP_CHARS, habits.screens * screen, note)
+
+    kinds = [(condition.scribe or key.backbone, float(habits.start_calls * from_start), scribe_call)]
+    for n, (spec, steps) in enumerate(stretches):
+        past = [t + cut * (key.arm == "sham") for t in range(steps)] if condition.context == "history" else []
+        history = sum(past) / max(steps, 1) * STEP_CHARS
+        screens = 1 + habits.note_screens + sum(min(t, 3) for t in past) / max(steps, 1)
+        updates = steps - (n == len(stretches) - 1)  # the last step updates no note
+        kinds.append((spec, steps, _usage(system + history + note, screens * screen, STEP_CHARS)))
+        kinds.append((condition.scribe or spec, updates * habits.calls, scribe_call))
+    return kinds
+
+
+def _usage(chars: float, screen_tokens: float, reply_chars: float) -> Usage:
+    input_tokens = (FIXED_CHARS + chars) / CHARS_PER_TOKEN + screen_tokens
+    return Usage(input_tokens=round(input_tokens), output_tokens=round(reply_chars / CHARS_PER_TOKEN))
+
+
+def _habits(spec: str) -> _Habits:
+    memory, steps, starting, scribe = registry.make_memory(spec), probe_steps(), ProbeScribe(), ProbeScribe()
+    try:
+        probe_notes(memory, [], starting)
+        note = probe_notes(memory, steps, scribe)[-1]
+    except Exception as error:
+        raise UsageError(f"{spec} fails on a trial step: {describe(error)}. See `resume check memory`.") from error
+    asked = scribe.asked[len(starting.asked) :]
+    return _Habits(
+        start_calls=len(starting.asked),
+        calls=len(asked) / len(steps),
+        rules_chars=sum(len(each.rules) for each in asked) / max(len(asked), 1),
+        screens=sum(_screens(each.parts) for each in asked) / max(len(asked), 1),
+        has_note=budget.chars(memory, note) > 0,
+        note_screens=_screens(memory.render(note)),
+    )
+
+
+def _screens(parts: Sequence[Part]) -> int:
+    return sum(isinstance(part, Screen) for part in as_parts(parts))

@@ -1,0 +1,62 @@
+"""Where episodes run. The driver keeps the schedule, the money and the files, so executors agree."""
+
+import math
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Protocol
+
+from resume.episode.job import Job
+from resume.errors import UsageError
+from resume.plugins import registry
+from resume.rundir.recorder import Journal
+from resume.rundir.records import Episode
+from resume.runner.worker import Worker
+from resume.study.model import Study
+
+EPISODES_PER_BROWSER = 4
+"""Under Ray, for as long as there is a processor for another browser."""
+
+
+class Executor(Protocol):
+    def run(self, job: Job, journal: Journal) -> Episode:
+        """Run one episode to its end. The driver calls this from one thread for each episode under way."""
+
+    def abandon(self, journal: Journal) -> None:
+        """The driver has given up on the episode with this journal. Free what it holds."""
+
+
+def workers_for(study: Study) -> int:
+    """A scripted agent is bound by the processor; a model's episodes mostly wait."""
+    scripted = all(map(registry.is_reference, study.backbones()))
+    return study.workers or (min((os.cpu_count() or 1) + 1, 8) if scripted else 4)
+
+
+def slots_for(study: Study, devices: Sequence[str] | None) -> Sequence[str | None]:
+    """An entry for each episode that may be under way: its device, if the suite has such."""
+    if devices is not None and not devices:
+        raise UsageError(f"The environment '{study.env}' has no device to run on.")
+    return [None] * workers_for(study) if devices is None else list(dict.fromkeys(devices))[: study.workers]
+
+
+@contextmanager
+def start(study: Study) -> Iterator[Executor]:
+    if study.executor == "local":
+        yield Worker(study)
+        return
+    from resume.runner.executors import ray_cluster
+    from resume.runner.executors.remote import Kit
+
+    slots = slots_for(study, registry.make_suite(study.env, study.options).devices())
+    devices, kit = list(filter(None, slots)), Kit.of(study)
+    browsers = math.ceil(len(slots) / EPISODES_PER_BROWSER)
+    address = study.ray_address
+    with ray_cluster.existing(address) if address else ray_cluster.private(min(browsers, os.cpu_count() or 1), devices):
+        from resume.runner.executors import ray_pool
+
+        nodes, cpus = ray_pool.capacity()
+        actors = min(max(browsers, nodes), cpus, len(slots))
+        if not (devices or actors):
+            raise UsageError(f"The Ray cluster at {address} has no processors. Add a node, or raise --num-cpus.")
+        with ray_pool.pool(kit, len(slots), slots if devices else slots[:actors]) as pool:
+            yield pool

@@ -1,0 +1,157 @@
+"""A worker in another process: what it is sent, and how its episodes reach the driver's journal.
+
+The driver does all the calling. Each call answers an episode's last request and waits for its next.
+"""
+
+import os
+import platform
+import queue
+import tempfile
+import threading
+from collections.abc import Mapping, Sequence
+from importlib import metadata
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from resume.episode.faults import describe
+from resume.episode.job import Job
+from resume.errors import Broken, Diverged, Halt, Hopeless, Senseless, UsageError
+from resume.plugins import editions, importing
+from resume.rundir.records import Episode
+from resume.rundir.trace import Event
+from resume.runner.worker import Worker
+from resume.study.model import Study
+
+
+class Request(NamedTuple):
+    """A call of one of the `Journal`'s methods."""
+
+    method: Literal["write", "permit", "slow_down"]
+    arguments: tuple[Any, ...]
+
+
+Message = Request | Episode | Exception
+
+
+class Kit(NamedTuple):
+    """What a worker needs beside its jobs. It holds no key: a worker reads those from its own environment."""
+
+    study: Study
+    version: str
+    files: dict[str, tuple[str, bytes]]
+    """The user's own files, by the name that the study gives them: the driver's path, and the content."""
+    home: str | None
+    """For a worker that was started under another."""
+    editions: dict[str, str]
+    """The code of each plug-in as the driver has it. A worker imports their helper modules from its own disk."""
+
+    @classmethod
+    def of(cls, study: Study) -> "Kit":
+        names = study.plug_ins()
+        if live := [name.removeprefix("__main__.") for name in names if name.startswith("__main__.")]:
+            raise UsageError(f"Ray's workers cannot import {live[0]} from a notebook or script. Give it as ./file.py.")
+        named = [name for name in names if importing.is_file(name)] + list(_data_files(study).values())
+        paths = {name: Path(name).expanduser().resolve() for name in named}
+        files = {name: (str(path), path.read_bytes()) for name, path in paths.items() if path.is_file()}
+        return cls(study, _version(), files, None if study.ray_address else str(Path.home()), editions.of_study(study))
+
+
+def portable(error: BaseException) -> Exception:
+    """The error in a form that the other process can unpickle, and that the driver treats as it would the original."""
+    for kind in (Halt, UsageError, Diverged, Senseless, Hopeless):
+        if isinstance(error, kind):
+            return kind(str(error))
+    return Broken(describe(error))
+
+
+class RemoteWorker:
+    """Errors are returned and not raised, so that Ray neither wraps nor logs them."""
+
+    def __init__(self) -> None:
+        self._relays: dict[int, _Relay] = {}
+        self._folders: list[tempfile.TemporaryDirectory[str]] = []
+        """Removed when the process ends."""
+
+    def prepare(self, kit: Kit, device: str | None) -> Exception | None:
+        try:
+            self._prepare(kit, device)
+        except Exception as error:
+            reason = str(error) if isinstance(error, UsageError) else describe(error)
+            return UsageError(f"On the Ray node {platform.node()}: {reason}")
+        return None
+
+    def start(self, ticket: int, job: Job) -> Message:
+        relay = self._relays[ticket] = _Relay()
+
+        def work() -> None:
+            try:
+                relay.messages.put(self._worker.run(job, relay))
+            except BaseException as error:
+                relay.messages.put(portable(error))
+
+        threading.Thread(target=work, name=f"episode-{ticket}", daemon=True).start()
+        return self._next(ticket)
+
+    def answer(self, ticket: int, error: Exception | None) -> Message:
+        self._relays[ticket].answers.put(error)
+        return self._next(ticket)
+
+    def _next(self, ticket: int) -> Message:
+        message = self._relays[ticket].messages.get()
+        if not isinstance(message, Request):
+            del self._relays[ticket]
+        return message
+
+    def _prepare(self, kit: Kit, device: str | None) -> None:
+        if kit.version != _version():
+            raise UsageError(f"resume-testbed is at {_version()}, and the driver's at {kit.version}. Install the same.")
+        if kit.home:
+            os.environ["HOME"] = kit.home
+        for name, (path, content) in kit.files.items():
+            importing.PINNED[Path(name).expanduser()] = Path(path), content
+        study = kit.study
+        for name, edition in editions.of_study(study).items():
+            if edition != kit.editions[name]:
+                raise UsageError(f"A module that {name} imports differs from the driver's. Make the two the same.")
+        here = {key: self._place(*kit.files[name]) for key, name in _data_files(study).items() if name in kit.files}
+        self._worker = Worker(study.model_copy(update={"options": study.options | here}))
+        self._worker.check(device)
+
+    def _place(self, original: str, content: bytes) -> str:
+        """The file itself where this machine has it, so that what lies beside it is found too."""
+        path = Path(original)
+        if not (os.access(path, os.R_OK) and path.read_bytes() == content):
+            self._folders.append(tempfile.TemporaryDirectory(prefix="resume-"))
+            path = Path(self._folders[-1].name, path.name)
+            path.write_bytes(content)
+        return str(path)
+
+
+class _Relay:
+    """A `Journal` whose every call returns once the driver has carried it out."""
+
+    def __init__(self) -> None:
+        self.messages: queue.SimpleQueue[Message] = queue.SimpleQueue()
+        self.answers: queue.SimpleQueue[Exception | None] = queue.SimpleQueue()
+
+    def write(self, events: Sequence[Event], images: Mapping[str, bytes]) -> None:
+        self._ask(Request("write", (events, images)))
+
+    def permit(self, timeout: float = 0) -> None:
+        self._ask(Request("permit", (timeout,)))
+
+    def slow_down(self, reason: str, retry_after: float | None) -> None:
+        self._ask(Request("slow_down", (reason, retry_after)))
+
+    def _ask(self, request: Request) -> None:
+        self.messages.put(request)
+        if error := self.answers.get():
+            raise error
+
+
+def _data_files(study: Study) -> dict[str, str]:
+    return {key: value for key, value in study.options.items() if key.endswith("_file") and isinstance(value, str)}
+
+
+def _version() -> str:
+    return metadata.version("resume-testbed")

@@ -1,0 +1,81 @@
+"""Which run directory a study goes into, and under which names, so that nothing is paid for twice by accident."""
+
+import dataclasses
+import itertools
+import os
+import re
+from pathlib import Path
+
+from resume.errors import UsageError
+from resume.plugins import registry
+from resume.rundir.manifest import Manifest
+from resume.rundir.store import MANIFEST, TRACES, Run
+from resume.runner.preflight import Resolved
+from resume.study.model import Study
+
+
+def place(resolved: Resolved, name: str) -> tuple[Path, Resolved]:
+    """The study's directory, and the study under the names that it has there.
+
+    Without `out`, it is the first of runs/NAME, runs/NAME-2 and so on that holds this study, or else the first that is
+    free. A free one is refused if one of the others has paid the same model for some of the same tasks.
+    """
+    if resolved.study.out:
+        path = Path(resolved.study.out).expanduser()
+        named = _named_as_in(path, resolved)
+        if obstacle := Run.obstacle(path, Manifest.of(named)):
+            raise UsageError(obstacle)
+        return path, named
+
+    numbered = (path for path in Path("runs").glob("*-*") if re.fullmatch(rf"{re.escape(name)}-\d+", path.name))
+    taken = [Path("runs", name), *sorted(numbered, key=lambda path: (len(path.name), path.name))]
+    refusal = None
+    for path in (path for path in taken if os.path.exists(path / MANIFEST)):
+        named = _named_as_in(path, resolved)
+        if not (obstacle := Run.obstacle(path, Manifest.of(named))):
+            return path, named
+        if not refusal and _paid_for_the_same(path, resolved.study):
+            refusal = obstacle
+    paths = (Path("runs", name if n == 1 else f"{name}-{n}") for n in itertools.count(1))
+    free = next(p for p in paths if not (os.path.exists(p / MANIFEST) or Run.obstacle(p, Manifest.of(resolved))))
+    if refusal:
+        raise UsageError(f"{refusal} This one would pay for the same tasks again; to do that, add --out {free}.")
+    return free, resolved
+
+
+def _named_as_in(path: Path, resolved: Resolved) -> Resolved:
+    if not os.path.exists(path / MANIFEST):
+        return resolved
+    held, study, versions = Run.open(path).manifest, resolved.study, resolved.prompt_versions
+    names = {spec: held.row_for(_as_held(spec, held), versions[spec]) for spec in study.memory}
+    names |= {name: _as_held(name, held) for name in study.backbones()}
+    return dataclasses.replace(
+        resolved,
+        study=study.renamed(names),
+        prompt_versions={names.get(name, name): version for name, version in versions.items()},
+        servers={names[name]: server for name, server in resolved.servers.items()},
+    )
+
+
+def _as_held(name: str, held: Manifest) -> str:
+    """The run's own spelling of a name, whose options may be in another order."""
+    known = (*held.prompt_versions, *held.servers)
+    return next((each for each in known if registry.split(each) == registry.split(name)), name)
+
+
+def _paid_for_the_same(path: Path, study: Study) -> bool:
+    held = Run.open(path).manifest
+    models = _models([*held.study.backbones(), *held.servers]) & _models(study.backbones())
+    same_tasks = _bare(held.study.env)[0] == _bare(study.env)[0] and set(held.study.tasks) & set(study.tasks)
+    return bool(models and same_tasks and os.path.exists(path / TRACES))
+
+
+def _models(names: list[str]) -> set[tuple[str, ...]]:
+    """Leaves out the one backbone that is known to be free."""
+    return {_bare(name) for name in names if not registry.is_reference(name)}
+
+
+def _bare(spec: str) -> tuple[str, ...]:
+    """A spec without its options, and without the folder of its file, which can be spelled in many ways."""
+    name, words, _ = registry.split(spec)
+    return Path(name).name, *words

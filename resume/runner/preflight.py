@@ -1,0 +1,197 @@
+"""Everything that is checked before anything is run or spent."""
+
+import fnmatch
+import inspect
+import itertools
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from resume import prompts
+from resume.backbone import Usage, server_name
+from resume.core.environment import Suite
+from resume.core.task import Template
+from resume.episode.cuts import point, shares
+from resume.errors import StudyWarning, UsageError, unknown
+from resume.plugins import editions, registry
+from resume.study.model import Study
+
+MAX_EPISODES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Resolved:
+    """A study with its globs expanded and its defaults decided."""
+
+    study: Study
+    suite: Suite
+    templates: dict[str, Template]
+    prompt_versions: dict[str, str]
+    servers: dict[str, str]
+    """By backbone. It is empty for the vendor's own API, and for a backbone that has no server."""
+    left_out: list[str]
+    """Templates that a glob matched, but which run only when named."""
+
+
+def resolve(study: Study) -> Resolved:
+    """Check every name in the study. It needs no key, browser or device."""
+    editions.forget_edited()
+    suite = registry.make_suite(study.env, study.options)
+    study = _under_their_names(study)
+    versions = {spec: registry.make_memory(spec).version for spec in study.memory}
+    servers = {name: _server(study.spec(name), suite, study.base_url) for name in study.backbones()}
+    edition = editions.of_study(study)
+    prompt_versions = {"actor": prompts.VERSION} | {spec: versions[spec] + edition[spec] for spec in versions}
+    prompt_versions |= {name: edition[name] for name in study.backbones() if edition[name]}
+    templates = [t.model_copy(update={"version": t.version + edition[study.env]}) for t in select(suite, study)]
+    left_out = [
+        each.name
+        for each in suite.templates()
+        if each.by_name_only and all(each.name != chosen.name for chosen in templates)
+        if any(fnmatch.fnmatchcase(each.name.lower(), pattern.lower()) for pattern in study.tasks)
+    ]
+    lacking = [template.name for template in templates if template.milestones < 2]
+    if study.progress == "milestones" and lacking:
+        raise UsageError(f"The template {lacking[0]} has no milestones to cut between. Use --progress steps.")
+    _check_combination(study, templates)
+    decided = {
+        "tasks": tuple(template.name for template in templates),
+        "progress": study.progress or ("steps" if lacking else "milestones"),
+        "fork": study.fork if suite.replays else "rerun",
+        "cuts": tuple(sorted(study.cuts)),
+    }
+    study = study.model_copy(update=decided)
+    _check_reach(study, templates)
+    return Resolved(study, suite, {t.name: t for t in templates}, prompt_versions, servers, left_out)
+
+
+def check_machine(resolved: Resolved) -> None:
+    """Check that the keys, the prices and the browser or device are there, and name all that are not."""
+    study = resolved.study
+    here = not study.ray_address  # a cluster's workers check their own machines
+    missing = [f"{f.subject}: {f.detail}" for f in (resolved.suite.doctor() if here else ()) if not f.ok]
+    for spec in map(study.spec, study.backbones()):
+        backbone = registry.make_backbone(spec, resolved.suite, study.base_url)
+        try:
+            if here:
+                backbone.preflight()
+        except UsageError as error:
+            missing.append(str(error))
+        if study.max_cost is not None and backbone.price(Usage(input_tokens=1, output_tokens=1)) is None:
+            missing.append(
+                f"--max-cost cannot be kept, because the price of {spec} is not known. Give it in dollars "
+                f"per million tokens, as in {spec}:input_price=3:output_price=15."
+            )
+    if missing:
+        raise UsageError("\n  ".join(dict.fromkeys(missing)))
+
+
+def select(suite: Suite, study: Study) -> list[Template]:
+    """The templates that the study's `tasks` and `min_length` pick, in the suite's order."""
+    templates = list(suite.templates())
+    chosen: set[str] = set()
+    for pattern in study.tasks or (["*"] if study.min_length else suite.default_tasks()):
+        matches = [template.name for template in templates if _matches(template, pattern)]
+        if pattern in suite.excluded:
+            raise UsageError(f"'{pattern}' is left out of {study.env}, because {suite.excluded[pattern]}.")
+        if not matches:
+            names = [t.name for t in templates] + sorted({f"tag:{tag}" for t in templates for tag in t.tags})
+            error = unknown("template", pattern, names, listed=False)
+            raise UsageError(f"{error} See `resume list tasks --env {study.env}`.")
+        chosen.update(matches)
+    picked = [t for t in templates if t.name in chosen and (t.reference_length or 0) >= study.min_length]
+    if not picked:
+        raise UsageError(f"None of the chosen templates takes {study.min_length} steps or more. Lower --min-length.")
+    return picked
+
+
+def warn(resolved: Resolved) -> None:
+    """Say where the study, though valid, will not measure what it seems to."""
+    study, said = resolved.study, []
+    templates = resolved.templates.values()
+    if set(study.arms) - {"control"} and not study.overflow:
+        progress = study.progress or "steps"
+        totals = {t.name: t.reference_length if progress == "steps" else t.milestones for t in templates}
+        for cut, wipes in itertools.product(study.cuts, study.relay):
+            points = {name: {point(s, n, progress) for s in shares(cut, wipes)} for name, n in totals.items() if n}
+            if few := [name for name, found in points.items() if len(found - {None}) < wipes]:
+                room = "a wipe" if wipes == 1 else f"{wipes} wipes"
+                said.append(f"From {cut}% on there is no room for {room} in {_some(few)}; see the wipes column.")
+    if long := [t.name for t in templates if study.max_steps and study.max_steps < (t.reference_length or 0)]:
+        said.append(f"--max-steps {study.max_steps} is fewer steps than a competent agent takes in {_some(long)}.")
+    if resolved.left_out:
+        said.append(f"Left out for a known fault, unless named: {', '.join(resolved.left_out)}.")
+    for message in said:
+        warnings.warn(message, StudyWarning, stacklevel=2)
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if names[3:] else "")
+
+
+def _under_their_names(study: Study) -> Study:
+    """The study with each backbone named without the options that cannot change a reply."""
+    names, wanted = {}, dict[str, dict[str, str]]()
+    for spec in study.backbones():
+        options, incidental = registry.split(spec)[2], registry.BACKBONES.resolve(spec)[0].incidental
+        names[spec] = name = registry.with_options(spec, {k: v for k, v in options.items() if k not in incidental})
+        # One model may act and take over, and be given its price or its time-out in only one of those places.
+        for key, value in options.items():
+            if wanted.setdefault(name, {}).setdefault(key, value) != value:
+                raise UsageError(
+                    f"{name} is given twice, with {key}={wanted[name][key]} and {key}={value}. Choose one."
+                )
+    specs = {spec: registry.with_options(spec, wanted.get(name, {})) for spec, name in names.items()}
+    return study.model_copy(update={"specs": specs}).renamed(names)
+
+
+def _server(spec: str, suite: Suite, base_url: str | None) -> str:
+    backbone = registry.make_backbone(spec, suite, base_url)
+    if backbone.server is None and "base_url" in inspect.signature(type(backbone)).parameters:
+        return server_name(base_url or "")
+    return server_name(backbone.server) if isinstance(backbone.server, str) else ""
+
+
+def _matches(template: Template, pattern: str) -> bool:
+    if pattern.lower().startswith("tag:"):
+        return pattern[4:].lower() in map(str.lower, template.tags)
+    if template.name.lower() == pattern.lower():
+        return True
+    return not template.by_name_only and fnmatch.fnmatchcase(template.name.lower(), pattern.lower())
+
+
+def _check_reach(study: Study, templates: Sequence[Template]) -> None:
+    """A cut that can never come would be paid for and measure nothing."""
+    if study.max_steps and study.progress == "steps" and set(study.arms) - {"control"} and not study.overflow:
+        for template, cut in itertools.product(templates, study.cuts):
+            if (step := point(Fraction(cut, 100), template.reference_length or 0, "steps") or 0) >= study.max_steps:
+                raise UsageError(
+                    f"The cut at {cut}% of {template.name} comes after step {step}, so --max-steps "
+                    f"{study.max_steps} leaves a successor no step. Raise it, or choose earlier --cuts."
+                )
+
+
+def _check_combination(study: Study, templates: Sequence[Template]) -> None:
+    if any(map(registry.is_reference, [*study.backbone, *study.successor])):
+        if unsolved := [template.name for template in templates if not template.has_solver]:
+            raise UsageError(
+                f"The reference backbone cannot do {unsolved[0]}"
+                + (f" or {len(unsolved) - 1} more of the chosen templates" if unsolved[1:] else "")
+                + ". Name a model with --backbone, or other templates with --tasks."
+            )
+        if study.observation == "screenshot":
+            raise UsageError("The reference backbone reads element lists. Use --observation both or elements.")
+    if not study.screenshots and study.observation != "elements":
+        raise UsageError("--no-screenshots needs --observation elements.")
+    if study.base_url and all(map(registry.is_reference, study.backbones())):
+        raise UsageError("--base-url has no effect on the reference backbone. Name a model with --backbone.")
+    if study.overflow and study.relay != (1,):
+        raise UsageError("--overflow and --relay are two rules for when to wipe. Use one of them.")
+    if study.overflow and study.context == "note-only":
+        raise UsageError("With --context note-only there is no history, so --overflow would never wipe.")
+    if study.ray_address and study.executor != "ray":
+        raise UsageError("--ray-address needs --executor ray.")
+    rows = len(templates) * study.seeds * len(study.backbone) * len(study.memory) * len(study.conditions())
+    if rows * (1 + len(study.cuts) * len(set(study.arms) - {"control"})) > MAX_EPISODES:
+        raise UsageError(f"The study has more than {MAX_EPISODES:,} episodes. Lower --seeds, or split it.")

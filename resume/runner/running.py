@@ -1,0 +1,136 @@
+"""Running a study from start to finish: the work behind `resume run`."""
+
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from resume.agents.calls import Model
+from resume.backbone import Usage
+from resume.plugins import importing
+from resume.rundir.manifest import Manifest
+from resume.rundir.records import Episode, Key
+from resume.rundir.store import AWAITS_RERUN, Run
+from resume.runner import executors, placing, preflight
+from resume.runner.driver import Driver, Status
+from resume.runner.gate import Gate
+from resume.study import studyfile
+from resume.study.model import Study
+from resume.study.schedule import schedule
+
+if TYPE_CHECKING:
+    from resume.analysis.dataset import Dataset
+    from resume.analysis.leaderboard import Row
+
+Reporter = Callable[[Status], None]
+
+
+@dataclass(frozen=True)
+class Result:
+    run: Run
+    study: Study
+    episodes: list[Episode]
+    """Those of this study. The run directory may hold more."""
+    spent: Usage
+    """By the whole run directory, across restarts and retries."""
+    stopped: str | None
+    """Why the run stopped early. The same call continues it."""
+    unfinished: set[Key]
+    """The episodes of this study that have no record yet."""
+    awaiting_rerun: int
+    """Forks in the run directory whose template has since switched to rerun."""
+
+    def __fspath__(self) -> str:
+        """It will do wherever a run directory is asked for."""
+        return os.fspath(self.run)
+
+    @cached_property
+    def dataset(self) -> "Dataset":
+        from resume.analysis.dataset import Dataset, by_series  # brings SciPy, which running does not need
+
+        return Dataset(self.episodes, self.study.outcome, by_series(self.unfinished), self.study.published)
+
+    @property
+    def leaderboard(self) -> "list[Row]":
+        return self.dataset.rows
+
+    @property
+    def errors(self) -> list[Episode]:
+        return [episode for episode in self.episodes if episode.status == "error"]
+
+
+def run(protocol: str | Path = "quick", *, on_progress: Reporter | None = None, **keys: Any) -> Result:
+    """Run a bundled study or a study file, or continue it. `keys` override the file, as flags do."""
+    name, study = studyfile.load(protocol, keys)
+    return run_study(study, name, on_progress)
+
+
+def run_study(study: Study, name: str, on_progress: Reporter | None = None) -> Result:
+    with importing.pinned(study.plug_ins()):
+        return _run_study(study, name, on_progress)
+
+
+def _run_study(study: Study, name: str, on_progress: Reporter | None) -> Result:
+    path, resolved = placing.place(preflight.resolve(study), name)
+    preflight.check_machine(resolved)
+    with Run.claim(path, Manifest.of(resolved)) as run:
+        preflight.warn(resolved)
+        gate = gate_for(run, resolved)
+        driver = Driver(resolved, run, gate, on_progress or (lambda status: None))
+        if not driver.complete:
+            with executors.start(resolved.study) as executor, _stop_on_signal(gate):
+                run.save(run.manifest.begun(resolved.study))
+                driver.drive(executor)
+        if driver.complete:
+            _note_finished(run, resolved.study)
+        held = run.episodes()
+    keys = {planned.key for planned in schedule(resolved.study)}
+    return Result(
+        run=run,
+        study=resolved.study,
+        episodes=[episode for episode in held if episode.key in keys],
+        spent=gate.spent,
+        stopped=None if driver.complete else gate.stopped,
+        unfinished=keys - {episode.key for episode in held},
+        awaiting_rerun=sum(episode.error == AWAITS_RERUN for episode in held),
+    )
+
+
+def gate_for(run: Run, resolved: preflight.Resolved) -> Gate:
+    """Calls that were made before their model had a price are priced now, so that a cap can be added later."""
+    study = resolved.study
+    prices = {name: Model.make(name, study, resolved.suite).backbone.price for name in study.backbones()}
+    return Gate(run.spent(prices), study.max_cost)
+
+
+def _note_finished(run: Run, study: Study) -> None:
+    manifest, recorded = run.manifest.begun(study), {episode.key for episode in run.records()}
+    done = [each for each in manifest.unfinished if all(planned.key in recorded for planned in schedule(each))]
+    if done:
+        left = tuple(each for each in manifest.unfinished if each not in done)
+        run.save(manifest.model_copy(update={"unfinished": left, "finished": (*manifest.finished, *done)}))
+
+
+@contextmanager
+def _stop_on_signal(gate: Gate) -> Iterator[None]:
+    """The first Ctrl-C lets the calls in flight be recorded, since they are paid for. A second one does not wait."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+
+    def handle(number: int, frame: object) -> None:
+        if gate.stopped:
+            raise KeyboardInterrupt
+        gate.stop("Interrupted.")
+
+    previous = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

@@ -1,0 +1,43 @@
+"""Runs jobs in this process, from any number of threads."""
+
+from contextlib import suppress
+
+from resume.agents.calls import Model
+from resume.episode.faults import naming_format_faults
+from resume.episode.job import Job
+from resume.episode.protocol import run_episode
+from resume.errors import Broken, UsageError
+from resume.plugins import registry
+from resume.rundir.recorder import Journal
+from resume.rundir.records import Episode
+from resume.study.model import Study
+
+
+class Worker:
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        self._suite = registry.make_suite(study.env, study.options)
+
+    def run(self, job: Job, journal: Journal) -> Episode:
+        env = self._suite.make(job.key.template, job.device)
+        try:
+            with naming_format_faults():
+                return run_episode(job, env, self._model, journal)
+        finally:
+            with suppress(Broken):  # the outcome is already known
+                env.close()
+
+    def abandon(self, journal: Journal) -> None:
+        """A thread cannot be stopped. The episode ends when it next turns to its journal."""
+
+    def check(self, device: str | None) -> None:
+        """Raise `UsageError` if this machine lacks a key or the browser."""
+        for name in self._study.backbones():
+            self._model(name).backbone.preflight()
+        # A suite's doctor looks for all of its devices, and the others may be on other machines.
+        for finding in () if device else self._suite.doctor():
+            if not finding.ok:
+                raise UsageError(f"{finding.subject}: {finding.detail}")
+
+    def _model(self, name: str) -> Model:
+        return Model.make(name, self._study, self._suite)

@@ -1,0 +1,193 @@
+"""A study: what to run. Its keys are those of a study file, and the flags of `resume run`."""
+
+import itertools
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
+
+from resume.core.screen import Frozen
+from resume.core.view import Observation
+from resume.plugins import registry
+from resume.rundir.records import Fork, Outcome, Progress
+
+T = TypeVar("T")
+Context = Literal["history", "note-only"]
+NOTE_BUDGET = 4000
+
+
+def _listed(value: Any) -> Any:
+    """`a,b`, `[a, b]` and a lone value all mean a list."""
+    items = value if isinstance(value, list | tuple) else [value]
+    split = (re.split("[,;]", item) if isinstance(item, str) else [item] for item in items)
+    return [item.strip() if isinstance(item, str) else item for item in itertools.chain(*split) if item != ""]
+
+
+def _whole(value: Any) -> Any:
+    """`4,000` is one number, not two."""
+    if isinstance(value, list | tuple):
+        return [_whole(item) for item in value]
+    if isinstance(value, str) and re.fullmatch(r"\d+\.000", value):
+        raise ValueError("it could mean a thousand times as much; write it without the point")
+    if isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2},(?!000)\d{3}", value) and int(value[:-4]) < 50:
+        return value.replace(",", "")  # too small to be a size of its own
+    return re.sub(r"(?<=\d)[,'\s](?=000\b)", "", value) if isinstance(value, str) else value
+
+
+def _dollars(value: Any) -> Any:
+    """A comma may mark thousands, as in `1,000`, or decimals, as in `0,50`."""
+    text = str(value).strip().strip("$ ")
+    if re.fullmatch(r"0*,\d+|\d+,\d\d?", text):
+        return text.replace(",", ".")
+    if re.fullmatch(r"\d{1,3},(?!000)\d{3}", text):
+        raise ValueError(f"the comma could mark thousands or decimals; write {text.replace(',', '')} or use a point")
+    return _whole(text)
+
+
+def _percent(value: Any) -> int:
+    match = re.fullmatch(r"\s*(\d{1,2})(?:\.0*)?\s*%?\s*", str(value))
+    if not match or not int(match[1]):
+        raise ValueError("a cut is a whole percentage from 1 to 99, such as 25")
+    return int(match[1])
+
+
+def _no_secret(value: str) -> str:
+    if re.search(r"://[^/]*@|://.*\?", value):
+        raise ValueError(
+            "a URL is recorded with the run, so it may hold no password or query; put the key in the environment"
+        )
+    return value
+
+
+Many = Annotated[tuple[T, ...], BeforeValidator(_listed), AfterValidator(lambda items: tuple(dict.fromkeys(items)))]
+Word = Annotated[T, BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)]
+Cut = Annotated[int, BeforeValidator(_percent)]
+Url = Annotated[str, Field(min_length=1), AfterValidator(_no_secret)]
+Spec = Annotated[Url, AfterValidator(registry.spelled)]
+
+
+class Condition(Frozen):
+    """One combination of the settings that make a row differ from a plain study's."""
+
+    successor: str | None = None
+    scribe: str | None = None
+    note_budget: int = NOTE_BUDGET
+    context: Context = "history"
+    relay: int = 1
+    overflow: int | None = None
+
+    def __str__(self) -> str:
+        return " ".join(f"{key}={value}" for key, value in self.model_dump(exclude_defaults=True).items())
+
+    def before_the_cut(self) -> "Condition":
+        """Only what bears on a control. Conditions that agree on this share their controls."""
+        return Condition(scribe=self.scribe, note_budget=self.note_budget, context=self.context)
+
+
+class Ablation(Frozen):
+    memory: str
+    field: str
+    arm: Literal["ablate", "placebo"] = "ablate"
+
+
+class Published(Frozen):
+    """A success rate from a paper, to be shown beside our control's."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    memory: Spec
+    success: float = Field(ge=0, le=1)
+    model: str = ""
+    source: str = ""
+
+
+class Study(Frozen):
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, allow_inf_nan=False)
+
+    description: str = ""
+    published: tuple[Published, ...] = ()
+    env: Spec = "office"
+    tasks: Many[str] = ()
+    """Globs over template names, or `tag:NAME`. Empty means the environment's own short set."""
+    min_length: int = Field(0, ge=0)
+    seeds: Annotated[int, BeforeValidator(_whole)] = Field(1, ge=1, le=10_000)
+    memory: Many[Spec] = Field(("checkpoint", "none"), min_length=1)
+    cuts: Many[Cut] = Field((25, 50, 75), min_length=1)
+    arms: Many[Word[Literal["control", "wipe", "blank", "sham"]]] = ("control", "wipe", "blank")
+    ablations: tuple[Ablation, ...] = ()
+    progress: Word[Progress] | None = None
+    """None means milestones if every template has at least two, and otherwise steps."""
+    fork: Word[Fork] = "replay"
+    outcome: Word[Outcome] = "success"
+    """It bears on the analysis alone: every episode records both."""
+    max_steps: int | None = Field(None, ge=1)
+    """A cap on every task's own step budget, the same in all arms."""
+
+    backbone: Many[Spec] = Field(("reference",), min_length=1)
+    scribe: Spec | None = None
+    successor: Many[Spec] = ()
+    base_url: Url | None = None
+    same_server: bool = False
+    """The user's word that a new address, or a new name in the replies, is the same model as before."""
+    observation: Word[Observation] = "both"
+    screenshots: bool = True
+    context: Word[Context] = "history"
+    note_budget: Annotated[Many[Annotated[int, Field(ge=50, le=1_000_000)]], BeforeValidator(_whole)] = Field(
+        (NOTE_BUDGET,), min_length=1
+    )
+    relay: Many[Annotated[int, Field(ge=1, le=50)]] = Field((1,), min_length=1)
+    """Wipes in each episode, evenly spaced in progress from the cut to the end."""
+    overflow: Annotated[Many[Annotated[int, Field(ge=100)]], BeforeValidator(_whole)] = ()
+    """Wipe whenever the working history passes this many characters, instead of at the cuts."""
+
+    workers: int | None = Field(None, ge=1, le=1024)
+    executor: Word[Literal["local", "ray"]] = "local"
+    ray_address: str | None = None
+    max_cost: Annotated[float, Field(gt=0), BeforeValidator(_dollars)] | None = None
+    watchdog: float = Field(900, gt=0)
+    """Seconds that an episode may go without a step or a reply before it is abandoned and retried."""
+    out: str | None = None
+    options: dict[str, Any] = {}
+    """The keys that belong to the environment, such as `display`."""
+    specs: dict[str, str] = {}
+    """Once a study is resolved, its formats and backbones go by their names in the tables. This says how to make
+    each whose name is not its spec: `openai:m` may be `openai:m:timeout=600`, and `./mine.py@2` is `./mine.py`."""
+
+    def spec(self, name: str) -> str:
+        return self.specs.get(name, name)
+
+    def renamed(self, names: Mapping[str, str]) -> "Study":
+        """The same study with these formats and backbones under other names."""
+
+        def new(name: str) -> str:
+            return names.get(name, name)
+
+        lists = {key: tuple(dict.fromkeys(map(new, getattr(self, key)))) for key in ("memory", "backbone", "successor")}
+        specs = {new(name): self.spec(name) for name in (*self.memory, *self.backbones())}
+        rest = {
+            "scribe": self.scribe and new(self.scribe),
+            "ablations": tuple(each.model_copy(update={"memory": new(each.memory)}) for each in self.ablations),
+            "specs": {name: spec for name, spec in specs.items() if name != spec},
+        }
+        return self.model_copy(update=lists | rest)
+
+    def conditions(self) -> list[Condition]:
+        combinations = itertools.product(
+            self.note_budget, self.successor or [None], self.relay, self.overflow or [None]
+        )
+        return [
+            Condition(
+                successor=successor, scribe=self.scribe, note_budget=budget, context=self.context,
+                relay=relay, overflow=overflow,
+            )
+            for budget, successor, relay, overflow in combinations
+        ]  # fmt: skip
+
+    def backbones(self) -> list[str]:
+        """Every backbone that acts, writes or takes over."""
+        return list(dict.fromkeys([*self.backbone, *self.successor, *filter(None, [self.scribe])]))
+
+    def plug_ins(self) -> list[str]:
+        """The environment, the formats and the backbones, by name and without their options."""
+        return [registry.split(self.spec(name))[0] for name in (self.env, *self.memory, *self.backbones())]

@@ -1,0 +1,118 @@
+"""From a bundled name or a YAML file, and the flags that override it, to a study."""
+
+import re
+from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from resume.errors import UsageError, unknown
+from resume.plugins import registry
+from resume.rundir.store import Run
+from resume.study.model import Study
+from resume.study.yamlfile import plain_keys, read_mapping
+
+KEYS = [key for key in Study.model_fields if key not in ("options", "ablations", "specs")]
+
+
+def bundled() -> dict[str, Path]:
+    folder = Path(str(files("resume.protocols")))
+    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+
+
+def locate(protocol: str | Path) -> Path:
+    path = Path(protocol).expanduser()
+    if str(protocol) in bundled():
+        return bundled()[str(protocol)]
+    if path.is_file():
+        return path
+    if path.is_dir():
+        raise UsageError(f"{path} is a folder, not a study file. To continue a run, repeat its command.")
+    if path.suffix or len(path.parts) > 1:
+        raise UsageError(f"The study file {path} does not exist.")
+    raise unknown("study", str(protocol), bundled())
+
+
+def load(protocol: str | Path, overrides: Mapping[str, Any]) -> tuple[str, Study]:
+    """The study, and a name for its run directory. An override of None is no override."""
+    path = locate(protocol)
+    values = {key: _beside(path, value) for key, value in plain_keys(read_mapping(path), path).items()}
+    flags = {key: _plain(value) for key, value in overrides.items() if value is not None}
+    name = path.stem
+    env = values.get("env") or "office"
+    if registry.spelled(str(flags.get("env", env))) != registry.spelled(str(env)):
+        # The file's tasks and the keys of its environment mean nothing in another one.
+        dropped = ("tasks", "min_length", "progress", "published", *_accepted(env))
+        values = {key: value for key, value in values.items() if key not in dropped}
+        name += "-" + re.sub(r"\W+", "-", Path(str(flags["env"])).stem)
+    return name, build(values | flags, {key: path for key in values if key not in flags})
+
+
+def build(values: Mapping[str, Any], files: Mapping[str, Path] | None = None) -> Study:
+    """Validate keys and values. `files` says which file a key came from; the others are flags."""
+    files = files or {}
+    env = values.get("env") or "office"
+    accepted = _accepted(env)
+    for key in values:
+        if key not in (*KEYS, *accepted):
+            if any(key in _accepted(other) for other in registry.SUITES.bundled):
+                raise UsageError(f"{_source(key, files)} does not apply to the environment '{env}'.")
+            error = unknown("key", key, [*KEYS, *accepted], listed=False)
+            raise UsageError(f"{files[key]}: {error}") if key in files else error
+    given = {key: value for key, value in values.items() if value is not None}
+    options = {key: _plain(given.pop(key)) for key in accepted if key in given}
+    try:
+        return Study.model_validate({key: _plain(value) for key, value in given.items()} | {"options": options})
+    except ValidationError as invalid:
+        raise _explain(invalid, files) from None
+
+
+def of_run(run: Run, overrides: Mapping[str, Any]) -> Study:
+    """The study that a run holds, for adding episodes to it."""
+    if Path(overrides.get("out", run.path)).expanduser().resolve() != run.path.resolve():
+        raise UsageError("The new episodes are added to the run itself, so --out cannot name another folder.")
+    held = run.manifest.study
+    # An earlier command's cap and cluster are not part of the study.
+    left_out = {"options", "ablations", "specs", "max_cost", "executor", "ray_address", "same_server"}
+    values = held.renamed(held.specs).model_dump(exclude=left_out)
+    return build(values | held.options | dict(overrides) | {"out": run.path})
+
+
+def _explain(invalid: ValidationError, files: Mapping[str, Path]) -> UsageError:
+    error = invalid.errors()[0]
+    source, value = _source(str(error["loc"][0]), files), error["input"]
+    if error["type"] == "literal_error":
+        choices = re.findall(r"'([^']*)'", error["ctx"]["expected"])
+        hint = " The ablation arms are added by `resume ablate`." if value in ("ablate", "placebo") else ""
+        return UsageError(f"{source}: {unknown('value', str(value), choices)}{hint}")
+    reason = (
+        "it needs at least one value" if error["type"] == "too_short" else error["msg"].removeprefix("Value error, ")
+    )
+    shown = "this" if "://" in str(value) else repr(value)[:60]
+    return UsageError(f"{source}: {shown} is not valid: {reason[0].lower()}{reason[1:]}.")
+
+
+def _source(key: str, files: Mapping[str, Path]) -> str:
+    return f"'{key}' in {files[key]}" if key in files else f"--{key.replace('_', '-')}"
+
+
+def _accepted(env: object) -> tuple[str, ...]:
+    return registry.SUITES.resolve(env)[0].accepts if isinstance(env, str) else ()
+
+
+def _plain(value: Any) -> Any:
+    """From Python, a plug-in may be named by its path or by the class itself."""
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return registry.spec_of(value) if isinstance(value, Path | type) else value
+
+
+def _beside(study_file: Path, value: Any) -> Any:
+    """A path that starts with `./` or `../` is read from the study file's folder, wherever the command runs."""
+    if isinstance(value, list):
+        return [_beside(study_file, item) for item in value]
+    if isinstance(value, str) and study_file.parent.resolve() != Path.cwd():
+        return re.sub(r"(^|,\s*)(?:\./|(?=\.\./))", lambda match: f"{match[1]}{study_file.parent.resolve()}/", value)
+    return value
