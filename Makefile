@@ -17,6 +17,7 @@ test: setup
 lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
 	$(BIN)/mypy --strict resume memories envs
 
 bench: setup .venv-browsergym/installed

@@ -1,25 +1,70 @@
-"""What the commands that read results do, as functions whose rows load straight into pandas."""
+"""The commands as Python functions. Those that read results return rows that load straight into pandas."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from resume.analysis import ablation, power, sources
-from resume.analysis.dataset import Dataset
+from resume.analysis.dataset import Dataset, by_series
+from resume.analysis.leaderboard import Row
 from resume.conformance.memory import check_memory as findings_for
 from resume.core.environment import Finding
 from resume.core.memory import Memory
 from resume.core.screen import Frozen
 from resume.errors import UsageError
 from resume.plugins import registry
-from resume.rundir.records import Outcome
-from resume.rundir.store import RunPath
-from resume.runner.estimate import design_of, estimate, planned_study
-from resume.runner.running import Result
+from resume.rundir.store import Run, RunPath
+from resume.runner import ablating
+from resume.runner.estimate import estimate, planned_study
+from resume.runner.preflight import Resolved
+from resume.runner.running import Ran, Reporter, run_study
+from resume.study import studyfile
+from resume.study.keys import Outcome
 
 Source = RunPath
 """A run directory, an episodes CSV, or what `run` or `ablate` returned."""
 Record = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Result(Ran):
+    @cached_property
+    def dataset(self) -> Dataset:
+        return Dataset(self.episodes, self.study.outcome, by_series(self.unfinished), self.study.published)
+
+    @property
+    def leaderboard(self) -> list[Row]:
+        return self.dataset.rows
+
+
+@dataclass(frozen=True)
+class AblationResult(Result):
+    lacking: list[tuple[str, str]]
+    """Pairs of a format and a role or field that it does not have. Nothing was run for these."""
+
+
+def run(protocol: str | Path = "quick", *, on_progress: Reporter | None = None, **keys: Any) -> Result:
+    """Run a bundled study or a study file, or continue it. `keys` override the file, as flags do."""
+    name, study = studyfile.load(protocol, keys)
+    return Result(**vars(run_study(study, name, on_progress)))
+
+
+def ablate(
+    run: RunPath | None = None,
+    *,
+    field: str | Sequence[str],
+    keep_only: bool = False,
+    placebo: bool = False,
+    on_progress: Reporter | None = None,
+    **keys: Any,
+) -> AblationResult:
+    """Delete each field in turn at every cut. With `run`, its controls are reused; `keys` are study keys."""
+    keys = {key: value for key, value in keys.items() if value is not None}
+    name, study = ablating.from_run(Run.open(run), keys, _best) if run else ablating.afresh(keys)
+    study, lacking = ablating.with_ablations(study, field, keep_only, placebo)
+    return AblationResult(**vars(run_study(study, name, on_progress)), lacking=lacking)
 
 
 def episodes(*given: Source, same_server: bool = False) -> list[Record]:
@@ -65,6 +110,22 @@ def plan(
 def check_memory(memory: str | Path | type[Memory[Any]]) -> list[Finding]:
     """The findings of `resume check memory`. The format conforms if all are `ok`."""
     return list(findings_for(registry.spec_of(memory)))
+
+
+def design_of(resolved: Resolved, control_success: float) -> power.Design:
+    """A lone format is planned as if there were a second to tell it from."""
+    return power.Design(len(resolved.templates), formats=max(len(resolved.study.memory), 2), control=control_success)
+
+
+def _best(run: Run, outcome: Outcome) -> str:
+    """The format with the highest resumability over all cuts, averaged over the run's tables."""
+    scores: dict[str, list[float]] = {}
+    for row in Dataset(run.episodes(), outcome).rows:
+        if row.cut == "all" and row.resumability is not None:
+            scores.setdefault(row.memory, []).append(row.resumability)
+    if not scores:
+        raise UsageError(f"{run.path} has no resumability yet, so no format is the best. Name one with --memory.")
+    return max(sorted(scores), key=lambda memory: sum(scores[memory]) / len(scores[memory]))
 
 
 def _load(given: tuple[Source, ...], same_server: bool) -> Dataset:

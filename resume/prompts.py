@@ -81,7 +81,8 @@ def _unused(actions: Sequence[ActionType], observation: Observation) -> set[str]
     return targets if "drag" in actions else targets | {"to_x", "to_y"}
 
 
-def actor_system(actions: Sequence[ActionType], observation: Observation, guide: str) -> str:
+@cache
+def actor_system(actions: tuple[ActionType, ...], observation: Observation, guide: str) -> str:
     shown = {kind for _, _, kind, _ in _EXAMPLES} <= set(actions)
     return _SYSTEM.format(
         targets=_TARGETS[observation],

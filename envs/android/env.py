@@ -3,9 +3,10 @@
 from typing import Any
 
 from resume.core.action import Action
-from resume.core.environment import Environment, digest_of
+from resume.core.environment import Environment
 from resume.core.screen import Screen
 from resume.core.task import Check, Task, Verdict
+from resume.core.text import digest_of
 from resume.errors import Broken
 
 from . import commands, lease

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any
 
-from resume.core.environment import Finding, Suite
+from resume.core.environment import Finding, Solver, Suite
 from resume.core.task import Template
 from resume.errors import UsageError, unknown
-from resume.reference.mind import Solver
 
 from . import doctor
 from .acceptance import accept

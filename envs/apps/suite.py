@@ -8,11 +8,11 @@ from importlib.util import find_spec
 from pydantic import JsonValue
 
 from resume.core.action import Action, quote
-from resume.core.environment import Environment, Finding, Suite, digest_of
+from resume.core.environment import Environment, Finding, Solver, Suite
 from resume.core.screen import Screen
 from resume.core.task import Task, Template, Verdict
+from resume.core.text import digest_of
 from resume.errors import Broken, unknown
-from resume.reference.mind import Solver
 
 from ..browser import chromium
 from ..browser.clock import SteppedClock

@@ -6,8 +6,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import ClassVar
 
+from resume.core.environment import Solver
 from resume.core.task import Role, Task, Template, usual_step_budget
-from resume.reference.mind import Mind, Solver
+from resume.reference.mind import Mind
 
 from ..lines import Line
 from .moves import tracker

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
 from resume.core.action import Action, ActionType, quote
-from resume.core.environment import Environment, digest_of
+from resume.core.environment import Environment
 from resume.core.screen import Screen, Size
+from resume.core.text import digest_of
 from resume.errors import Broken, Diverged, UsageError
 
 from . import chromium

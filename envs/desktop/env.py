@@ -7,8 +7,9 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from resume.core.action import Action, quote
-from resume.core.environment import Environment, digest_of
+from resume.core.environment import Environment
 from resume.core.screen import Screen
+from resume.core.text import digest_of
 
 from ..processes import Group
 from . import clipboard, packages, session, workbook

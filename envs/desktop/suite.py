@@ -10,10 +10,9 @@ from typing import Any
 
 from resume.capture.bus import Bus, address_for
 from resume.capture.x11 import XServer
-from resume.core.environment import Environment, Finding, Suite
+from resume.core.environment import Environment, Finding, Solver, Suite
 from resume.core.task import Template
 from resume.errors import Broken, UsageError, unknown
-from resume.reference.mind import Solver
 
 from ..processes import Group
 from ..taskfile.tasks import load

@@ -8,8 +8,9 @@ from typing import ClassVar
 from pydantic import JsonValue
 
 from resume.core.action import Action
+from resume.core.environment import Solver
 from resume.core.task import Role, Task, Template, Verdict, usual_step_budget
-from resume.reference.mind import Mind, Solver
+from resume.reference.mind import Mind
 
 from ..lines import Line
 from . import packages

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from resume.core.environment import digest_of
 from resume.core.task import Check, Task, Verdict
+from resume.core.text import digest_of
 from resume.errors import Broken, UsageError
 
 from ..browser.env import BrowserEnv

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from resume.reference.mind import Mind, Solver
+from resume.core.environment import Solver
+from resume.reference.mind import Mind
 
 SUBMITTED = "Your answer was submitted."
 

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from resume.core.environment import Environment, Finding, Suite
+from resume.core.environment import Environment, Finding, Solver, Suite
 from resume.core.task import Template
 from resume.errors import UsageError, unknown
-from resume.reference.mind import Solver
 
 from ..browser import chromium
 from .catalogue import LEFT_OUT, LENGTHS

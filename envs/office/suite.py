@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 from pydantic import JsonValue
 
-from resume.core.environment import Environment, Finding, Suite
+from resume.core.environment import Environment, Finding, Solver, Suite
 from resume.core.task import Task, Template, Verdict
 from resume.errors import unknown
-from resume.reference.mind import Solver
 
 from ..browser import chromium
 from ..browser.env import BrowserEnv

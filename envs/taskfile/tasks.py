@@ -12,9 +12,9 @@ from typing import Annotated, Any, TypeVar
 import yaml
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, ValidationError
 
-from resume.core.environment import digest_of
 from resume.core.screen import Frozen
 from resume.core.task import Task, Template, usual_step_budget
+from resume.core.text import digest_of
 from resume.core.textfile import read_text
 from resume.errors import UsageError, unknown
 from resume.study.model import Many

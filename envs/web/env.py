@@ -13,9 +13,9 @@ from filelock import FileLock, Timeout
 from pydantic import JsonValue
 
 from resume.core.action import Action
-from resume.core.environment import digest_of
 from resume.core.screen import Screen
 from resume.core.task import Task, Verdict
+from resume.core.text import digest_of
 from resume.errors import Broken, Halt, UsageError
 
 from ..browser.env import Origin, origin_of

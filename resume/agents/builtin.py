@@ -1,40 +1,28 @@
-"""The agent: a note, a working history, and two calls a step."""
+"""The built-in agent: a note in one of the formats, a working history, and a backbone that reads both."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
 from resume import prompts
 from resume.agents.calls import Caller, Model
-from resume.core import budget
-from resume.core.action import ON_REQUEST, Action, ActionType
+from resume.agents.notes import from_bytes, to_bytes
+from resume.core import budget, deletion
+from resume.core.action import ON_REQUEST, Action
+from resume.core.agent import Agent, Choice, Handover, Load, Note, NoteSize
+from resume.core.environment import Environment
 from resume.core.memory import Memory, Step, Turn
 from resume.core.screen import Image, Part, Screen, Size
 from resume.core.view import View
-from resume.errors import ContextFull, Unusable
-from resume.study.model import Condition
+from resume.errors import ContextFull, Senseless, Unusable
+from resume.plugins import registry
+from resume.study.keys import Key
+from resume.study.model import Condition, Study
 
 R = TypeVar("R", bound=BaseModel)
-
-
-class Choice(NamedTuple):
-    thought: str
-    action: Action
-    problem: str | None = None
-    """Why the reply was unusable. The action is then `wait`: the step is spent."""
-
-
-class NoteSize(NamedTuple):
-    """The note as its reader is shown it. The fields are the columns of the same names."""
-
-    note_chars: int
-    note_screens: int
-    note_images: int
-    written_chars: int
-    evicted_chars: int
 
 
 @dataclass(frozen=True)
@@ -45,7 +33,7 @@ class ModelScribe:
     caller: Caller
     instruction: str
     view: View
-    """The actor's, whichever model writes: the thoughts hold points in the actor's scale, and the note is for it."""
+    """The actor's view, whichever model writes, because the note is for the actor and must use the actor's scale."""
     budget: int
 
     def ask(self, rules: str, parts: Sequence[Part], schema: type[R]) -> R:
@@ -56,80 +44,108 @@ class ModelScribe:
         return self.view.frame(size)
 
 
-@dataclass
-class Agent:
-    memory: Memory[Any]
-    actor: Model
-    scribe: ModelScribe
-    actions: Sequence[ActionType]
-    guide: str
-    condition: Condition
-    note: BaseModel
-    turns: list[Turn[Any]] = field(default_factory=list)
-    padding: str = ""
-    """The placebo arm's filler. It stays for the rest of the episode, as the deleted text would have."""
-    reads_note: bool = True
-    """False for an agent that goes by the shared history alone, whatever is being written about it."""
-    uncut_note: BaseModel | None = None
-    """The note as its format last wrote it, if the budget then shortened it. Recording the step clears this."""
+class Builtin(Agent):
+    """It makes its own format and backbones, so neither can carry anything over from the agent before it."""
 
-    def start(self) -> None:
-        with suppress(Unusable):
-            self._keep(self.memory.start(self.scribe.instruction, self.scribe))
+    def __init__(
+        self, study: Study, key: Key, condition: Condition, env: Environment, make_model: Callable[[str], Model],
+        caller: Caller, successor: bool,
+    ) -> None:  # fmt: skip
+        self._condition, self._env, self._caller = condition, env, caller
+        self._memory = registry.make_memory(study.spec(key.memory))
+        self._actor = make_model((successor and condition.successor) or key.backbone)
+        self._writer = make_model(condition.scribe) if condition.scribe else self._actor
+        self._view = View(study.observation, self._actor.backbone.frame)
+        # When a model writes notes about the scripted agent's work, the script does not read them before the cut.
+        # It then takes the same steps whatever the format, so all formats are compared on the same states.
+        scripted = condition.scribe and condition.context == "history" and registry.is_reference(key.backbone)
+        self._reads_note = successor or not scripted
+        self._note: BaseModel = self._memory.note()
+        self._turns: list[Turn[Any]] = []
+        self._uncut: BaseModel | None = None
+        self._padding = ""
+        self._removed: tuple[int, float | None] | tuple[()] = ()
 
-    def decide(self, screen: Screen) -> Choice:
-        actions = tuple(a for a in self.actions if a not in ON_REQUEST or a in self.memory.actions)
-        system = prompts.actor_system(actions, self._view.observation, self.guide)
-        note = self._shown_note() if self.reads_note else []
-        prompt = prompts.actor_prompt(system, self.scribe.instruction, self._history(), note, screen, self._view)
-        schema = prompts.decision_schema(actions, self._view.observation)
+    def start(self, instruction: str, handover: Handover | None) -> None:
+        self._scribe = ModelScribe(self._writer, self._caller, instruction, self._view, self._condition.note_budget)
+        if handover is None:
+            with suppress(Unusable):
+                self._keep(self._memory.start(instruction, self._scribe))
+            return
+        self._note = from_bytes(handover.note, self._memory.note)
+        for note, step in handover.history:
+            if self._condition.successor:  # Another model took these steps, perhaps on another scale.
+                step = step.model_copy(update={"action": self._view.retell(step.action, step.before)})
+            self._turns.append(Turn(from_bytes(note, self._memory.note), step))
+        if handover.without:
+            self._delete(handover.without, handover.padded)
+
+    def act(self, screen: Screen) -> Choice:
+        view = self._view
+        actions = tuple(a for a in self._env.actions if a not in ON_REQUEST or a in self._memory.actions)
+        system = prompts.actor_system(actions, view.observation, self._env.guide)
+        note = self._shown_note() if self._reads_note else []
+        prompt = prompts.actor_prompt(system, self._scribe.instruction, self._history(), note, screen, view)
         try:
-            decision = self.scribe.caller.ask(self.actor, "actor", prompt, schema)
+            decision = self._caller.ask(
+                self._actor, "actor", prompt, prompts.decision_schema(actions, view.observation)
+            )
         except ContextFull:
-            raise
+            if self._env.steps:
+                raise
+            raise Senseless(f"The context window of {self._actor.name} cannot hold even the first prompt.") from None
         except Unusable as unusable:
             return Choice("", Action(type="wait"), f"your reply could not be used: {unusable}")
-        return Choice(decision.thought, self._view.to_pixels(Action(**dict(decision.action)), screen))
+        return Choice(decision.thought, view.to_pixels(Action(**dict(decision.action)), screen))
 
-    def remember(self, step: Step) -> None:
-        self.turns.append(Turn(self.note, step))
+    def observe(self, step: Step) -> None:
+        self._turns.append(Turn(self._note, step))
         with suppress(Unusable):
-            # A copy, so that a format that edits its note in place cannot rewrite the history.
-            self._keep(self.memory.update(self.note.model_copy(deep=True), step, self.scribe))
+            # The format gets a copy, so that one which edits its note in place cannot rewrite the history.
+            self._keep(self._memory.update(self._note.model_copy(deep=True), step, self._scribe))
 
-    def history_chars(self) -> int:
-        return budget.shown_chars(self._view.show(self._history()))
+    def note(self) -> Note:
+        return to_bytes(self._note)
 
-    def evicted_chars(self) -> int:
-        """What the budget took out of the note at the last update."""
-        if self.uncut_note is None:
-            return 0
-        return max(budget.chars(self.memory, self.uncut_note) - budget.chars(self.memory, self.note), 0)
+    def load(self) -> Load:
+        history_chars = budget.shown_chars(self._view.show(self._history()))
+        uncut, self._uncut = self._uncut, None
+        if uncut is None:
+            return Load(history_chars)
+        evicted = budget.chars(self._memory, uncut) - budget.chars(self._memory, self._note)
+        return Load(history_chars, max(evicted, 0), to_bytes(uncut))
 
-    def note_size(self, evicted_so_far: int) -> NoteSize:
-        # A format may show part of its note in the history's place.
-        elsewhere = self.memory.history(self.note, []) if self.condition.context == "history" else []
+    def measure(self) -> NoteSize:
+        # A format may show part of its note in the place of the history.
+        elsewhere = self._memory.history(self._note, []) if self._condition.context == "history" else []
         parts = [*elsewhere, *self._shown_note()]
-        clipped = max(budget.shown_chars(self.memory.render(self.note)) - self.condition.note_budget, 0)
         return NoteSize(
-            note_chars=budget.shown_chars(self._view.show(parts)),
-            note_screens=sum(isinstance(part, Screen) for part in parts),
-            note_images=len(self._view.show(part for part in parts if isinstance(part, Image))),
-            written_chars=budget.chars(self.memory, self.note) + len(self.padding),
-            evicted_chars=evicted_so_far + clipped,
+            budget.shown_chars(self._view.show(parts)),
+            sum(isinstance(part, Screen) for part in parts),
+            len(self._view.show(part for part in parts if isinstance(part, Image))),
+            budget.chars(self._memory, self._note) + len(self._padding),
+            max(budget.shown_chars(self._memory.render(self._note)) - self._condition.note_budget, 0),
+            *self._removed,
         )
 
-    @property
-    def _view(self) -> View:
-        return self.scribe.view
+    def _delete(self, field: str, padded: bool) -> None:
+        """The placebo's padding stays for the rest of the episode, as the deleted text would have."""
+        memory, whole = self._memory, self._note
+        self._note, removed = deletion.ablate(whole, field)
+        before, after = ([*memory.history(note, []), *memory.render(note)] for note in (whole, self._note))
+        shorter = max(budget.shown_chars(before) - budget.shown_chars(after), 0)
+        remaining = "\n".join(part for part in View("elements").show(after) if isinstance(part, str))
+        self._padding = deletion.filler(shorter) if padded else ""
+        # A flag, a counter or a picture has no characters, so deleting one counts as a single character.
+        self._removed = max(shorter, sum(map(len, removed)), self._note != whole), deletion.residue(removed, remaining)
 
     def _shown_note(self) -> list[Part]:
-        return budget.clip([*self.memory.render(self.note), self.padding], self.condition.note_budget)
+        return budget.clip([*self._memory.render(self._note), self._padding], self._condition.note_budget)
 
     def _history(self) -> Sequence[Part]:
-        shape = type(self.memory).history if self.reads_note else Memory.history
-        return shape(self.memory, self.note, self.turns) if self.condition.context == "history" else []
+        shape = type(self._memory).history if self._reads_note else Memory.history
+        return shape(self._memory, self._note, self._turns) if self._condition.context == "history" else []
 
     def _keep(self, note: BaseModel) -> None:
-        self.note = budget.fit(self.memory, note, self.condition.note_budget)
-        self.uncut_note = None if self.note is note else note
+        self._note = budget.fit(self._memory, note, self._condition.note_budget)
+        self._uncut = None if self._note is note else note

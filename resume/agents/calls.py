@@ -11,7 +11,8 @@ from pydantic import BaseModel, ValidationError
 
 from resume.agents.health import Health
 from resume.backbone import Backbone, Completion, Prompt, Unanswered
-from resume.core.environment import Suite, digest_of
+from resume.core.environment import Suite
+from resume.core.text import digest_of
 from resume.errors import Broken, Busy, ContextFull, Hopeless, Unusable
 from resume.plugins import registry
 from resume.prompts import repair_prompt

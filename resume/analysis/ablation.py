@@ -18,7 +18,8 @@ from resume.analysis.pairs import (
     paired_difference,
     reached,
 )
-from resume.rundir.records import Arm, Episode, FailureMode, Outcome
+from resume.rundir.records import Episode, FailureMode
+from resume.study.keys import Arm, Outcome
 
 MODES: tuple[FailureMode, ...] = get_args(FailureMode)
 

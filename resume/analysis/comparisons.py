@@ -22,7 +22,7 @@ from resume.analysis.pairs import (
     sample,
     shared,
 )
-from resume.rundir.records import Outcome
+from resume.study.keys import Outcome
 
 
 class Variant(NamedTuple):

@@ -14,7 +14,8 @@ from pydantic import TypeAdapter, ValidationError
 from resume.analysis import cells
 from resume.core.textfile import read_text
 from resume.errors import UsageError
-from resume.rundir.records import Arm, Episode, Label
+from resume.rundir.records import Episode, Label
+from resume.study.keys import Arm
 from resume.study.schedule import NO_CUT
 
 MOST_BYTES = 100 * 2**20

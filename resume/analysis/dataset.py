@@ -7,10 +7,11 @@ from functools import cached_property
 
 from resume.analysis.leaderboard import Row, leaderboard
 from resume.analysis.pairs import MEASURES, unusable_share
+from resume.core.text import plural
 from resume.errors import unknown
-from resume.report.tables import plural
-from resume.rundir.records import Episode, Key, Outcome
+from resume.rundir.records import Episode
 from resume.rundir.store import Run
+from resume.study.keys import Key, Outcome
 from resume.study.model import Published
 
 

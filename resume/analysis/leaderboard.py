@@ -31,7 +31,8 @@ from resume.analysis.pairs import (
     sample,
     unusable_share,
 )
-from resume.rundir.records import Episode, Key, Outcome
+from resume.rundir.records import Episode
+from resume.study.keys import Key, Outcome
 
 NEVER: dict[Outcome, str] = {"success": "the control never succeeds", "score": "the control never scores"}
 UNREACHED = "no episode reached the cut, so nothing was wiped"

@@ -13,7 +13,8 @@ from resume.analysis.intervals import Sample, difference, difference_interval, r
 from resume.core.screen import Frozen
 from resume.errors import UsageError
 from resume.plugins.registry import is_reference
-from resume.rundir.records import Arm, Episode, Outcome, Progress
+from resume.rundir.records import Episode
+from resume.study.keys import Arm, Outcome, Progress
 
 Cut = int | Literal["all"]
 Measure = Callable[[Episode], float]

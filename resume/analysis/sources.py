@@ -9,8 +9,9 @@ from resume.analysis.csv_in import read_episodes
 from resume.analysis.dataset import Dataset, by_series
 from resume.errors import UsageError
 from resume.rundir import settings
-from resume.rundir.records import Episode, Key
+from resume.rundir.records import Episode
 from resume.rundir.store import Run
+from resume.study.keys import Key
 
 MOST_FORMATS = 100
 """In one group, since ranks compare every two of them."""

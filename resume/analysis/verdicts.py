@@ -24,7 +24,8 @@ from resume.analysis.pairs import (
     shared,
 )
 from resume.core.task import ROLES
-from resume.rundir.records import Episode, Outcome
+from resume.rundir.records import Episode
+from resume.study.keys import Outcome
 
 Claim = Literal["gap", "ranking", "fingerprints"]
 STATEMENTS: dict[Claim, str] = {

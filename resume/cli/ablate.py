@@ -30,10 +30,10 @@ def ablate(
 
     The subject is the checkpoint format, unless --memory names others, or is `best`.
     """
-    from resume.runner import ablating
+    from resume import api
 
     with progress_bar() as show:
-        result = ablating.ablate(run, field=field, keep_only=keep_only, placebo=placebo, on_progress=show, **flags)
+        result = api.ablate(run, field=field, keep_only=keep_only, placebo=placebo, on_progress=show, **flags)
 
     from resume.report.findings import ablation_tables
     from resume.report.terminal import print_tables

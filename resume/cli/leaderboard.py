@@ -34,10 +34,10 @@ def leaderboard(
     from resume.analysis import ablation, overhead
     from resume.analysis.csv_out import write_leaderboard, write_results
     from resume.analysis.sources import load
+    from resume.core.text import printable
     from resume.report import markup, outputs
     from resume.report.findings import finding_tables
     from resume.report.headline import headline_tables
-    from resume.report.tables import printable
     from resume.report.terminal import print_tables
 
     wanted: dict[str, tuple[Path | None, Callable[[TextIO], None]]] = {

@@ -33,9 +33,10 @@ def plan(
     It needs no key and runs nothing.
     """
     from resume.analysis import power
+    from resume.api import design_of
     from resume.report.tables import Table
     from resume.report.terminal import print_tables
-    from resume.runner.estimate import design_of, planned_study
+    from resume.runner.estimate import planned_study
 
     resolved = planned_study(protocol, flags, field, placebo)
     study, templates = resolved.study, len(resolved.templates)

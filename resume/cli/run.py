@@ -10,7 +10,7 @@ from resume.cli.flags import with_study_flags
 from resume.cli.progress import progress_bar, spending
 
 if TYPE_CHECKING:
-    from resume.runner.running import Result
+    from resume.api import Result
 
 Protocol = Annotated[str, typer.Argument(help="A bundled study (see `resume list protocols`) or a YAML file.")]
 
@@ -18,10 +18,10 @@ Protocol = Annotated[str, typer.Argument(help="A bundled study (see `resume list
 @with_study_flags
 def run(protocol: Protocol = "quick", **flags: Any) -> None:
     """Run a study and print its leaderboard. Run again, it continues."""
-    from resume.runner import running
+    from resume import api
 
     with progress_bar() as show:
-        result = running.run(protocol, on_progress=show, **flags)
+        result = api.run(protocol, on_progress=show, **flags)
 
     from resume.report.headline import headline_tables
     from resume.report.terminal import print_tables
@@ -32,7 +32,7 @@ def run(protocol: Protocol = "quick", **flags: Any) -> None:
 
 def conclude(result: "Result") -> None:
     """Say where the run is and what went wrong, and exit accordingly."""
-    from resume.report.tables import plural, printable
+    from resume.core.text import plural, printable
 
     manifest = result.run.manifest
     lines = [f"Run directory: {result.run.path}" + (f" ({spending(result.spent)})" if result.spent.tokens else "")]

@@ -1,7 +1,5 @@
 """The environment interface: a Gymnasium `Env` for one episode at a time, and the suite that makes it."""
 
-import hashlib
-import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
@@ -13,7 +11,7 @@ from resume.core.action import ENDING, Action, ActionType
 from resume.core.screen import Screen, Size
 from resume.core.spaces import ActionSpace, ScreenSpace
 from resume.core.task import Task, Template, Verdict
-from resume.reference.mind import Solver
+from resume.core.text import digest_of
 
 
 class Environment(gymnasium.Env[Screen, Action], ABC):
@@ -120,6 +118,17 @@ class Finding(NamedTuple):
     detail: str
 
 
+class Solver(NamedTuple):
+    """How the `reference` backbone does the tasks whose instruction matches `pattern`.
+
+    `solve` gets a `reference.mind.Mind` and, as keyword arguments, the pattern's named groups. When it returns,
+    the agent declares done.
+    """
+
+    pattern: str
+    solve: Callable[..., None]
+
+
 class Suite(ABC):
     """What `--env` names: a set of templates and a way to make environments for them.
 
@@ -163,7 +172,3 @@ class Suite(ABC):
     def acceptance(self) -> Iterable[Finding] | None:
         """What `resume check env` runs in place of its general checks, where those do not suit a device."""
         return None
-
-
-def digest_of(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:20]

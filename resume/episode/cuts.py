@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from resume.core.task import Task
-from resume.rundir.records import Progress
 from resume.rundir.trace import Moment, Trace
+from resume.study.keys import Progress
 from resume.study.model import Condition
 
 
@@ -42,9 +42,7 @@ class Cuts:
 
     def first_in(self, control: Trace) -> int | None:
         """The step of a finished episode after which the first wipe falls. None if it ended before that."""
-        assert control.end
-        # The moment after the last step offers no cut, unless the episode ended for want of context.
-        moments = control.moments()[: None if control.end.ending == "context_full" else -1]
+        moments = control.moments_with_a_next_step()
         return next((step for step in range(1, len(moments)) if self.due(moments[: step + 1])), None)
 
     def _step(self, share: Fraction, moments: Sequence[Moment]) -> int | None:

@@ -11,8 +11,8 @@ from resume.core.memory import Memory
 from resume.errors import Broken, Diverged, Halt, UsageError
 from resume.rundir.records import FORMAT_FAULT
 
-_NOT_THE_USERS = (str(Path(__file__).parent), *(sysconfig.get_path(name) for name in ("stdlib", "purelib")))
-_HANDLE_NOTES = ("resume.core.budget", "resume.episode.handover", "resume.core.memory")
+_NOT_THE_USERS = (str(Path(__file__).parents[1]), *(sysconfig.get_path(name) for name in ("stdlib", "purelib")))
+_HANDLE_NOTES = ("resume.core.budget", "resume.core.deletion", "resume.agents.notes", "resume.core.memory")
 """These fail when a format returns the wrong thing, by which time its own frame is gone."""
 
 

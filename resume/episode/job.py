@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from resume.rundir.records import Fork, Key
 from resume.rundir.trace import Trace
+from resume.study.keys import Fork, Key
 from resume.study.model import Condition, Study
 
 

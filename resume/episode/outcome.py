@@ -3,15 +3,14 @@
 from collections.abc import Iterable
 from typing import Any
 
-from resume.agents.builtin import NoteSize
-from resume.episode.handover import Handover
+from resume.core.agent import NoteSize
 from resume.episode.job import Job
 from resume.episode.labels import fingerprint
 from resume.rundir.records import Episode
 from resume.rundir.trace import Trace, trace_name
 
 
-def summarise(job: Job, past: Trace, own: Trace, handover: Handover | None, size: NoteSize) -> Episode:
+def summarise(job: Job, past: Trace, own: Trace, size: NoteSize) -> Episode:
     """`past` holds the task from its start; `own` holds the calls that this episode paid for."""
     assert past.begin and past.end
     return Episode(
@@ -26,8 +25,6 @@ def summarise(job: Job, past: Trace, own: Trace, handover: Handover | None, size
         cut_step=past.wipes[0].after_step if past.wipes else None,
         wipes=len(past.wipes),
         **size._asdict(),
-        removed_chars=handover.removed_chars if handover else None,
-        residue=handover.residue if handover else None,
         path_tokens=past.moments()[-1].tokens,
     )
 

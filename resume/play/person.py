@@ -8,12 +8,12 @@ from pydantic import BaseModel
 
 from resume.backbone import Backbone, Completion, Prompt
 from resume.core.action import MEANINGS, ActionType
+from resume.core.text import printable
 from resume.core.view import read_screens
 from resume.errors import Halt, UsageError
 from resume.play import commands
 from resume.play.display import layout
 from resume.prompts import Decision
-from resume.report.tables import printable
 
 _WELCOME = """\
 You operate a graphical interface for a user. The task may already be under way, so work out where things

@@ -2,9 +2,11 @@
 
 import re
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from resume.agents.builtin import Builtin
 from resume.agents.calls import Model
 from resume.core.task import Verdict
 from resume.episode import outcome
@@ -14,14 +16,14 @@ from resume.errors import Broken, Diverged, Halt, UsageError
 from resume.play.person import Person
 from resume.play.seats import Seat, unplayed
 from resume.plugins import importing
-from resume.rundir.manifest import Manifest
 from resume.rundir.recorder import Journal
-from resume.rundir.records import Arm, Episode
+from resume.rundir.records import Episode
 from resume.rundir.store import Run
 from resume.runner import placing, preflight
 from resume.runner.attempt import Attempt
 from resume.runner.running import gate_for
 from resume.study import studyfile
+from resume.study.keys import Arm
 from resume.study.model import Study
 
 DEFAULTS = {"memory": "checkpoint", "cuts": 50, "arms": "wipe"}
@@ -59,7 +61,7 @@ def _play(resolved: preflight.Resolved, player: str, keys: dict[str, Any], given
     arms: list[Arm] = [arm for arm in study.arms if arm != "control" and "arms" in keys] or ["wipe"]
     # Left to itself it goes on to new seeds. An existing study is not enlarged unasked, since controls cost money.
     seeds = study.seeds if given_run or "seeds" in keys else MOST_SEEDS
-    with Run.claim(path, Manifest.of(resolved)) as claimed:
+    with Run.claim(path, resolved.manifest) as claimed:
         game = _Game(resolved, claimed, player)
         passed = 0
         for seat in unplayed(claimed, study, player, arms, seeds):
@@ -76,7 +78,7 @@ def _play(resolved: preflight.Resolved, player: str, keys: dict[str, Any], given
 def _study(run: str | Path | None, keys: dict[str, Any]) -> Study:
     for key in keys.keys() & _REFUSED.keys():
         raise UsageError(f"--{key} does not apply to `resume play`: {_REFUSED[key]}.")
-    return studyfile.of_run(Run.open(run), keys) if run else studyfile.build(DEFAULTS | keys)
+    return placing.study_of(Run.open(run), keys) if run else studyfile.build(DEFAULTS | keys)
 
 
 class _Game:
@@ -114,7 +116,7 @@ class _Game:
             return Model.make(name, job.study, suite)
 
         try:
-            return run_episode(job, env, model, journal)
+            return run_episode(job, env, partial(Builtin, job.study, job.key, job.condition, env, model), journal)
         finally:
             with suppress(Broken):  # Ctrl-C reaches the browser too
                 env.close()

@@ -8,9 +8,10 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from resume.rundir.records import Arm, Episode, Key
+from resume.rundir.records import Episode
 from resume.rundir.store import Run
 from resume.rundir.trace import trace_name
+from resume.study.keys import Arm, Key
 from resume.study.model import Condition, Study
 from resume.study.schedule import schedule
 

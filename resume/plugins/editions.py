@@ -19,7 +19,6 @@ from typing import Any
 
 from resume.core.memory import Memory
 from resume.plugins import importing, registry
-from resume.study.model import Study
 
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 _TEXTS = (".txt", ".md", ".prompt", ".j2", ".jinja", ".jinja2")
@@ -27,13 +26,6 @@ _SHORTEST_PROMPT = 20
 """A shorter text, such as a count that the plug-in keeps in a file, may be found in a constant by chance."""
 _IMPORTED: list[dict[Path, bytes]] = []
 """The files of each plug-in that this process has imported, as they were then."""
-
-
-def of_study(study: Study) -> dict[str, str]:
-    """The edition of the environment, of each format and of each backbone, by name."""
-    kinds: dict[str, registry.Registry[Any]] = {study.env: registry.SUITES}
-    kinds |= dict.fromkeys(study.memory, registry.MEMORIES) | dict.fromkeys(study.backbones(), registry.BACKBONES)
-    return {name: edition(study.spec(name), kind) for name, kind in kinds.items()}
 
 
 def edition(spec: str, kind: registry.Registry[Any]) -> str:

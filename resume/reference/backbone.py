@@ -9,10 +9,11 @@ from pydantic import BaseModel, Field
 
 from resume.backbone import Backbone, Completion, Prompt, Usage
 from resume.core.action import Action
+from resume.core.environment import Solver
 from resume.core.screen import Screen
 from resume.prompts import Decision
 from resume.reference import scribe
-from resume.reference.mind import Mind, Move, Solver
+from resume.reference.mind import Mind, Move
 
 
 class Reference(Backbone):

@@ -5,8 +5,6 @@ say is done, and the first call that has something to do raises `Move`, which en
 """
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NoReturn
 
 from resume.core.action import Action, ActionType
@@ -91,15 +89,3 @@ class Mind:
         if index is None:
             self.give_up(f"I cannot find {name} on this screen.")
         return index
-
-
-@dataclass(frozen=True)
-class Solver:
-    """How to do the tasks whose instruction matches `pattern`.
-
-    `solve` gets the mind and, as keyword arguments, the pattern's named groups. When it returns, the
-    agent declares done.
-    """
-
-    pattern: str
-    solve: Callable[..., None]

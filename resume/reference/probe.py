@@ -12,10 +12,11 @@ from resume import prompts
 from resume.backbone import Backbone, Completion, Prompt
 from resume.core import budget
 from resume.core.action import Action
-from resume.core.environment import Environment, Suite, digest_of
+from resume.core.environment import Environment, Suite
 from resume.core.memory import Memory, Step
 from resume.core.screen import Element, Image, Part, Screen, Size
 from resume.core.task import ROLES, Check, Task, Template, Verdict
+from resume.core.text import digest_of
 from resume.core.view import View
 from resume.prompts import Decision
 from resume.reference import scribe

@@ -1,6 +1,15 @@
-"""A run as static pages that work offline, and as figures for a paper."""
+"""Results for people to read: printed tables, figures for a paper, and a run as pages that work offline."""
 
-from resume.report.build import write_report
-from resume.report.figures import write_figures
+import importlib
+from typing import TYPE_CHECKING, Any
 
-__all__ = ["write_figures", "write_report"]
+if TYPE_CHECKING:
+    from resume.report.build import write_report as write_report
+    from resume.report.figures import write_figures as write_figures
+
+
+def __getattr__(name: str) -> Any:
+    """These two need matplotlib, which is slow to import and which a printed table can do without."""
+    if not (module := {"write_report": "build", "write_figures": "figures"}.get(name)):
+        raise AttributeError(f"module 'resume.report' has no attribute '{name}'")
+    return getattr(importlib.import_module(f"resume.report.{module}"), name)

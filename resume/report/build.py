@@ -16,8 +16,9 @@ from resume.report.figures import Chart
 from resume.report.grid import Grid, link
 from resume.report.results import Results, analyse
 from resume.report.tables import by_group, caveats, describe
-from resume.rundir.records import Episode, Outcome
+from resume.rundir.records import Episode
 from resume.rundir.store import Run, RunPath
+from resume.study.keys import Outcome
 
 HERE = Path(__file__).parent
 FOLDERS = ("", "figures", "data", "data/tasks", "data/traces")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from resume.analysis.leaderboard import Row
 from resume.analysis.pairs import Group
 from resume.report.results import Results
-from resume.rundir.records import Outcome
+from resume.study.keys import Outcome
 from resume.study.model import Condition
 
 AXES = {

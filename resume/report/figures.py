@@ -18,12 +18,14 @@ from matplotlib.figure import Figure
 from resume.analysis.comparisons import control_rate
 from resume.analysis.pairs import Group
 from resume.analysis.sources import gather
+from resume.core.text import printable
 from resume.report import conditions, plots
 from resume.report.headline import gaps, headline_name
 from resume.report.results import Results, all_caveats, analyse, headline, known
-from resume.report.tables import BASES, caveats, describe, printable
+from resume.report.tables import BASES, caveats, describe
 from resume.rundir import jsonl
-from resume.rundir.records import Episode, Outcome
+from resume.rundir.records import Episode
+from resume.study.keys import Outcome
 
 STYLE = {
     "font.size": 8.5,

@@ -8,7 +8,7 @@ from resume.analysis.intervals import FEW_TEMPLATES
 from resume.analysis.leaderboard import NEVER, Row
 from resume.analysis.pairs import Arms, Group, arrange
 from resume.report.tables import EMPTY, Table, by_group, estimate, interval, number, table_of
-from resume.rundir.records import Outcome
+from resume.study.keys import Outcome
 from resume.study.model import Published
 
 DEFINITIONS: dict[Outcome, str] = {

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterable
 from typing import TextIO
 
-from resume.report.tables import Table, printable
+from resume.core.text import printable
+from resume.report.tables import Table
 
 LATEX = str.maketrans(
     {char: "\\" + char for char in "#$%&_{}"}

@@ -10,8 +10,9 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 
 from resume.analysis.ablation import MODES, Excess
 from resume.analysis.overhead import Allowance
+from resume.core.text import printable
 from resume.report.results import Interval, scale_end
-from resume.report.tables import in_points, printable
+from resume.report.tables import in_points
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#333333")
 """Okabe and Ito's palette, without the yellow that vanishes on white."""

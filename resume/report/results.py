@@ -9,7 +9,7 @@ from resume.analysis.leaderboard import Row
 from resume.analysis.overhead import Allowance, allowances
 from resume.analysis.pairs import Arms, Group, arrange
 from resume.report.tables import by_group, caveats
-from resume.rundir.records import Outcome
+from resume.study.keys import Outcome
 
 Interval = tuple[float, float, float]
 """A value, and the low and high ends of its 95% interval."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
 from resume.analysis.pairs import Group, Grouped
-from resume.rundir.records import Outcome
+from resume.study.keys import Outcome
 
 R = TypeVar("R", bound=Grouped)
 C = TypeVar("C")
@@ -93,15 +93,6 @@ def in_points(value: float | None, low: float | None, high: float | None) -> str
     if value is None or low is None or high is None:
         return EMPTY
     return f"{100 * value:+z.0f}\n{interval(100 * low, 100 * high, '+z.0f')}"
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def printable(text: str) -> str:
-    """Control characters in a name would move the cursor or break a row, so they are spelled out."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def trailing_caveats(tables: Sequence[Table]) -> list[list[str]]:

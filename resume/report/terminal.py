@@ -8,7 +8,8 @@ from rich import table as rich_table
 from rich.console import Console
 from rich.text import Text
 
-from resume.report.tables import Table, printable, trailing_caveats
+from resume.core.text import printable
+from resume.report.tables import Table, trailing_caveats
 
 PLAIN = str.maketrans({"–": "-", "−": "-", "÷": "/", "±": "+/-", "ρ": "rho"})
 

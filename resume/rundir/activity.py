@@ -4,8 +4,9 @@ from resume.core.memory import Step
 from resume.errors import UsageError, unknown
 from resume.ledger.model import Event, Row
 from resume.ledger.steps import capture
-from resume.rundir.records import Episode, Key
+from resume.rundir.records import Episode
 from resume.rundir.store import Run
+from resume.study.keys import Key
 
 
 def read_episode(

@@ -1,17 +1,14 @@
 """What a run directory says about itself, and which studies may share one."""
 
 import itertools
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 from resume.core.screen import Frozen
-from resume.runner.preflight import Resolved
 from resume.study.model import Condition, Study
 
 FORMAT_VERSION = 2
 
-_PACKAGES = ("resume-testbed", "anthropic", "gymnasium", "miniwob", "openai", "playwright", "pydantic")
 _MUST_MATCH = ("env", "progress", "fork", "max_steps", "scribe", "observation", "screenshots", "context")
 _MUST_NEST = ("tasks", "backbone")
 _ADD_UP = ("memory", "cuts", "arms", "ablations", "note_budget", "successor", "relay", "overflow", *_MUST_NEST)
@@ -35,16 +32,6 @@ class Manifest(Frozen):
     """By backbone, the server that its calls went to."""
     answered: dict[str, tuple[str, ...]] = {}
     """By backbone, the model that its server says answered. There are several only with `same_server`."""
-
-    @classmethod
-    def of(cls, resolved: Resolved) -> "Manifest":
-        return cls(
-            study=resolved.study.model_copy(update={"out": None}),
-            packages={name: metadata.version(name) for name in _PACKAGES},
-            task_versions={name: template.version for name, template in resolved.templates.items()},
-            prompt_versions=resolved.prompt_versions,
-            servers=resolved.servers,
-        )
 
     def conditions(self) -> dict[str, Condition]:
         """Every condition that the run may hold, by its label."""

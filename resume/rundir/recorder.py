@@ -35,8 +35,9 @@ class Recorder:
         self._texts: dict[str, str] = {}
         self._images: dict[str, bytes] = {}
 
-    def keep(self, item: str | Image | BaseModel) -> str:
-        """Store a text, a picture or a model's JSON with the next event, and return its id."""
+    def keep(self, item: str | Image | BaseModel, images: Mapping[str, bytes] = {}) -> str:
+        """Store a text with any `images` that it names, a picture or a model's JSON, and return its id."""
+        self._images |= images
         if isinstance(item, Image):
             self._images[item.sha256] = item.png
             return IMAGE + item.sha256

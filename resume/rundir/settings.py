@@ -9,7 +9,7 @@ from functools import cache
 from resume.backbone import server_name
 from resume.plugins.registry import is_reference
 from resume.rundir.manifest import Manifest
-from resume.rundir.records import Key
+from resume.study.keys import Key
 from resume.study.model import Condition
 
 FORMAT = "format"

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from resume.rundir.records import Key
+from resume.study.keys import Key
 from resume.study.model import Study
 from resume.study.schedule import schedule
 

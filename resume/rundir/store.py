@@ -17,12 +17,12 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from resume.backbone import Usage
-from resume.episode.cuts import Cuts
 from resume.errors import UsageError
-from resume.rundir import jsonl, settings, standing
+from resume.rundir import jsonl, settings, standing, version1
 from resume.rundir.manifest import FORMAT_VERSION, Manifest
-from resume.rundir.records import Episode, Fork, Key
+from resume.rundir.records import Episode
 from resume.rundir.trace import EVENT, Call, Event, Lost, Trace, trace_name
+from resume.study.keys import Fork, Key
 from resume.study.model import Study
 from resume.study.schedule import schedule
 
@@ -160,7 +160,7 @@ class Run:
                     episode.key, Episode(**kept, fork="rerun", status="error", error=AWAITS_RERUN, cost=0)
                 )
         if self.manifest.format_version == 1:
-            current |= self._reruns_of_short_controls(current)
+            current |= version1.unreached_reruns(current, self.manifest, self.trace)
         words = settings.of_rows(self.manifest)
         planned, ahead = standing.of(self._studies(current), current, self.manifest.format_version == 1)
         return [
@@ -231,25 +231,6 @@ class Run:
             if any(self._trace_path(trace_name(key, self.fork_for(key))).exists() for key in lacking):
                 return [manifest.study]
         return studies
-
-    def _reruns_of_short_controls(self, episodes: Mapping[Key, Episode]) -> dict[Key, Episode]:
-        """Format version 1 reran an arm even where its control had ended before the cut. Those are marked unreached."""
-        conditions, found = self.manifest.conditions(), {}
-        for key, episode in episodes.items():
-            control = episodes.get(key.control)
-            if (
-                episode.fork == "rerun"
-                and episode.reached
-                and control
-                and control.trace
-                and key.condition in conditions
-            ):
-                trace = self.trace(control.trace)
-                if trace.begin and trace.end:
-                    cuts = Cuts(trace.begin.task, episode.progress or "steps", key.cut or 0, conditions[key.condition])
-                    if cuts.first_in(trace) is None:
-                        found[key] = episode.model_copy(update={"reached": False})
-        return found
 
     def _trace_path(self, name: str) -> Path:
         return self.path / TRACES / f"{_checked(name)}.jsonl"

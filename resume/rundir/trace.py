@@ -8,10 +8,11 @@ from pydantic import Field, TypeAdapter
 
 from resume.backbone import Completion, Prompt, Usage
 from resume.core.action import Action
-from resume.core.environment import digest_of
 from resume.core.screen import Frozen, Image, Screen
 from resume.core.task import Task, Verdict
-from resume.rundir.records import Ending, Fork, Key
+from resume.core.text import digest_of
+from resume.rundir.records import Ending
+from resume.study.keys import Fork, Key
 
 IMAGE = "png:"
 
@@ -188,6 +189,10 @@ class Trace:
     def moments(self) -> list[Moment]:
         """Entry n is how things stood after n steps, in a trace that holds the task from its start."""
         return [self.begin.start, *(step.after for step in self.steps)] if self.begin else []
+
+    def moments_with_a_next_step(self) -> list[Moment]:
+        """Those at which a cut could fall. The last is among them only if a full context kept the agent from acting."""
+        return self.moments()[: None if self.end and self.end.ending == "context_full" else -1]
 
     def screen(self, moment: Moment, images: Mapping[str, bytes]) -> Screen:
         return Screen.model_validate_json(self.texts[moment.screen], context={"images": images})

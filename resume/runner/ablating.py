@@ -1,41 +1,17 @@
 """Adding ablation arms to a study: the work behind `resume ablate`."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from resume.core import deletion
 from resume.core.task import ROLES
 from resume.errors import UsageError, unknown
 from resume.plugins import editions, registry
-from resume.rundir.records import Outcome
-from resume.rundir.store import Run, RunPath
-from resume.runner.running import Reporter, Result, run_study
+from resume.rundir.store import Run
+from resume.runner import placing
 from resume.study import studyfile
+from resume.study.keys import Outcome
 from resume.study.model import Ablation, Study
-
-
-@dataclass(frozen=True)
-class AblationResult(Result):
-    lacking: list[tuple[str, str]]
-    """Pairs of a format and a role or field that it does not have. Nothing was run for these."""
-
-
-def ablate(
-    run: RunPath | None = None,
-    *,
-    field: str | Sequence[str],
-    keep_only: bool = False,
-    placebo: bool = False,
-    on_progress: Reporter | None = None,
-    **keys: Any,
-) -> AblationResult:
-    """Delete each field in turn at every cut. With `run`, its controls are reused; `keys` are study keys."""
-    keys = {key: value for key, value in keys.items() if value is not None}
-    name, study = _from_run(Run.open(run), keys) if run else _afresh(keys)
-    study, lacking = with_ablations(study, field, keep_only, placebo)
-    done = run_study(study, name, on_progress)
-    return AblationResult(**vars(done), lacking=lacking)
 
 
 def with_ablations(
@@ -74,17 +50,18 @@ def _fields(field: str | Sequence[str], keep_only: bool) -> list[str]:
     return [deletion.ONLY + name if keep_only else name for name in dict.fromkeys(expanded)]
 
 
-def _afresh(keys: dict[str, Any]) -> tuple[str, Study]:
+def afresh(keys: dict[str, Any]) -> tuple[str, Study]:
     if keys.get("memory") == "best":
         raise UsageError("--memory best needs a run to choose from, as in `resume ablate RUN --memory best`.")
     return studyfile.load("ablation", keys)
 
 
-def _from_run(run: Run, keys: dict[str, Any]) -> tuple[str, Study]:
+def from_run(run: Run, keys: dict[str, Any], find_best: Callable[[Run, Outcome], str]) -> tuple[str, Study]:
+    """The name and the study of a run, narrowed to the formats that are to be ablated."""
     held = run.manifest.study
-    study = studyfile.of_run(run, {"memory": "checkpoint"} | keys)
+    study = placing.study_of(run, {"memory": "checkpoint"} | keys)
     best = study.memory == ("best",)
-    rows = (_best(run, study.outcome),) if best else study.memory
+    rows = (find_best(run, study.outcome),) if best else study.memory
     editions.forget_edited()
     for row in rows:
         if row not in held.memory:
@@ -101,16 +78,3 @@ def _from_run(run: Run, keys: dict[str, Any]) -> tuple[str, Study]:
                 "Put its code back, or repeat `resume run` first."
             )
     return run.path.name, study.model_copy(update={"memory": tuple(dict.fromkeys(map(held.spec, rows)))})
-
-
-def _best(run: Run, outcome: Outcome) -> str:
-    """The format with the highest resumability over all cuts, averaged over the run's tables."""
-    from resume.analysis.leaderboard import leaderboard
-
-    scores: dict[str, list[float]] = {}
-    for row in leaderboard(run.episodes(), outcome):
-        if row.cut == "all" and row.resumability is not None:
-            scores.setdefault(row.memory, []).append(row.resumability)
-    if not scores:
-        raise UsageError(f"{run.path} has no resumability yet, so no format is the best. Name one with --memory.")
-    return max(sorted(scores), key=lambda memory: sum(scores[memory]) / len(scores[memory]))

@@ -11,13 +11,14 @@ from resume.backbone import Usage
 from resume.episode.faults import describe
 from resume.episode.job import Job
 from resume.errors import Broken, Diverged, Halt, Hopeless, Senseless, UsageError
-from resume.rundir.records import Episode, Key
+from resume.rundir.records import Episode
 from resume.rundir.store import Run
 from resume.runner.attempt import Attempt
 from resume.runner.executors import Executor, slots_for
 from resume.runner.gate import Gate
 from resume.runner.preflight import Resolved
 from resume.runner.slots import Slots
+from resume.study.keys import Key
 from resume.study.model import Condition
 from resume.study.schedule import Planned, schedule
 

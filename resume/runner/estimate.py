@@ -14,7 +14,6 @@ from typing import Any, Literal, NamedTuple
 
 from resume import prompts
 from resume.agents.calls import Model
-from resume.analysis.power import Design
 from resume.backbone import Usage
 from resume.core import budget
 from resume.core.action import MEANINGS
@@ -74,11 +73,6 @@ def planned_study(
     return resolved
 
 
-def design_of(resolved: Resolved, control_success: float) -> Design:
-    """A lone format is planned as if there were a second to tell it from."""
-    return Design(len(resolved.templates), formats=max(len(resolved.study.memory), 2), control=control_success)
-
-
 def estimate(resolved: Resolved, case: Case) -> dict[str, Estimate]:
     """By format. No saving from prompt caching is assumed, and no tokens for a model's thinking."""
     study = resolved.study
@@ -119,7 +113,7 @@ def _episode(resolved: Resolved, planned: Planned, habits: _Habits, case: Case) 
     screen = (study.observation != "screenshot") * list_chars / CHARS_PER_TOKEN
     screen += (study.observation != "elements") * min(width * height / PIXELS_PER_TOKEN, 1600)
     note = habits.has_note * min(condition.note_budget, NOTE_CHARS if case == "expected" else condition.note_budget)
-    system = len(prompts.actor_system(list(MEANINGS), study.observation, ""))
+    system = len(prompts.actor_system(tuple(MEANINGS), study.observation, ""))
     scribe_call = _usage(habits.rules_chars + note + STEP_CHARS, habits.screens * screen, note)
 
     kinds = [(condition.scribe or key.backbone, float(habits.start_calls * from_start), scribe_call)]

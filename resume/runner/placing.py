@@ -4,13 +4,16 @@ import dataclasses
 import itertools
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from resume.errors import UsageError
 from resume.plugins import registry
 from resume.rundir.manifest import Manifest
 from resume.rundir.store import MANIFEST, TRACES, Run
 from resume.runner.preflight import Resolved
+from resume.study import studyfile
 from resume.study.model import Study
 
 
@@ -23,7 +26,7 @@ def place(resolved: Resolved, name: str) -> tuple[Path, Resolved]:
     if resolved.study.out:
         path = Path(resolved.study.out).expanduser()
         named = _named_as_in(path, resolved)
-        if obstacle := Run.obstacle(path, Manifest.of(named)):
+        if obstacle := Run.obstacle(path, named.manifest):
             raise UsageError(obstacle)
         return path, named
 
@@ -32,15 +35,26 @@ def place(resolved: Resolved, name: str) -> tuple[Path, Resolved]:
     refusal = None
     for path in (path for path in taken if os.path.exists(path / MANIFEST)):
         named = _named_as_in(path, resolved)
-        if not (obstacle := Run.obstacle(path, Manifest.of(named))):
+        if not (obstacle := Run.obstacle(path, named.manifest)):
             return path, named
         if not refusal and _paid_for_the_same(path, resolved.study):
             refusal = obstacle
     paths = (Path("runs", name if n == 1 else f"{name}-{n}") for n in itertools.count(1))
-    free = next(p for p in paths if not (os.path.exists(p / MANIFEST) or Run.obstacle(p, Manifest.of(resolved))))
+    free = next(p for p in paths if not (os.path.exists(p / MANIFEST) or Run.obstacle(p, resolved.manifest)))
     if refusal:
         raise UsageError(f"{refusal} This one would pay for the same tasks again; to do that, add --out {free}.")
     return free, resolved
+
+
+def study_of(run: Run, overrides: Mapping[str, Any]) -> Study:
+    """The study that a run holds, for adding episodes to it."""
+    if Path(overrides.get("out", run.path)).expanduser().resolve() != run.path.resolve():
+        raise UsageError("The new episodes are added to the run itself, so --out cannot name another folder.")
+    held = run.manifest.study
+    # An earlier command's cap and cluster are not part of the study.
+    left_out = {"options", "ablations", "specs", "max_cost", "executor", "ray_address", "same_server"}
+    values = held.renamed(held.specs).model_dump(exclude=left_out)
+    return studyfile.build(values | held.options | dict(overrides) | {"out": run.path})
 
 
 def _named_as_in(path: Path, resolved: Resolved) -> Resolved:

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from importlib import metadata
 
 from resume import prompts
 from resume.backbone import Usage, server_name
@@ -15,9 +16,11 @@ from resume.core.task import Template
 from resume.episode.cuts import point, shares
 from resume.errors import StudyWarning, UsageError, unknown
 from resume.plugins import editions, registry
+from resume.rundir.manifest import Manifest
 from resume.study.model import Study
 
 MAX_EPISODES = 1_000_000
+_PACKAGES = ("resume-testbed", "anthropic", "gymnasium", "miniwob", "openai", "playwright", "pydantic")
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,16 @@ class Resolved:
     left_out: list[str]
     """Templates that a glob matched, but which run only when named."""
 
+    @property
+    def manifest(self) -> Manifest:
+        return Manifest(
+            study=self.study.model_copy(update={"out": None}),
+            packages={name: metadata.version(name) for name in _PACKAGES},
+            task_versions={name: template.version for name, template in self.templates.items()},
+            prompt_versions=self.prompt_versions,
+            servers=self.servers,
+        )
+
 
 def resolve(study: Study) -> Resolved:
     """Check every name in the study. It needs no key, browser or device."""
@@ -41,7 +54,7 @@ def resolve(study: Study) -> Resolved:
     study = _under_their_names(study)
     versions = {spec: registry.make_memory(spec).version for spec in study.memory}
     servers = {name: _server(study.spec(name), suite, study.base_url) for name in study.backbones()}
-    edition = editions.of_study(study)
+    edition = study.editions()
     prompt_versions = {"actor": prompts.VERSION} | {spec: versions[spec] + edition[spec] for spec in versions}
     prompt_versions |= {name: edition[name] for name in study.backbones() if edition[name]}
     templates = [t.model_copy(update={"version": t.version + edition[study.env]}) for t in select(suite, study)]

@@ -6,32 +6,26 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from resume.agents.calls import Model
 from resume.backbone import Usage
 from resume.plugins import importing
-from resume.rundir.manifest import Manifest
-from resume.rundir.records import Episode, Key
+from resume.rundir.records import Episode
 from resume.rundir.store import AWAITS_RERUN, Run
 from resume.runner import executors, placing, preflight
 from resume.runner.driver import Driver, Status
 from resume.runner.gate import Gate
-from resume.study import studyfile
+from resume.study.keys import Key
 from resume.study.model import Study
 from resume.study.schedule import schedule
-
-if TYPE_CHECKING:
-    from resume.analysis.dataset import Dataset
-    from resume.analysis.leaderboard import Row
 
 Reporter = Callable[[Status], None]
 
 
 @dataclass(frozen=True)
-class Result:
+class Ran:
+    """What came of running a study."""
+
     run: Run
     study: Study
     episodes: list[Episode]
@@ -49,36 +43,20 @@ class Result:
         """It will do wherever a run directory is asked for."""
         return os.fspath(self.run)
 
-    @cached_property
-    def dataset(self) -> "Dataset":
-        from resume.analysis.dataset import Dataset, by_series  # brings SciPy, which running does not need
-
-        return Dataset(self.episodes, self.study.outcome, by_series(self.unfinished), self.study.published)
-
-    @property
-    def leaderboard(self) -> "list[Row]":
-        return self.dataset.rows
-
     @property
     def errors(self) -> list[Episode]:
         return [episode for episode in self.episodes if episode.status == "error"]
 
 
-def run(protocol: str | Path = "quick", *, on_progress: Reporter | None = None, **keys: Any) -> Result:
-    """Run a bundled study or a study file, or continue it. `keys` override the file, as flags do."""
-    name, study = studyfile.load(protocol, keys)
-    return run_study(study, name, on_progress)
-
-
-def run_study(study: Study, name: str, on_progress: Reporter | None = None) -> Result:
+def run_study(study: Study, name: str, on_progress: Reporter | None = None) -> Ran:
     with importing.pinned(study.plug_ins()):
         return _run_study(study, name, on_progress)
 
 
-def _run_study(study: Study, name: str, on_progress: Reporter | None) -> Result:
+def _run_study(study: Study, name: str, on_progress: Reporter | None) -> Ran:
     path, resolved = placing.place(preflight.resolve(study), name)
     preflight.check_machine(resolved)
-    with Run.claim(path, Manifest.of(resolved)) as run:
+    with Run.claim(path, resolved.manifest) as run:
         preflight.warn(resolved)
         gate = gate_for(run, resolved)
         driver = Driver(resolved, run, gate, on_progress or (lambda status: None))
@@ -90,7 +68,7 @@ def _run_study(study: Study, name: str, on_progress: Reporter | None) -> Result:
             _note_finished(run, resolved.study)
         held = run.episodes()
     keys = {planned.key for planned in schedule(resolved.study)}
-    return Result(
+    return Ran(
         run=run,
         study=resolved.study,
         episodes=[episode for episode in held if episode.key in keys],

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 
-from resume.rundir.records import Key
+from resume.study.keys import Key
 
 STRIKES = 3
 """Tasks that fail in a row on a device before it is rested."""

@@ -1,7 +1,9 @@
 """Runs jobs in this process, from any number of threads."""
 
 from contextlib import suppress
+from functools import partial
 
+from resume.agents.builtin import Builtin
 from resume.agents.calls import Model
 from resume.episode.faults import naming_format_faults
 from resume.episode.job import Job
@@ -22,7 +24,9 @@ class Worker:
         env = self._suite.make(job.key.template, job.device)
         try:
             with naming_format_faults():
-                return run_episode(job, env, self._model, journal)
+                return run_episode(
+                    job, env, partial(Builtin, job.study, job.key, job.condition, env, self._model), journal
+                )
         finally:
             with suppress(Broken):  # the outcome is already known
                 env.close()

@@ -10,7 +10,8 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 from resume.core.screen import Frozen
 from resume.core.view import Observation
 from resume.plugins import registry
-from resume.rundir.records import Fork, Outcome, Progress
+from resume.plugins.editions import edition
+from resume.study.keys import Fork, Outcome, Progress
 
 T = TypeVar("T")
 Context = Literal["history", "note-only"]
@@ -187,6 +188,12 @@ class Study(Frozen):
     def backbones(self) -> list[str]:
         """Every backbone that acts, writes or takes over."""
         return list(dict.fromkeys([*self.backbone, *self.successor, *filter(None, [self.scribe])]))
+
+    def editions(self) -> dict[str, str]:
+        """The edition of the code of the environment, of each format and of each backbone, by name."""
+        kinds: dict[str, registry.Registry[Any]] = {self.env: registry.SUITES}
+        kinds |= dict.fromkeys(self.memory, registry.MEMORIES) | dict.fromkeys(self.backbones(), registry.BACKBONES)
+        return {name: edition(self.spec(name), kind) for name, kind in kinds.items()}
 
     def plug_ins(self) -> list[str]:
         """The environment, the formats and the backbones, by name and without their options."""

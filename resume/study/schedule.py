@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from resume.rundir.records import Arm, Key
+from resume.study.keys import Arm, Key
 from resume.study.model import Condition, Study
 
 NO_CUT = 0

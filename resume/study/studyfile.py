@@ -10,7 +10,6 @@ from pydantic import ValidationError
 
 from resume.errors import UsageError, unknown
 from resume.plugins import registry
-from resume.rundir.store import Run
 from resume.study.model import Study
 from resume.study.yamlfile import plain_keys, read_mapping
 
@@ -67,17 +66,6 @@ def build(values: Mapping[str, Any], files: Mapping[str, Path] | None = None) ->
         return Study.model_validate({key: _plain(value) for key, value in given.items()} | {"options": options})
     except ValidationError as invalid:
         raise _explain(invalid, files) from None
-
-
-def of_run(run: Run, overrides: Mapping[str, Any]) -> Study:
-    """The study that a run holds, for adding episodes to it."""
-    if Path(overrides.get("out", run.path)).expanduser().resolve() != run.path.resolve():
-        raise UsageError("The new episodes are added to the run itself, so --out cannot name another folder.")
-    held = run.manifest.study
-    # An earlier command's cap and cluster are not part of the study.
-    left_out = {"options", "ablations", "specs", "max_cost", "executor", "ray_address", "same_server"}
-    values = held.renamed(held.specs).model_dump(exclude=left_out)
-    return build(values | held.options | dict(overrides) | {"out": run.path})
 
 
 def _explain(invalid: ValidationError, files: Mapping[str, Path]) -> UsageError:

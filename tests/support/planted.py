@@ -3,16 +3,18 @@
 import json
 import random
 from contextlib import closing
+from functools import partial
 from typing import NamedTuple
 
+from resume.agents.builtin import Builtin
 from resume.agents.calls import Model
 from resume.backbone import Backbone, Completion
 from resume.core.view import read_screens
 from resume.episode.job import Job
 from resume.episode.protocol import run_episode
 from resume.plugins import registry
-from resume.rundir.records import Key
 from resume.rundir.trace import Trace
+from resume.study.keys import Key
 from resume.study.model import Condition, Study
 
 FAULTS = ("repeat_loop", "wrong_parameter", "goal_drift", "premature_termination", "duplicate_effect", "out_of_steps")
@@ -57,7 +59,8 @@ def play(template, seed, moves=None, budget=None):
         if budget:
             begin = env.begin
             env.begin = lambda seed: begin(seed).model_copy(update={"step_budget": budget})
-        return run_episode(job, env, lambda spec: Model(spec, backbone), Nowhere()), job.earlier
+        new_agent = partial(Builtin, job.study, job.key, job.condition, env, lambda spec: Model(spec, backbone))
+        return run_episode(job, env, new_agent, Nowhere()), job.earlier
 
 
 def link(name):

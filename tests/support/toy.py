@@ -10,11 +10,10 @@ from functools import cache
 
 from PIL import Image as Picture
 
-from resume.core.environment import Environment, Suite
+from resume.core.environment import Environment, Solver, Suite
 from resume.core.screen import Element, Image, Screen
 from resume.core.task import Check, Effect, Task, Template, Verdict
 from resume.errors import Broken
-from resume.reference.mind import Solver
 
 SPEC = f"{__file__}:Toy"
 PARCELS = ("A", "B", "C", "D")

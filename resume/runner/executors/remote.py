@@ -16,7 +16,7 @@ from typing import Any, Literal, NamedTuple
 from resume.episode.faults import describe
 from resume.episode.job import Job
 from resume.errors import Broken, Diverged, Halt, Hopeless, Senseless, UsageError
-from resume.plugins import editions, importing
+from resume.plugins import importing
 from resume.rundir.records import Episode
 from resume.rundir.trace import Event
 from resume.runner.worker import Worker
@@ -53,7 +53,7 @@ class Kit(NamedTuple):
         named = [name for name in names if importing.is_file(name)] + list(_data_files(study).values())
         paths = {name: Path(name).expanduser().resolve() for name in named}
         files = {name: (str(path), path.read_bytes()) for name, path in paths.items() if path.is_file()}
-        return cls(study, _version(), files, None if study.ray_address else str(Path.home()), editions.of_study(study))
+        return cls(study, _version(), files, None if study.ray_address else str(Path.home()), study.editions())
 
 
 def portable(error: BaseException) -> Exception:
@@ -110,7 +110,7 @@ class RemoteWorker:
         for name, (path, content) in kit.files.items():
             importing.PINNED[Path(name).expanduser()] = Path(path), content
         study = kit.study
-        for name, edition in editions.of_study(study).items():
+        for name, edition in study.editions().items():
             if edition != kit.editions[name]:
                 raise UsageError(f"A module that {name} imports differs from the driver's. Make the two the same.")
         here = {key: self._place(*kit.files[name]) for key, name in _data_files(study).items() if name in kit.files}

@@ -101,7 +101,7 @@ def test_a_signal_leaves_nothing_prepared(service, tmp_path, number, preparing, 
     flags = [f"--{key.replace('_', '-')}={value}" for key, value in keys(service, tmp_path, workers=1).items()]
     with subprocess.Popen(
         [sys.executable, "-m", "resume", "run", *flags, f"--executor={executor}"],
-        env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])},
+        env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])},
         start_new_session=True,
     ) as run:
         try:

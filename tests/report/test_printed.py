@@ -22,7 +22,7 @@ from resume.report.markup import write_latex, write_markdown
 from resume.report.terminal import print_tables
 from resume.runner import running
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).parents[1] / "analysis"
 CONTRACT = (
     "env,backbone,memory,cut,tasks,control_sr,wipe_sr,resumability,ci_low,ci_high,"
     "rank,blank_sr,note_lift,reached,errors,extra_steps,note_chars,cost,"

@@ -98,7 +98,7 @@ def test_an_unknown_template_is_refused_with_the_nearest_name():
 
 
 def test_the_manual_lists_every_template_with_its_steps():
-    manual = (Path(__file__).parents[2] / "docs" / "office.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[3] / "docs" / "office.md").read_text(encoding="utf-8")
     for name in TEMPLATES:
         steps = "–".join(map(str, sorted({min(lengths(name)), max(lengths(name))})))
         assert f"| `{name}` | {steps} |" in manual

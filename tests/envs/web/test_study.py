@@ -21,7 +21,7 @@ from resume.core.view import read_screens
 from resume.errors import Broken, UsageError
 from resume.prompts import Decision
 
-EXAMPLE = re.search(r"```yaml\n(.*?)```", (Path(__file__).parents[2] / "docs/web.md").read_text("utf-8"), re.S)[1]
+EXAMPLE = re.search(r"```yaml\n(.*?)```", (Path(__file__).parents[3] / "docs/web.md").read_text("utf-8"), re.S)[1]
 
 
 class Shipper(Backbone):
@@ -64,7 +64,7 @@ def flags(path):
 
 
 def run_apart(path, *more):
-    variables = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
+    variables = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
     words = [sys.executable, "-m", "resume", "run", *flags(path), *more]
     return subprocess.run(words, env=variables, capture_output=True, text=True)
 

@@ -102,7 +102,7 @@ post("/user3", "@action=edit&address=sam@tracker.localhost")
 post("/user", "@action=passrst&@template=forgotten&username=sam")
 assert ask(books, "GET", "/books/journal/")[0] == 200
 """
-    paths = os.pathsep.join([str(tmp_path), str(Path(__file__).parents[1])])
+    paths = os.pathsep.join([str(tmp_path), str(Path(__file__).parents[2])])
     with started([sys.executable, "-c", script], {"PYTHONPATH": paths}) as ours:
         assert ours.wait() == 0, ours.stdout.read()
     # The mail with the reset link was appended to the null device. urllib3 binds ::1 to see if there is IPv6.

@@ -105,7 +105,7 @@ def all_end(pids):
 
 @pytest.fixture
 def driver():
-    env = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[1]), "ANTHROPIC_API_KEY": "dummy-for-this-test"}
+    env = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2]), "ANTHROPIC_API_KEY": "dummy-for-this-test"}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", DRIVER], env=env, start_new_session=True, **pipes) as process:
 

@@ -135,7 +135,7 @@ def test_the_version_follows_the_content_and_not_the_way_it_is_saved(tmp_path):
 
 
 def test_the_example_in_the_manual_loads(tmp_path):
-    manual = (Path(__file__).parents[2] / "docs/desktop.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[3] / "docs/desktop.md").read_text(encoding="utf-8")
     example = re.search(r"```yaml\n(.*?)```", manual, re.S)[1]
     assert [t.milestones for t in Desktop({"task_file": str(task_file(tmp_path, example))}).templates()] == [2]
 

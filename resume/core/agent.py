@@ -1,0 +1,85 @@
+"""The interface of an agent: all that the protocol knows of the thing whose plug it pulls."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from resume.core.action import Action
+from resume.core.memory import Step
+from resume.core.screen import Screen
+
+
+class Note(NamedTuple):
+    """All that an agent can leave to its successor. `images` holds the pictures that `data` names, by SHA-256."""
+
+    data: bytes
+    images: Mapping[str, bytes]
+
+
+class Handover(NamedTuple):
+    """What a successor starts from. It is rebuilt from the record, so it shares no object with the agent before."""
+
+    note: Note
+    history: Sequence[tuple[Note, Step]] = ()
+    """In the sham arm, every step so far, each with the note as it stood when the step was chosen."""
+    without: str = ""
+    """In an ablation, the role or field to delete from the note."""
+    padded: bool = False
+    """In the placebo arm, filler takes the place of what was deleted."""
+
+
+class Choice(NamedTuple):
+    thought: str
+    action: Action
+    problem: str | None = None
+    """Why the model's reply was unusable. The action is then `wait`, so the step is spent."""
+
+
+class Load(NamedTuple):
+    """How full the agent is after a step."""
+
+    history_chars: int = 0
+    evicted: int = 0
+    """The characters that the note budget took out of the note at this step."""
+    uncut_note: Note | None = None
+    """The note as it was before the budget took them."""
+
+
+class NoteSize(NamedTuple):
+    """The note as its reader is shown it. Each field is the episodes table's column of the same name."""
+
+    note_chars: int
+    note_screens: int
+    note_images: int
+    written_chars: int
+    evicted_chars: int
+    removed_chars: int | None = None
+    residue: float | None = None
+
+
+class Agent(ABC):
+    """One life of an agent: from the start of a task, or from a wipe, to the next wipe or the end."""
+
+    @abstractmethod
+    def start(self, instruction: str, handover: Handover | None) -> None:
+        """Take on the task. A successor is given a handover, and the first agent is not."""
+
+    @abstractmethod
+    def act(self, screen: Screen) -> Choice:
+        """Choose the next action. Raises `ContextFull` when its context has no room to go on."""
+
+    @abstractmethod
+    def observe(self, step: Step) -> None:
+        """Hear how the action turned out. This is not called for the step that ends the episode."""
+
+    @abstractmethod
+    def note(self) -> Note:
+        """What would survive a wipe at this moment."""
+
+    @abstractmethod
+    def measure(self) -> NoteSize:
+        """The size of that note, for the tables."""
+
+    def load(self) -> Load:
+        """It is asked once after `start`, and once after each step."""
+        return Load()

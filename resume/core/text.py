@@ -1,0 +1,17 @@
+"""Small things that are done to text in many places."""
+
+import hashlib
+import json
+
+
+def digest_of(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:20]
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def printable(text: str) -> str:
+    """Control characters in a name would move the cursor or break a row, so they are spelled out."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

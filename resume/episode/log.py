@@ -1,0 +1,74 @@
+"""Writes down what happens in an episode, as the events of its trace and at last as its record."""
+
+from resume.agents.calls import Caller
+from resume.core.agent import Agent, Note, NoteSize
+from resume.core.environment import Environment
+from resume.core.memory import Step
+from resume.core.task import Verdict
+from resume.episode.fork import target_of
+from resume.episode.job import Job, Prefix
+from resume.episode.outcome import summarise
+from resume.rundir.recorder import Journal, Recorder
+from resume.rundir.records import Ending, Episode
+from resume.rundir.trace import Begin, End, Moment, Taken, Trace, Wiped
+
+
+class Log:
+    def __init__(self, job: Job, env: Environment, journal: Journal) -> None:
+        self.recorder = Recorder(journal, job.earlier, job.prefix.images if job.prefix else {})
+        self.caller = Caller(self.recorder, env.exact_digest)
+        self.past = Trace(texts=dict(job.prefix.trace.texts) if job.prefix else {})
+        """The task from its start. For a fork, that includes the steps that are stored in its control's trace."""
+        self._job, self._env = job, env
+        self._handed_over: NoteSize | None = None
+        env.screenshots, env.max_steps, env.pulse = job.study.screenshots, job.study.max_steps, self.recorder.pulse
+
+    def began(self, agent: Agent) -> None:
+        self._write(Begin(task=self._env.task, start=self._moment(agent), calls=self.caller.take_keys()))
+
+    def forked(self, prefix: Prefix) -> None:
+        begin = prefix.trace.begin
+        assert begin
+        self._write(Begin(task=begin.task, start=begin.start, parent=prefix.name))
+        self.past.steps += prefix.trace.steps
+        self.caller.tokens = prefix.trace.steps[-1].after.tokens
+
+    def wiped(self, successor: Agent) -> None:
+        self._write(Wiped(after_step=len(self.past.steps), note=self._keep(successor.note())))
+        self._handed_over = self._handed_over or self._size(successor)
+
+    def took(self, step: Step, agent: Agent) -> None:
+        self._write(
+            Taken(
+                number=self._env.steps, thought=step.thought, action=step.action, error=step.error,
+                description=step.action.describe(step.before), target=target_of(step.action, step.before),
+                after=self._moment(agent), calls=self.caller.take_keys(),
+            )
+        )  # fmt: skip
+
+    def ended(self, ending: Ending, verdict: Verdict) -> None:
+        self._write(End(ending=ending, verdict=verdict))
+
+    def episode(self, agent: Agent) -> Episode:
+        """The record gives the size of the first note that was handed over, or else that of the last note."""
+        return summarise(self._job, self.past, self.recorder.trace, self._handed_over or self._size(agent))
+
+    def _size(self, agent: Agent) -> NoteSize:
+        size, earlier = agent.measure(), sum(moment.evicted for moment in self.past.moments())
+        return size._replace(evicted_chars=size.evicted_chars + earlier)
+
+    def _moment(self, agent: Agent) -> Moment:
+        env, load = self._env, agent.load()
+        return Moment(
+            screen=self.recorder.keep(env.screen), note=self._keep(agent.note()), digest=env.digest(),
+            milestones=env.milestones_held(), history_chars=load.history_chars, tokens=self.caller.tokens,
+            evicted=load.evicted, uncut_note=self._keep(load.uncut_note) if load.uncut_note else None,
+        )  # fmt: skip
+
+    def _keep(self, note: Note) -> str:
+        return self.recorder.keep(note.data.decode(), note.images)
+
+    def _write(self, event: Begin | Taken | Wiped | End) -> None:
+        self.recorder.write(event)
+        self.past.texts |= self.recorder.trace.texts
+        self.past.add(event)

@@ -1,0 +1,1 @@
+"""One way to start, watch, call and end a child process."""

@@ -1,0 +1,39 @@
+"""The words that a study and its records share, and the key that names one episode."""
+
+from typing import Literal, NamedTuple
+
+Arm = Literal["control", "wipe", "blank", "sham", "ablate", "placebo"]
+Fork = Literal["replay", "rerun"]
+Progress = Literal["milestones", "steps"]
+Outcome = Literal["success", "score"]
+"""What the analysis measures: all-or-nothing success, or the partial score."""
+
+
+class Key(NamedTuple):
+    """What tells one episode of a study from every other."""
+
+    env: str
+    backbone: str
+    memory: str
+    template: str
+    seed: int
+    arm: Arm = "control"
+    cut: int | None = None
+    field: str = ""
+    condition: str = ""
+
+    @property
+    def control(self) -> "Key":
+        """The key of the control that this episode is paired with."""
+        return self._replace(arm="control", cut=None, field="")
+
+    @property
+    def series(self) -> "Key":
+        """What this episode has in common with the same arm of the same format on every other task."""
+        return self._replace(template="", seed=0)
+
+    @property
+    def order(self) -> tuple[str | int, ...]:
+        """For sorting: task by task, each control before its arms."""
+        task = self.env, self.backbone, self.condition, self.memory, self.template, self.seed
+        return *task, self.cut or 0, self.arm, self.field
