@@ -1,4 +1,4 @@
-"""What a task wants of the records, what became of them, and the verdict that follows from the two."""
+"""Grades an episode by comparing the apps' records with what the task wants of them."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -9,9 +9,9 @@ from ..matching import mentions, plain
 from .records import Fields, Records
 
 Wanted = Mapping[str, str | tuple[str, ...]]
-"""By field, the value; or a tuple of words and numbers that a free text must mention."""
+"""The value that each field must have. For free text, it is a tuple of words and numbers that the text must mention."""
 _EXACT = ("postings", "amount")
-"""Fields that hold accounts and currencies, of which Beancount takes no other spelling."""
+"""These fields are compared exactly, because Beancount accepts only one spelling of an account or a currency."""
 
 
 @dataclass(frozen=True)
@@ -24,11 +24,11 @@ class Goal:
     weight: float = 1
     milestone: bool = True
     after: tuple[str, ...] = ()
-    """Goals whose records must not change any later than this one's."""
+    """The goals that must be finished first. This goal fails if one of their records changes after its own."""
 
 
 class Grading:
-    """It is shown the records after every step, which is how it knows which step did what."""
+    """Grades one episode. Call `advance` after every step, so that each change is traced to the step that made it."""
 
     def __init__(self, goals: list[Goal], start: Records) -> None:
         self.goals = {goal.name: goal for goal in goals}
@@ -68,17 +68,17 @@ class Grading:
             fields = next((each for each in records if _meets(each, wanted)), records[0] if records else None)
             passed, expected = fields is not None and _meets(fields, wanted), _describe(wanted)
             found = "deleted" if fields is None else _describe({key: fields[key] for key in wanted})
-        step = self._last_step(goal.name) or 0
-        if passed and (late := [name for name in goal.after if (self._last_step(name) or 0) > step]):
+        step = self._last_step(goal.name)
+        if passed and (late := [name for name in goal.after if (self._last_step(name) or 0) > (step or 0)]):
             passed, found = False, f"{found}, but before {late[0]} was dealt with"
         touched = records != self.start.get(goal.name, [])
         return Check(
             name=goal.name, passed=passed, expected=expected, weight=goal.weight,
-            found=found if touched else None, step=self._last_step(goal.name) if touched else None,
+            found=found if touched else None, step=step if touched else None,
         )  # fmt: skip
 
     def _rule(self, name: str, offences: dict[str, str]) -> Check:
-        """Doing nothing keeps a rule, so it earns no partial score, and costs a share once broken."""
+        """A rule counts in the score only when it is broken. Otherwise an agent would earn points by doing nothing."""
         if not offences:
             return Check(name=name, passed=True, expected="none", found="none", weight=0)
         step = self._last_step(next(iter(offences)))
@@ -95,7 +95,7 @@ class Grading:
                     yield name, f"{' and '.join(changed)} of {name}"
 
     def _asked(self, name: str) -> bool:
-        """A word of comment on an issue that the task changes anyway does no harm."""
+        """Whether the task allows this record to change. A comment on an issue that it changes anyway is allowed."""
         return name in self.goals or name.removeprefix("reply to ") in self.goals
 
     def _last_step(self, name: str) -> int | None:

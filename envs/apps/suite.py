@@ -7,7 +7,6 @@ from importlib.util import find_spec
 
 from pydantic import JsonValue
 
-from resume.core.action import Action, quote
 from resume.core.environment import Environment, Finding, Solver, Suite
 from resume.core.screen import Screen
 from resume.core.task import Task, Template, Verdict
@@ -22,7 +21,7 @@ from .grading import Grading
 from .templates import TEMPLATES
 from .world import STAFF
 
-_HOMES = {"tracker": f"http://{roundup.HOST}/", "books": f"http://{fava.HOST}/"}
+_HOMES = {"Tracker": f"http://{roundup.HOST}/", "Books": f"http://{fava.HOST}/"}
 _PACKAGES = ("roundup", "fava", "time_machine")
 _INSTALL = "Install the extra that has them, in this project's folder: pip install -e '.[apps]'"
 
@@ -34,6 +33,7 @@ class AppsEnv(BrowserEnv):
         f"tracker Roundup, where you are {roundup.USER}) and Books (the accounting app Fava). In the journal of Books, "
         "an entry's date opens its text for editing, Postings shows the amounts, and + adds an entry."
     )
+    _homes = _HOMES
     tracker: roundup.Tracker
     books: fava.Books
     grading: Grading
@@ -53,7 +53,7 @@ class AppsEnv(BrowserEnv):
             self.books = self._running.enter_context(closing(fava.Books(fava.ledger(world.transactions))))
             self.grading = Grading(world.goals, self._records())
             self.open(
-                _HOMES[template.apps[0].lower()],
+                _HOMES[template.apps[0]],
                 forward={roundup.HOST: self.tracker.port, fava.HOST: self.books.port},
                 files=world.uploads,
                 clock=SteppedClock.combine(process.NOW, process.NOW.timetz()),
@@ -63,16 +63,8 @@ class AppsEnv(BrowserEnv):
             raise
         return task
 
-    def act(self, action: Action) -> str | None:
-        if action.type == "open_app":
-            home = _HOMES.get(action.text.strip().lower())
-            if home is None:
-                return f"there is no app {quote(action.text)}; the apps are Tracker and Books"
-            action = Action(type="follow", text=home)
-        return super().act(action)
-
     def observe(self) -> Screen:
-        screen = super().observe()  # which has waited for the action's requests
+        screen = super().observe()  # This waits for the action's requests, so the records are up to date.
         self.grading.advance(self.steps, self._records())
         return screen
 
@@ -90,6 +82,9 @@ class AppsEnv(BrowserEnv):
         running, self._running = self._running, ExitStack()
         with running:
             super().close()
+
+    def _app_choices(self) -> str:
+        return "the apps are Tracker and Books"
 
     def _records(self) -> records.Records:
         return records.read(self.tracker.issues(), self._seeded, self.tracker.keywords(), self.books.text())

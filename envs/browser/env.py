@@ -47,6 +47,8 @@ class BrowserEnv(Environment):
     time_limit: float = 60.0
     """Seconds after which a call to the browser raises `Broken`."""
 
+    _homes: Mapping[str, str] = {}
+    """The address of each app's first page, by the app's name. The action `open_app` goes there."""
     _window: "Window | None" = None
     _proxy: Proxy | None = None
     _volatile = Volatile()
@@ -77,13 +79,19 @@ class BrowserEnv(Environment):
         self._release()
         self._volatile = Volatile(volatile)
         proxy = self._proxy = Proxy(handler, forward or {}) if handler or forward else None
-        named = set(map(origin_of, (url, *origins)))
+        named = origins_of(url, *origins)
         allows = proxy.serves if proxy else lambda address: origin_of(address.geturl()) in named
         self._window = Window(self.viewport, self.scale, files or {}, allows)
         self._window.on_response = self._on_response
         self._call(self._window.open(url, proxy.url if proxy else None, clock), chromium.LAUNCH_LIMIT)
 
     def act(self, action: Action) -> str | None:
+        if action.type == "open_app":
+            wanted = action.text.strip().rstrip("/").lower()
+            urls = [url for name, url in self._homes.items() if wanted in (name.lower(), url.rstrip("/").lower())]
+            if not urls:
+                return f"there is no app {quote(action.text)}; {self._app_choices()}"
+            action = Action(type="follow", text=urls[0])
         if self._volatile and (stale := self._volatile.enter(action.text, self.task.instruction)):
             raise Diverged(f"step {self.steps} used {quote(stale)}, which was different on replay")
         return self._call(self._opened().act(action, self.screen))
@@ -122,6 +130,9 @@ class BrowserEnv(Environment):
     def close(self) -> None:
         self._release()
 
+    def _app_choices(self) -> str:
+        return f"there are: {', '.join(self._homes)}"
+
     def _with_clipboard(self, digest: str) -> str:
         """No screen shows the clipboard, but a successor can paste it."""
         text = self._window.clipboard.content.get("text/plain") if self._window else None
@@ -151,3 +162,8 @@ class BrowserEnv(Environment):
 def origin_of(address: str) -> Origin:
     url = urlsplit(address)
     return Origin(url.scheme, url.hostname or "", url.port or {"http": 80, "https": 443}.get(url.scheme, 0))
+
+
+def origins_of(*addresses: str) -> list[Origin]:
+    """The origins of the addresses, in order and without repeats."""
+    return list(dict.fromkeys(map(origin_of, addresses)))

@@ -8,12 +8,12 @@ from importlib.resources import files
 
 import httpx2
 
-from resume.core.action import Action, quote
+from resume.core.action import Action
 from resume.core.screen import Screen
 from resume.errors import Broken
 
 from . import chromium, volatile
-from .env import BrowserEnv, Origin, origin_of
+from .env import BrowserEnv, Origin, origin_of, origins_of
 from .traffic import Traffic
 
 _GATEWAY_ERRORS = (502, 503, 504)
@@ -30,7 +30,6 @@ class SiteEnv(BrowserEnv):
             self.actions = (*self.actions, "open_app")
             self.guide += f" To go to the first page of an app, use open_app with its name: {', '.join(apps)}."
         super().__init__(template)
-        self._apps: Mapping[str, str] = {}
         self._sites: list[Origin] = []
         self.traffic = Traffic()
 
@@ -47,9 +46,9 @@ class SiteEnv(BrowserEnv):
 
         An answer of 500 or more from one of the sites raises `ServerFault`, unless `harmless` matches its path.
         """
-        self._apps, self._sites = apps, list(dict.fromkeys(map(origin_of, (url, *apps.values()))))
+        self._homes, self._sites = apps, origins_of(url, *apps.values())
         others = (*origins, *apps.values())
-        self.traffic = Traffic(map(origin_of, (url, *others)), harmless)
+        self.traffic = Traffic(origins_of(url, *others), harmless)
         self._on_response = self.traffic.note
         try:
             self.open(url, origins=others, files=files, volatile=(*patterns, *volatile.COMMON))
@@ -57,12 +56,6 @@ class SiteEnv(BrowserEnv):
             self.traffic.check()
 
     def act(self, action: Action) -> str | None:
-        if action.type == "open_app":
-            wanted = action.text.strip().rstrip("/").lower()
-            urls = [url for name, url in self._apps.items() if wanted in (name.lower(), url.rstrip("/").lower())]
-            if not urls:
-                return f"there is no app {quote(action.text)}; there are: {', '.join(self._apps)}"
-            action = Action(type="follow", text=urls[0])
         if not any(element.role == "dialog" for element in self.screen.elements[:1]):
             with suppress(Broken):  # the page is moving on; if the browser is gone, acting will say so
                 script = _streams() + _LISTEN * (action.type == "wait")
@@ -74,7 +67,7 @@ class SiteEnv(BrowserEnv):
         self.traffic.check()
         if not screen.elements:
             self.check_sites()
-        here = [name for name, url in self._apps.items() if origin_of(url) == origin_of(screen.location)]
+        here = [name for name, url in self._homes.items() if origin_of(url) == origin_of(screen.location)]
         return screen.model_copy(update={"app": here[0]}) if len(here) == 1 else screen
 
     def check_sites(self) -> None:

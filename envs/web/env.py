@@ -18,7 +18,7 @@ from resume.core.task import Task, Verdict
 from resume.core.text import digest_of
 from resume.errors import Broken, Halt, UsageError
 
-from ..browser.env import Origin, origin_of
+from ..browser.env import Origin, origin_of, origins_of
 from ..browser.site import SiteEnv, shown, unreachable
 from ..browser.traffic import ServerFault
 from ..processes import Group
@@ -58,7 +58,7 @@ class WebEnv(SiteEnv):
             return url.replace("{seed}", str(seed)).replace("{episode}", episode)
 
         url, apps = filled(task.url), {name: filled(address) for name, address in task.apps.items()}
-        sites = list(dict.fromkeys(map(origin_of, (url, *apps.values()))))
+        sites = origins_of(url, *apps.values())
         for site in () if task.parallel else sites:
             self._lock(site)
         group = self._held.enter_context(closing(Group()))
