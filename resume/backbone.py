@@ -17,7 +17,7 @@ class Prompt(Frozen):
     system: str
     parts: tuple[str | Image, ...]
     stable: int = 0
-    """How many leading parts the next call is likely to begin with too: where a cache mark belongs."""
+    """How many leading parts the next call is likely to repeat. A backbone puts its cache mark after them."""
 
     @property
     def text(self) -> str:
@@ -78,7 +78,7 @@ class Backbone(ABC):
     incidental: ClassVar[tuple[str, ...]] = (
         "timeout", "input_price", "output_price", "cache_read_price", "cache_write_price", "list_prices",
     )  # fmt: skip
-    """Options that cannot change a reply. They are no part of a row's name, and may change between commands."""
+    """Options that cannot change a reply. They are left out of the backbone's name, and may change within a run."""
     timeout: float | None = None
     """The seconds after which `complete` gives up by itself. The watchdog leaves a call alone for that long."""
     server: str | None = None
@@ -105,7 +105,7 @@ class Backbone(ABC):
 
 
 def server_name(server: str) -> str:
-    """A name as it is, and an address as its host and port. Its password and query are dropped, and its path hashed."""
+    """How a server is recorded: a name as it is, or an address as host, port and hashed path, without any secret."""
     if re.fullmatch(r"(?:[\w.\[\]-]|:(?=[\d:\]]))*(?:/[0-9a-f]{8})?", server):
         return server
     host, _, path = re.split("[?#]", server.split("://")[-1].rpartition("@")[2])[0].rstrip("/").partition("/")

@@ -27,7 +27,7 @@ R = TypeVar("R", bound=BaseModel)
 
 @dataclass(frozen=True)
 class ModelScribe:
-    """All that a format is handed to write with. It holds nothing of earlier steps."""
+    """The `Scribe` that a format is given to call a model with. It remembers nothing of earlier steps."""
 
     model: Model
     caller: Caller
@@ -45,7 +45,7 @@ class ModelScribe:
 
 
 class Builtin(Agent):
-    """It makes its own format and backbones, so neither can carry anything over from the agent before it."""
+    """Each instance makes its own format and backbones, so that neither can carry anything across a wipe."""
 
     def __init__(
         self, study: Study, key: Key, condition: Condition, env: Environment, make_model: Callable[[str], Model],
@@ -116,7 +116,7 @@ class Builtin(Agent):
         return Load(history_chars, max(evicted, 0), to_bytes(uncut))
 
     def measure(self) -> NoteSize:
-        # A format may show part of its note in the place of the history.
+        # A format may show part of its note through `history`, and that part counts towards the note's size.
         elsewhere = self._memory.history(self._note, []) if self._condition.context == "history" else []
         parts = [*elsewhere, *self._shown_note()]
         return NoteSize(
@@ -129,7 +129,7 @@ class Builtin(Agent):
         )
 
     def _delete(self, field: str, padded: bool) -> None:
-        """The placebo's padding stays for the rest of the episode, as the deleted text would have."""
+        """Ablate `field`. In the placebo arm, filler replaces the deleted text for the rest of the episode."""
         memory, whole = self._memory, self._note
         self._note, removed = deletion.ablate(whole, field)
         before, after = ([*memory.history(note, []), *memory.render(note)] for note in (whole, self._note))

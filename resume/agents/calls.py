@@ -24,7 +24,7 @@ R = TypeVar("R", bound=BaseModel)
 Purpose = Literal["actor", "scribe"]
 
 RETRY_WAITS = (0.1, 0.5, 2.0)
-"""Seconds before each further try of a call that the API broke."""
+"""The seconds to wait before each retry of a call that raised `Broken`."""
 _STOPS = {
     "truncated": "the reply was cut off at the token limit; be briefer",
     "refusal": "the request was refused",
@@ -34,7 +34,7 @@ _STOPS = {
 
 class Model(NamedTuple):
     name: str
-    """As the tables show it."""
+    """The backbone's name as the tables show it."""
     backbone: Backbone
     timeout: float = 0
     """The seconds that one call may take, where that is known."""
@@ -42,7 +42,7 @@ class Model(NamedTuple):
     @classmethod
     def make(cls, name: str, study: Study, suite: Suite) -> "Model":
         backbone = registry.make_backbone(study.spec(name), suite, study.base_url)
-        # A plug-in may take the option without keeping it under that name.
+        # A plug-in may accept a `timeout` option without storing it as an attribute, so the spec is read too.
         timeout = backbone.timeout or registry.split(study.spec(name))[2].get("timeout")
         return cls(name, backbone, float(str(timeout)) if re.fullmatch(r"\d+\.?\d*", str(timeout)) else 0)
 
@@ -70,16 +70,16 @@ class Caller:
         return _parse(call.completion.text, schema)
 
     def take_keys(self) -> tuple[str, ...]:
-        """The calls made since the last time that this was asked."""
+        """Return the keys of the calls made since this method was last called."""
         keys, self._keys = tuple(self._keys), []
         return keys
 
     def _call(self, model: Model, purpose: Purpose, prompt: Prompt, schema: type[BaseModel]) -> Call:
-        # The same replies so far and the same state mean the same call, so a restart verifies as it replays.
+        # The key covers the replies so far and the state, so a restart reuses a reply only in the same situation.
         key = digest_of([self._chain, self._digest(), purpose, schema.__name__])
         recorder = self._recorder
         if call := recorder.trace.reusable(key):
-            if not recorder.trace.holds_prompt_of(call):  # The line that held it was damaged.
+            if not recorder.trace.holds_prompt_of(call):  # A damaged line lost the prompt, so it is stored again.
                 for part in (prompt.system, *prompt.parts, _schema_text(schema)):
                     recorder.keep(part)
         else:
@@ -113,7 +113,7 @@ class Caller:
                 if isinstance(broken, Unanswered):
                     self._recorder.write(Lost(backbone=model.name, usage=broken.usage, reason=str(broken)))
                 if (wait := next(waits, None)) is None:
-                    # Starting the episode again would pay for the same request as many times more.
+                    # `Hopeless` prevents a restart of the episode, which would pay for all these tries again.
                     raise (Hopeless if billed else Broken)(str(broken)) from broken
                 time.sleep(wait)
             else:
@@ -135,7 +135,7 @@ def problem_with(completion: Completion, schema: type[BaseModel]) -> str | None:
 
 
 def _parse(text: str, schema: type[R]) -> R:
-    """Servers that ignore the schema wrap the JSON in a code fence, or put reasoning before it."""
+    """Parse the JSON in a reply. Some servers ignore the schema, and add a code fence or reasoning around it."""
     if not text.lstrip().startswith("{"):
         text = re.sub(r"^.*?</think>", "", text, count=1, flags=re.S)
     start, end = text.find("{"), text.rfind("}")

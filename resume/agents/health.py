@@ -18,7 +18,7 @@ class Health:
         self._requests: dict[tuple[str, str], list[Call]] = {}
 
     def note(self, call: Call) -> None:
-        """`call` is the last that was made for a request."""
+        """Record how a request ended. `call` is its repair call if it had one, and otherwise its only call."""
         self._requests.setdefault((call.backbone, call.purpose), []).append(call)
 
     def check(self, ended: bool) -> None:

@@ -36,7 +36,7 @@ MEANINGS: dict[ActionType, str] = {
 }
 ENDING: frozenset[ActionType] = frozenset({"done", "give_up"})
 ON_REQUEST: frozenset[ActionType] = frozenset({"follow"})
-"""Offered to the agent only when its note format asks for them."""
+"""An agent is offered these actions only when its note format asks for them."""
 DIRECTIONS = ("up", "down", "left", "right")
 
 _NEED_TARGET = {"click", "double_click", "right_click", "long_press", "hover", "select", "drag"}
@@ -57,7 +57,7 @@ class Action(Frozen):
     to_x: int | None = None
     to_y: int | None = None
     as_given: SkipJsonSchema[Points | None] = Field(default=None, exclude_if=lambda points: points is None)
-    """The four coordinates above are screen pixels. These are the same in the model's own scale, if it has another."""
+    """The four coordinates above are screen pixels. These are the ones that the model gave, if its scale differs."""
 
     @property
     def pixels(self) -> Points:
@@ -92,7 +92,7 @@ class Action(Frozen):
         return None
 
     def describe(self, screen: Screen) -> str:
-        """The action in words that stay true once `screen` and its indices are gone, in the model's own scale."""
+        """The action in words, naming its target instead of an index. Coordinates are on the model's own scale."""
         x, y, to_x, to_y = self.as_given or self.pixels
         words: list[str] = [self.type]
         if self.element is not None and (target := self.target(screen)):
@@ -109,5 +109,5 @@ class Action(Frozen):
 
 
 def quote(text: str) -> str:
-    """Text on one line and in quotes, so that a page cannot pass for part of the prompt."""
+    """Quote text on one line, so that a page's words cannot be mistaken for part of the prompt."""
     return json.dumps(text, ensure_ascii=False)

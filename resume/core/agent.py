@@ -1,4 +1,4 @@
-"""The interface of an agent: all that the protocol knows of the thing whose plug it pulls."""
+"""The interface of an agent. The protocol runs and wipes an agent through these methods alone."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -17,7 +17,7 @@ class Note(NamedTuple):
 
 
 class Handover(NamedTuple):
-    """What a successor starts from. It is rebuilt from the record, so it shares no object with the agent before."""
+    """What a successor starts from. It is rebuilt from the record, so it shares no object with the wiped agent."""
 
     note: Note
     history: Sequence[tuple[Note, Step]] = ()
@@ -32,17 +32,17 @@ class Choice(NamedTuple):
     thought: str
     action: Action
     problem: str | None = None
-    """Why the model's reply was unusable. The action is then `wait`, so the step is spent."""
+    """Why the model's reply was unusable, if it was. The action is then `wait`, which still uses up a step."""
 
 
 class Load(NamedTuple):
-    """How full the agent is after a step."""
+    """The size of the agent's working history after a step, and what its note lost to the budget."""
 
     history_chars: int = 0
     evicted: int = 0
     """The characters that the note budget took out of the note at this step."""
     uncut_note: Note | None = None
-    """The note as it was before the budget took them."""
+    """The note as it was before the budget shortened it, or None if it already fitted."""
 
 
 class NoteSize(NamedTuple):
@@ -58,7 +58,7 @@ class NoteSize(NamedTuple):
 
 
 class Agent(ABC):
-    """One life of an agent: from the start of a task, or from a wipe, to the next wipe or the end."""
+    """An agent lasts from the start of a task, or from a wipe, until the next wipe or the end of the task."""
 
     @abstractmethod
     def start(self, instruction: str, handover: Handover | None) -> None:
@@ -81,5 +81,5 @@ class Agent(ABC):
         """The size of that note, for the tables."""
 
     def load(self) -> Load:
-        """It is asked once after `start`, and once after each step."""
+        """Report the history's size and the note's losses. This is called once after `start` and after each step."""
         return Load()

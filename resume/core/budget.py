@@ -12,7 +12,7 @@ from resume.core.screen import Part
 
 
 def chars(memory: Memory[Any], note: BaseModel) -> int:
-    """Written text: what is shown or what is stored, whichever is longer, so that neither can hide any."""
+    """The note's size under the budget: its shown or its stored text, whichever is longer, so both are limited."""
     return max(shown_chars(memory.render(note)), written(note))
 
 
@@ -28,7 +28,7 @@ def fit(memory: Memory[Any], note: BaseModel, budget: int) -> BaseModel:
     if size > budget and _is_default(memory, "shrink"):
         note = _skip_ahead(memory, note, budget)
         size, bulk = _weigh(memory, note)
-    # A format's own rule is followed one drop at a time, because it may fail on a note that already fits.
+    # A format's own `shrink` is called one drop at a time, because it may fail on a note that already fits.
     while size > budget:
         shorter: BaseModel = memory.shrink(note)
         size, less = _weigh(memory, shorter)
@@ -48,15 +48,15 @@ def clip(parts: Sequence[Part], budget: int) -> list[Part]:
 
 
 def _weigh(memory: Memory[Any], note: BaseModel) -> tuple[int, int]:
-    """The note's `chars`, and its bulk, which falls whenever anything at all is dropped."""
+    """The note's `chars`, and a "bulk" that also counts entries, so that dropping one without text lowers it too."""
     shown = shown_chars(memory.render(note))
     lengths = [len(leaf) if isinstance(leaf, str) else 0 for leaf in leaves(note)]
     return max(shown, sum(lengths)), shown + sum(lengths) + len(lengths)
 
 
 def _skip_ahead(memory: Memory[Any], note: BaseModel, budget: int) -> BaseModel:
-    """The note after all the default drops that it is sure to need, which are counted by bisection."""
-    # Every drop shortens the default outline. That is not known of other renderings, so there only stored text counts.
+    """Make at once all the default drops that the note is sure to need. Bisection finds how many there are."""
+    # Bisection needs a size that every drop lowers. A custom `render` may not give one, so its text is not counted.
     outlined = _is_default(memory, "render")
 
     def may_fit(times: int) -> bool:

@@ -108,7 +108,7 @@ def _words(text: str) -> list[str]:
 
 
 def _distinctive(entry: str) -> set[str]:
-    """Numbers, codes and names; failing those, every word."""
+    """The words that identify an entry: its numbers, codes and names, or all of its words if it has none of those."""
     words = _words(entry)
     marked = [word for i, word in enumerate(words) if re.search(r"[\d@]", word) or (i and not word.islower())]
     return {word.lower() for word in marked or words}

@@ -37,7 +37,7 @@ class Environment(gymnasium.Env[Screen, Action], ABC):
         self.max_steps: int | None = None
         """The study's cap on the step budget that `begin` gives a task."""
         self.pulse: Callable[[], None] = lambda: None
-        """To be called during a long wait, which the watchdog would take for a hang. It raises `Halt` on a stop."""
+        """Call this during a long wait, or the watchdog takes it for a hang. It raises `Halt` if the run stops."""
         self.action_space = ActionSpace(self.actions)
         self.observation_space = ScreenSpace()
 
@@ -68,21 +68,21 @@ class Environment(gymnasium.Env[Screen, Action], ABC):
         return None
 
     def digest(self) -> str:
-        """Equal in two episodes only if an agent would be in the same situation in both."""
+        """A hash of the state. Two episodes share it only if an agent would be in the same situation in both."""
         return digest_of([self.task.instruction, self.screen.structure(), self.state()])
 
     def exact_digest(self) -> str:
-        """The digest with nothing masked. A stored reply is reused only where this is equal, since it may quote."""
+        """The digest with no text masked. A stored reply may quote the screen, so reusing one needs this to match."""
         return self.digest()
 
     def steady(self, text: str) -> str:
-        """Text from the screen as a replay compares it: with a mask over whatever differs from run to run."""
+        """Mask the parts of a screen's text that differ from run to run, so that a replay can compare the rest."""
         return text
 
     def inherit(self, texts: Iterable[str]) -> None:
-        """A replay has ended, and the successor may be given `texts`, which were written on the control's screens.
+        """Called after a replay, with the `texts` from the control's episode that the successor may be given.
 
-        From now on `act` raises `Diverged` for an action that uses something in them which a mask had hidden.
+        They may quote masked values that differ here. From now on, `act` raises `Diverged` if an action uses one.
         """
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Screen, dict[str, Any]]:
@@ -139,9 +139,9 @@ class Suite(ABC):
     replays: bool = True
     """False where a task cannot be started over to the same state, so that arms are always rerun."""
     excluded: ClassVar[Mapping[str, str]] = {}
-    """Tasks that a user may ask for and that are no templates here, each with the reason."""
+    """Task names that a user may ask for but that this suite leaves out, each with the reason."""
     typical_screen: ClassVar[tuple[Size, int]] = ((1024, 768), 1200)
-    """Its size in pixels and the characters in its element list, for `resume plan`."""
+    """A typical screen's size in pixels and the characters in its element list, for the estimate of `resume plan`."""
 
     def __init__(self, options: Mapping[str, Any] | None = None) -> None:
         self.options = dict(options or {})
@@ -170,5 +170,5 @@ class Suite(ABC):
         return ()
 
     def acceptance(self) -> Iterable[Finding] | None:
-        """What `resume check env` runs in place of its general checks, where those do not suit a device."""
+        """Checks that `resume check env` runs instead of its general ones, for a device that those do not suit."""
         return None

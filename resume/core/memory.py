@@ -62,8 +62,7 @@ class Scribe(Protocol):
     def ask(self, rules: str, parts: Sequence[Part], schema: type[R]) -> R:
         """One fresh request: `rules` as the system prompt, then the task's instruction, then `parts`.
 
-        Raises `Unusable` when the reply is invalid twice. If the format lets that pass, the note stays
-        as it was.
+        Raises `Unusable` when the reply is invalid twice. If the format does not catch it, the note stays as it was.
         """
 
 

@@ -108,5 +108,5 @@ Part = str | Screen | Image
 
 
 def as_parts(parts: Iterable[Part]) -> list[Part]:
-    """A lone string is one part. Type checkers let it pass for a sequence, which would be of its letters."""
+    """The parts as a list. A lone string, which type checkers accept here, is one part and not a list of letters."""
     return [parts] if isinstance(parts, Part) else list(parts)

@@ -19,12 +19,12 @@ class Template(Frozen):
     """Steps that a competent agent takes; a typical value where it varies with the seed."""
     milestones: int = 0
     needs: dict[int, tuple[Role, ...]] = {}
-    """By cut, the roles without which a successor can only guess."""
+    """For each cut, the roles that the note must hold if the successor is to do better than guess."""
     tags: tuple[str, ...] = ()
     has_solver: bool = False
     """Whether the `reference` backbone can do it."""
     by_name_only: bool = False
-    """True for a template with a known fault, which no glob picks."""
+    """True for a template with a known fault. It runs only when named exactly, and no glob picks it."""
 
 
 class Task(Frozen):
@@ -39,7 +39,7 @@ class Task(Frozen):
 
 
 def usual_step_budget(reference_length: int) -> int:
-    """Room to look everything up a second time."""
+    """A step budget that leaves a successor enough steps to look everything up a second time."""
     return 2 * reference_length + 10
 
 
@@ -51,11 +51,11 @@ class Check(Frozen):
     expected: str = ""
     """Empty where the verifier gives a bare score and cannot say what was wrong."""
     found: str | None = None
-    """With `expected`, None when the thing was not done at all, as against done wrongly."""
+    """What was there instead. If `expected` is set, None means that the thing was not done at all."""
     step: int | None = None
     """The step that produced `found`, counted from 1, where the environment can tell."""
     repeats: int | None = None
-    """The earlier step that `step` did over again, where an environment without effects can show that."""
+    """The earlier step that `step` repeated. It is for environments that can see a repeat but record no effects."""
     weight: float = 1.0
 
 

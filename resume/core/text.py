@@ -13,5 +13,5 @@ def plural(count: int, noun: str) -> str:
 
 
 def printable(text: str) -> str:
-    """Control characters in a name would move the cursor or break a row, so they are spelled out."""
+    """Escape control characters, which would otherwise move the terminal's cursor or break a table's row."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

@@ -46,7 +46,7 @@ class View:
         return action.model_copy(update={"x": x, "y": y, "to_x": to_x, "to_y": to_y, "as_given": given})
 
     def retell(self, action: Action, screen: Screen) -> Action:
-        """An action that another model took, to be described in this one's scale."""
+        """Convert the coordinates of an action that another model took to this model's scale, for its history."""
         axes = zip(action.pixels, screen.size * 2, self.frame(screen.size) * 2, strict=True)
         given = tuple(None if value is None else _scale(value, side, scale) for value, side, scale in axes)
         return action.model_copy(update={"as_given": given})
@@ -57,7 +57,7 @@ class View:
         lines = [f"<screen {where} size={width}x{height}>"]
         for index, element in enumerate(screen.elements if self.observation != "screenshot" else ()):
             line = f"[{index}] {element.role} {quote(element.name)}"
-            # What is yet to be done is spelled out: a model does not notice that a value or a state is absent.
+            # Empty fields and unticked boxes are spelled out, because models overlook a missing value or state.
             if element.value or element.role == "textbox":
                 line += f" value={quote(element.value)}"
             if element.options:
@@ -76,7 +76,7 @@ def _scale(value: int, source: int, target: int) -> int:
 
 
 def _pixel(value: int, scale: int, side: int) -> int:
-    """The far end of a model's scale, such as 1000 of 0 to 1000, is the screen's last pixel and not one past it."""
+    """Convert a model's coordinate to a pixel. The end of its scale, such as 1000, stays on the screen."""
     pixel = _scale(value, scale, side)
     return min(pixel, side - 1) if 0 < value <= scale else pixel
 

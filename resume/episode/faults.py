@@ -13,11 +13,11 @@ from resume.rundir.records import FORMAT_FAULT
 
 _NOT_THE_USERS = (str(Path(__file__).parents[1]), *(sysconfig.get_path(name) for name in ("stdlib", "purelib")))
 _HANDLE_NOTES = ("resume.core.budget", "resume.core.deletion", "resume.agents.notes", "resume.core.memory")
-"""These fail when a format returns the wrong thing, by which time its own frame is gone."""
+"""An error in these modules is the format's fault: it returned a bad value, and is no longer on the stack."""
 
 
 def describe(error: BaseException) -> str:
-    """A failure of the browser or the API speaks for itself; a fault in code needs its place."""
+    """Describe an error in one line. A bug gets its file and line, in the user's own code if any is on the stack."""
     if isinstance(error, Broken):
         return str(error)[:1000]
     frames = traceback.extract_tb(error.__traceback__)
@@ -28,7 +28,7 @@ def describe(error: BaseException) -> str:
 
 @contextmanager
 def naming_format_faults() -> Iterator[None]:
-    """Unlike a broken browser, a format's bug may strike just where the format would have failed, so tables say so."""
+    """Mark errors from a format's code. They may hide the format's failures, so the tables report them apart."""
     try:
         yield
     except (Broken, Diverged, Halt, UsageError):
@@ -42,7 +42,7 @@ def naming_format_faults() -> Iterator[None]:
 def _raised_by_format(error: Exception) -> bool:
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
     owners = [frame.f_locals.get("self") for frame in frames]
-    if any(isinstance(owner, Backbone) for owner in owners):  # the format only asked its scribe
+    if any(isinstance(owner, Backbone) for owner in owners):  # The format only called a backbone, which raised.
         return False
     modules = (frame.f_globals.get("__name__") for frame in frames)
     return any(isinstance(owner, Memory) for owner in owners) or any(name in _HANDLE_NOTES for name in modules)

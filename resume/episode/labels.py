@@ -46,7 +46,7 @@ def fingerprint(
 
 
 def _retries(effects: Sequence[Effect]) -> Iterator[Label]:
-    """Something that the app had turned down, turned down again. Another guess at the same thing is no retry."""
+    """Label an attempt that the app rejected after rejecting it before. A new guess at a value is not a retry."""
     for n, effect in enumerate(effects):
         for m, earlier in enumerate(effects[:n]):
             if effect.accepted or earlier.accepted or _work(earlier) != _work(effect):
@@ -59,7 +59,7 @@ def _retries(effects: Sequence[Effect]) -> Iterator[Label]:
 
 
 def _duplicates(effects: Sequence[Effect], verdict: Verdict) -> Iterator[Label]:
-    """Work that was done twice, where the verifier objects. Setting a value and putting it back is not that."""
+    """Label work that was done twice, if the verifier objects. Changing a value and restoring it does not count."""
     blamed = {check.step for check in verdict.checks if not check.passed}
     approved = {check.step for check in verdict.checks if check.passed}
     latest: dict[tuple[str, str], Effect] = {}
@@ -72,14 +72,14 @@ def _duplicates(effects: Sequence[Effect], verdict: Verdict) -> Iterator[Label]:
 
 
 def _repeats(failed: Sequence[Check]) -> Iterator[Label]:
-    """Duplicates that the verifier shows by itself."""
+    """Label the duplicates that the verifier reports directly, through `Check.repeats`."""
     for step, check in {check.step: check for check in reversed(failed) if check.repeats}.items():
         reason = f"it did step {check.repeats} over again, and {check.name} failed"
         yield Label(mode="duplicate_effect", steps=(step or 0,), reason=reason)
 
 
 def _strays(effects: Sequence[Effect], failed: Sequence[Check]) -> Iterator[Label]:
-    """A change that nobody asked for. In place of one that was asked for, it is the right act on the wrong thing."""
+    """Label changes that nobody asked for: a wrong target if the task still lacks that operation, or else drift."""
     missing = [name.casefold() for name in _undone(failed)]
     for effect in (effect for effect in effects if effect.accepted and not effect.requested):
         if any(effect.operation.casefold() in name for name in missing):
@@ -118,7 +118,7 @@ def _ending(ending: Ending, failed: Sequence[Check], steps: Sequence[Taken]) -> 
 
 
 def _undone(failed: Sequence[Check]) -> list[str]:
-    """The checks that found their work missing. One that cannot say what it expected may have failed for any reason."""
+    """The names of the checks whose work was never done. A check without `expected` cannot tell, so is left out."""
     return [check.name for check in failed if check.expected and check.found is None]
 
 

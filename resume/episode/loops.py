@@ -23,13 +23,13 @@ def loops_in(start: Moment, steps: Sequence[Taken], texts: Mapping[str, str]) ->
     views = _views(moments, texts if any(scrolls) else {}, sideways)
     seen: set[Hashable] = {start.digest, views[0]}
     taken: dict[tuple[Hashable, str], list[int]] = defaultdict(list)
-    stale: list[Taken] = []  # the steps since anything new was seen
+    stale: list[Taken] = []  # These are the steps since the agent last saw anything new.
     stretches = [stale]
     for n, step in enumerate(steps):
         before, after = views[n : n + 2] if scrolls[n] else (moments[n].digest, step.after.digest)
         if after not in seen:
             stretches.append(stale := [])
-        elif not (step.action.type == "wait" and step.error):  # an unusable reply is not a choice
+        elif not (step.action.type == "wait" and step.error):  # The agent did not choose this wait.
             stale.append(step)
         seen |= {step.after.digest, views[n + 1]}
         taken[before, step.description].append(step.number)
@@ -44,7 +44,7 @@ def loops_in(start: Moment, steps: Sequence[Taken], texts: Mapping[str, str]) ->
 
 
 def got_out(loop: Label, steps: Sequence[Taken]) -> bool:
-    """Whether the agent went on to make progress: by milestones, or failing those by finding new screens."""
+    """Whether the agent made progress after the loop: by milestones or, if it never held one, by new screens."""
     end = loop.steps[-1]
     if any(step.after.milestones for step in steps):
         return any(step.after.milestones > steps[end - 1].after.milestones for step in steps[end:])
@@ -61,7 +61,7 @@ def _views(moments: Sequence[Moment], texts: Mapping[str, str], sideways: bool) 
         wordings[moment.digest].add(str(screen.structure()))
     views: list[Hashable] = []
     for moment, screen, picture in zip(moments, screens, pictures, strict=True):
-        # Text that changes by itself, such as a clock, pushes its neighbours aside, and changes the picture too.
+        # Self-changing text, such as a clock, shifts its neighbours sideways and changes the picture without a scroll.
         places = tuple((e.box[0] * sideways, e.box[1]) for e in screen.elements)
         ticking = len(wordings[moment.digest]) > 1
         # A canvas or an editor's text scrolls within one element, and only the picture shows that.

@@ -30,7 +30,7 @@ def summarise(job: Job, past: Trace, own: Trace, size: NoteSize) -> Episode:
 
 
 def inherit(job: Job, control: Episode) -> Episode:
-    """The control's outcome under another key, at no cost: for a cut that it never reached, or a shared control."""
+    """Copy the control's outcome to this job at no cost, for a cut that was never reached or a shared control."""
     changes = _identity(job) | _spending(Trace()) | {"trace": control.trace}
     if job.key.arm != "control":
         changes |= {"reached": False} | dict.fromkeys(NoteSize._fields)

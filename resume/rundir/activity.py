@@ -12,7 +12,7 @@ from resume.study.keys import Key
 def read_episode(
     run: Run, wanted: str, steps: int | None = None, clicks: bool = False
 ) -> tuple[list[Row], list[Event]]:
-    """Of the episode's first `steps` steps, or all. As in a note, the step that ends the episode is not among them."""
+    """Read an episode's first `steps` steps, or all. The step that ends it is left out, as no note ever sees it."""
     trace = run.whole_trace(_choose(run, wanted))
     if not (trace.begin and trace.end):
         raise UsageError(f"That episode's trace in {run.path} is missing or incomplete.")

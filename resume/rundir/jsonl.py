@@ -15,14 +15,14 @@ T = TypeVar("T")
 
 
 def read_lines(path: Path, parse: Callable[[bytes], T], other_remedy: str = "") -> Iterator[T]:
-    """Each line, parsed. A torn last line is what a kill leaves, and is passed over; other damage is named."""
+    """Parse each line. A half-written last line, as a kill leaves, is skipped. Other damage raises `UsageError`."""
     try:
         with path.open("rb") as file:
             for number, line in enumerate(file, 1):
                 if not line.strip() or _torn(line):
                     continue
                 try:
-                    item = parse(line.removeprefix(codecs.BOM_UTF8))  # which an editor may have added
+                    item = parse(line.removeprefix(codecs.BOM_UTF8))  # An editor may have added the mark.
                 except ValueError:
                     remedy = f"Restore the file from a copy{other_remedy}."
                     raise UsageError(f"{path}, line {number}, is damaged. {remedy}") from None
@@ -49,7 +49,7 @@ def set_aside_damage(path: Path, parse: Callable[[bytes], object]) -> None:
 
 
 def append_lines(path: Path, lines: Sequence[str], durable: bool) -> None:
-    """`durable` also survives a power cut, at the price of waiting for the disk."""
+    """With `durable`, wait until the lines are on the disk, so that they survive a power cut too."""
     data = "".join(f"{line}\n" for line in lines).encode()
     with _writing(path), open(os.open(path, os.O_RDWR | os.O_CREAT, 0o666), "r+b") as file:
         _drop_torn_line(file)
@@ -86,7 +86,7 @@ def _drop_torn_line(file: BinaryIO) -> None:
 
 
 def _torn(line: bytes) -> bool:
-    """A line that lacks only its newline, as some editors save one, is whole."""
+    """Whether the line was cut off while being written. Valid JSON that lacks only its newline counts as whole."""
     if line.endswith(b"\n"):
         return False
     try:

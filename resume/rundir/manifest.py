@@ -18,20 +18,20 @@ class Manifest(Frozen):
     format_version: int = FORMAT_VERSION
     study: Study
     packages: dict[str, str]
-    """As they were when the run was created."""
+    """The version of each package when the run was created."""
     task_versions: dict[str, str]
     prompt_versions: dict[str, str]
-    """The actor's prompt, and each format's."""
+    """The version of the actor's prompt, of each format, and of each backbone whose code has an edition."""
     rerun: dict[str, str] = {}
-    """Templates whose replays differed, with how. Their arms are rerun, and their forks are never scored."""
+    """Templates whose replays diverged, each with the reason. Their arms are rerun, and no replayed arm is scored."""
     unfinished: tuple[Study, ...] = ()
-    """Studies that were begun here and lack episodes. `study` adds all up, so it may plan more than was asked for."""
+    """Studies begun here that still lack episodes. `study` merges all studies, so it may plan more than they did."""
     finished: tuple[Study, ...] = ()
     """Studies that got all of their episodes. Knowing them shows when lines of episodes.jsonl have gone missing."""
     servers: dict[str, str] = {}
     """By backbone, the server that its calls went to."""
     answered: dict[str, tuple[str, ...]] = {}
-    """By backbone, the model that its server says answered. There are several only with `same_server`."""
+    """By backbone, the models that its server named in replies. There are several only with `same_server`."""
 
     def conditions(self) -> dict[str, Condition]:
         """Every condition that the run may hold, by its label."""
@@ -85,7 +85,7 @@ class Manifest(Frozen):
         together |= {"seeds": max(self.study.seeds, new.study.seeds), "min_length": 0}
         together["specs"] = {name: spec for name, spec in self.study.specs.items() if name not in new.servers}
         together["specs"] |= new.study.specs
-        # A list of successors or sizes has no way to hold the plain condition too, which `resume ablate RUN` builds on.
+        # `resume ablate RUN` builds on the plain condition, which these lists cannot hold, so an empty list wins.
         together |= {key: () for key in ("successor", "overflow") if not (old_keys[key] and new_keys[key])}
         return self.model_copy(
             update={

@@ -12,13 +12,13 @@ from resume.rundir.trace import IMAGE, Event, Text, Trace
 
 
 class Journal(Protocol):
-    """An episode's line to the driver. Any call may raise `Halt` to end the attempt."""
+    """How an episode talks to the driver. Any call may raise `Halt` to end the attempt."""
 
     def write(self, events: Sequence[Event], images: Mapping[str, bytes]) -> None:
         """Returns once the events are stored."""
 
     def permit(self, timeout: float = 0) -> None:
-        """Returns once a model may be called. The episode may then be silent for `timeout` seconds more than usual."""
+        """Wait until a model may be called. The watchdog then allows `timeout` extra seconds of silence."""
 
     def slow_down(self, reason: str, retry_after: float | None) -> None:
         """Report a rate limit, which holds back every episode of the run."""
@@ -28,7 +28,7 @@ class Recorder:
     def __init__(self, journal: Journal, trace: Trace, images: Mapping[str, bytes]) -> None:
         self.journal = journal
         self.trace = trace
-        """What earlier attempts left, and all that this one adds."""
+        """The events of earlier attempts at this episode, and those that this attempt adds."""
         self.images = dict(images)
         """The pictures that the driver already has, by content hash."""
         self._heard = time.monotonic()
@@ -48,7 +48,7 @@ class Recorder:
         return name
 
     def pulse(self) -> None:
-        """A replay records nothing, so it tells the driver now and then that it lives, and hears an order to stop."""
+        """Tell the driver, once a second at most, that the episode is alive. Raises `Halt` if the run is stopping."""
         if time.monotonic() - self._heard > 1:
             self.journal.permit()
             self._heard = time.monotonic()

@@ -23,7 +23,7 @@ class Label(Frozen):
 
 
 class Episode(Frozen):
-    """Everything after `success` is optional, since a table from another harness may lack it."""
+    """The result of one episode. Fields after `success` are optional, as another harness's table may lack them."""
 
     env: str
     backbone: str
@@ -61,7 +61,7 @@ class Episode(Frozen):
     """The note's text as the successor was shown it, with its screens' element lists. For a control, its last note."""
     note_screens: int | None = None
     note_images: int | None = None
-    """Pictures in that note other than its screens' screenshots: crops."""
+    """The pictures in that note, such as crops, not counting the screenshots of its screens."""
     removed_chars: int | None = None
     """Text that an ablation took out of the note."""
     residue: float | None = None
@@ -79,7 +79,7 @@ class Episode(Frozen):
     malformed: int | None = None
     refusals: int | None = None
     truncated: int | None = None
-    """With the two above: how many of this row's replies were of that kind."""
+    """`malformed`, `refusals` and `truncated` each count this row's replies of that kind."""
 
     trace: str | None = None
     """The name of its trace in the run directory. An episode that ended before its cut shares its control's."""
@@ -88,9 +88,9 @@ class Episode(Frozen):
     written_chars: int | None = None
     """What the note budget counts of that note: its written text, shown or stored."""
     evicted_chars: int | None = None
-    """Written text that the budget had taken out of the note by then, added up over the steps."""
+    """The written text that the budget had removed from that note, summed over all the steps before it."""
     unusable: int | None = None
-    """Replies that could not be used, for any reason, and whose loss this row's outcome includes."""
+    """Replies that were unusable for any reason and affected this row's outcome. Those asked again do not count."""
     refusal_categories: str | None = None
     unanswered: int | None = None
     """Requests that got no reply. `cost` includes the most that they can have cost."""
@@ -99,14 +99,14 @@ class Episode(Frozen):
 
     # These are not stored. They are worked out from the manifest when a run is read, and an exported table keeps them.
     settings: str | None = None
-    """What rows must agree on to be compared, as `key=value` words."""
+    """The settings on which rows must agree before they can be compared, as `key=value` words."""
     planned: int | None = None
     """On how many tasks this row's format, arm, cut and field were to run."""
     ahead: bool | None = None
-    """It finished ahead of a task that comes earlier in the schedule and is unfinished, so no rate counts it yet."""
+    """True if a task earlier in the schedule is still unfinished. No rate counts this episode until that is done."""
 
     def __eq__(self, other: object) -> bool:
-        """An episode stays the same episode when its run is extended, though the three columns above change."""
+        """Compare only the stored fields, since `settings`, `planned` and `ahead` change when a run is extended."""
         return isinstance(other, Episode) and self._stored() == other._stored()
 
     def __hash__(self) -> int:

@@ -15,9 +15,9 @@ from resume.study.model import Condition
 FORMAT = "format"
 """The one key that may differ between formats."""
 RECORDS = "records"
-"""The format version of the run. The prompts of version 1 are older than any of version 2."""
+"""The key for the run's format version. Runs in version 1 used older prompts than any run in version 2."""
 OF_THE_SERVER = ("server", "model")
-"""How the keys end that `--same-server` sets aside."""
+"""Keys with these endings may differ between rows when the user gives `--same-server`."""
 MEANINGS = {
     "prompt": "the version of the prompt actor",
     "observation": "the observation setting",
@@ -29,7 +29,7 @@ MEANINGS = {
 
 
 def of_rows(manifest: Manifest) -> Callable[[Key], str]:
-    """The settings of a run's episode, from its key."""
+    """Return a function that gives the `settings` of any episode in this run from the episode's key."""
     study, versions, conditions = manifest.study, manifest.prompt_versions, manifest.conditions()
 
     @cache

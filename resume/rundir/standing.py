@@ -16,13 +16,13 @@ from resume.study.schedule import schedule
 
 class Standing(NamedTuple):
     planned: Counter[Key]
-    """By series, on how many tasks it was to run."""
+    """For each series (see `Key.series`), the number of tasks on which it was to run."""
     ahead: set[Key]
-    """Episodes that are finished, and lie beyond the finished tasks of every study that asked for them."""
+    """Finished episodes that do not count yet, because each study that wants them has an earlier task unfinished."""
 
 
 def of(studies: Iterable[Study], recorded: Collection[Key], whole_series_count: bool = False) -> Standing:
-    """`whole_series_count` is for a run that does not list its finished studies, whose series lack no episode."""
+    """With `whole_series_count`, a complete series always counts. It is for runs that list no finished studies."""
     planned: set[Key] = set()
     counted: set[Key] = set()
     for study in studies:

@@ -72,7 +72,7 @@ class Run:
 
     @classmethod
     def open(cls, path: RunPath) -> "Run":
-        """For reading, which is safe while the run is going on."""
+        """Open a run for reading. This is safe while another process is still writing to it."""
         path = Path(path).expanduser()
         try:
             data = json.loads((path / MANIFEST).read_bytes())
@@ -88,7 +88,7 @@ class Run:
     @classmethod
     @contextmanager
     def claim(cls, path: Path, wanted: Manifest) -> Iterator["Run"]:
-        """For writing: create the directory, or continue or extend the study that it holds."""
+        """Lock a run for writing. This creates the directory, or continues or extends the study that it holds."""
         if obstacle := cls.obstacle(path, wanted):
             raise UsageError(obstacle)
         lock = FileLock(path / _LOCK, blocking=False)
@@ -100,7 +100,7 @@ class Run:
         except OSError as error:
             raise UsageError(f"Cannot write to {path}: {error.strerror}.") from None
         try:
-            if obstacle := cls.obstacle(path, wanted):  # another process may have come and gone meanwhile
+            if obstacle := cls.obstacle(path, wanted):  # Check again: another process may have run here meanwhile.
                 raise UsageError(obstacle)
             run = cls(path, wanted)
             run.save(cls.open(path).manifest.extended(wanted) if (path / MANIFEST).exists() else wanted)
@@ -154,7 +154,7 @@ class Run:
         for episode in self.records():
             if episode.fork == self.fork_for(episode.key):
                 current[episode.key] = episode
-            else:  # until it is rerun, it is a missing pair that tables must count
+            else:  # A replayed arm whose template has switched to rerun stands as an error until it is rerun.
                 kept = episode.model_dump(include={*Key._fields, "progress", "task_version"})
                 current.setdefault(
                     episode.key, Episode(**kept, fork="rerun", status="error", error=AWAITS_RERUN, cost=0)
@@ -171,7 +171,7 @@ class Run:
         ]
 
     def unfinished(self, episodes: Iterable[Episode]) -> set[Key]:
-        """What a command set out to run here, and is not among `episodes`: it stopped, or its line is gone."""
+        """The planned episodes that are not in `episodes`, because a command stopped early or their lines are lost."""
         held = {episode.key for episode in episodes}
         return {each.key for study in self._studies(held) for each in schedule(study)} - held
 
@@ -180,11 +180,11 @@ class Run:
         jsonl.append_lines(self.path / EPISODES, [line], durable=bool(episode.input_tokens))
 
     def trace(self, name: str) -> Trace:
-        """One trace file. A fork's starts at its cut."""
+        """Read one trace file. The trace of a forked episode starts at its cut."""
         return Trace.of(jsonl.read_lines(self._trace_path(name), EVENT.validate_json))
 
     def mended_trace(self, name: str) -> Trace:
-        """For the writer of an unfinished trace. A damaged line is set aside, and what it held will be made again."""
+        """Read a trace in order to continue it. Damaged lines are moved aside, and their work will be done again."""
         try:
             return self.trace(name)
         except UsageError:
@@ -222,11 +222,11 @@ class Run:
         return sum((self.mended_trace(name).priced(prices or {}) for name in others), total)
 
     def _studies(self, recorded: Container[Key]) -> Sequence[Study]:
-        """What the run was asked for."""
+        """The studies that commands have asked this run for, finished or not."""
         manifest = self.manifest
         studies = [*manifest.finished, *manifest.unfinished]
         if manifest.format_version == 1 and not studies:
-            # That version forgot a study once it was finished. A trace without a record shows that lines are gone.
+            # Format version 1 lists no finished studies. There, a trace without a record shows that lines are lost.
             lacking = (each.key for each in schedule(manifest.study) if each.key not in recorded)
             if any(self._trace_path(trace_name(key, self.fork_for(key))).exists() for key in lacking):
                 return [manifest.study]

@@ -32,7 +32,7 @@ class Text(Frozen):
 class Call(Frozen):
     event: Literal["call"] = "call"
     key: str
-    """A hash of the episode's replies so far and the state's digest. A restart reuses the reply under it."""
+    """A hash of the episode's replies so far and the state. A restart that reaches the same key reuses this reply."""
     purpose: Literal["actor", "scribe"]
     backbone: str
     system: str
@@ -55,7 +55,7 @@ class Lost(Frozen):
 
 
 class Discard(Frozen):
-    """The unusable replies so far came from a backbone that was not working, so a retry asks for them again."""
+    """Marks the unusable replies so far as the fault of a broken backbone, so that a retry asks for them again."""
 
     event: Literal["discard"] = "discard"
 
@@ -65,16 +65,16 @@ class Moment(Frozen):
 
     screen: str
     note: str
-    """With `screen`, the id of a text that holds JSON."""
+    """`screen` and `note` are ids of `Text` events that hold JSON."""
     digest: str
     milestones: int
     history_chars: int = 0
     tokens: int = 0
-    """Used since the start of the task."""
+    """The tokens used since the start of the task."""
     evicted: int = 0
     """Characters of written text that the budget took out of the note at this update."""
     uncut_note: str | None = None
-    """Where it took any, the id of the note as its format had written it."""
+    """If the budget shortened the note, the id of the note as its format had written it."""
 
 
 class Begin(Frozen):
@@ -105,7 +105,7 @@ class Wiped(Frozen):
     event: Literal["wipe"] = "wipe"
     after_step: int
     note: str
-    """What the successor was given."""
+    """The id of the note that the successor was given."""
 
 
 class End(Frozen):
@@ -187,11 +187,11 @@ class Trace:
         return all(name in self.texts or name.startswith(IMAGE) for name in names)
 
     def moments(self) -> list[Moment]:
-        """Entry n is how things stood after n steps, in a trace that holds the task from its start."""
+        """Entry n is how things stood after n steps, provided that the trace holds the task from its start."""
         return [self.begin.start, *(step.after for step in self.steps)] if self.begin else []
 
     def moments_with_a_next_step(self) -> list[Moment]:
-        """Those at which a cut could fall. The last is among them only if a full context kept the agent from acting."""
+        """The moments at which a cut could fall: all but the last, unless a full context ended the episode there."""
         return self.moments()[: None if self.end and self.end.ending == "context_full" else -1]
 
     def screen(self, moment: Moment, images: Mapping[str, bytes]) -> Screen:

@@ -12,7 +12,7 @@ from resume.study.keys import Key
 def unreached_reruns(
     episodes: Mapping[Key, Episode], manifest: Manifest, read_trace: Callable[[str], Trace]
 ) -> dict[Key, Episode]:
-    """Those arms, marked as not having reached the cut."""
+    """The rerun arms whose control ended before the cut, each with `reached` corrected to False."""
     conditions, found = manifest.conditions(), {}
     for key, episode in episodes.items():
         control, condition = episodes.get(key.control), conditions.get(key.condition)
@@ -24,7 +24,7 @@ def unreached_reruns(
 
 
 def _reached(control: Trace, arm: Episode, overflow: int | None) -> bool:
-    """By that version's rule for where a cut falls."""
+    """Whether the control got as far as the arm's cut, by the rule that format version 1 used to place cuts."""
     assert control.begin
     moments = control.moments_with_a_next_step()
     if overflow:

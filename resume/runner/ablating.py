@@ -17,7 +17,7 @@ from resume.study.model import Ablation, Study
 def with_ablations(
     study: Study, field: str | Sequence[str], keep_only: bool = False, placebo: bool = False
 ) -> tuple[Study, list[tuple[str, str]]]:
-    """The study's controls and wipes with the ablation arms, and the pairs of a format and a field that it lacks."""
+    """Return the study with ablation arms added, and the (format, field) pairs skipped for lack of that field."""
     fields = _fields(field, keep_only)
     names = {memory: deletion.names_in(registry.make_memory(memory).note) for memory in study.memory}
     known = list(dict.fromkeys([*ROLES, *(name for held in names.values() for name in held)]))
@@ -68,7 +68,7 @@ def from_run(run: Run, keys: dict[str, Any], find_best: Callable[[Run, Outcome],
             raise UsageError(
                 f"{run.path} has no controls for {row}. Choose with --memory from: {', '.join(held.memory)}."
             )
-        # A format's plain name stands for whichever of its rows the code on disk wrote.
+        # An edited format has several rows (`SPEC`, `SPEC@2`). Its plain name means the one that today's code wrote.
         spec = held.spec(row)
         version = registry.make_memory(spec).version + editions.edition(spec, registry.MEMORIES)
         current = run.manifest.row_for(spec, version)

@@ -20,7 +20,7 @@ from resume.runner.gate import Gate
 
 
 class Attempt:
-    """Also the episode's `Journal`."""
+    """An attempt is also the `Journal` through which its worker reports events and asks to call a model."""
 
     def __init__(self, job: Job, control: Episode | None, run: Run, gate: Gate) -> None:
         self.job = job
@@ -41,7 +41,7 @@ class Attempt:
             trace = self._trace_of(control)
             assert trace.begin
             cut = Cuts(trace.begin.task, job.study.progress or "steps", job.key.cut or 0, job.condition).first_in(trace)
-            if cut is None:  # No rate counts such a pair, so even an arm that would be rerun is not paid for.
+            if cut is None:  # The control ended before the cut. No rate counts such a pair, so the arm is not run.
                 return outcome.inherit(job, control)
             if job.fork == "replay":
                 job = dataclasses.replace(job, prefix=self._prefix(control, trace, cut))
@@ -51,17 +51,17 @@ class Attempt:
         return outcome.failure(self.job, self._run.mended_trace(self.name), error)
 
     def discard_unusable(self) -> None:
-        """Once its backbone is put right, the episode must not be handed the bad replies again."""
+        """Mark the unusable replies as discarded, so that the episode asks again once its backbone is fixed."""
         if self._run.mended_trace(self.name).unusable:
             self._run.append(self.name, [Discard()], {})
 
     def silent_after(self, seconds: float) -> float:
-        """Let `seconds` pass, and say for how long nothing has been heard. Waiting for the API is not hanging."""
+        """Add `seconds` to the time since the worker last reported, and return it. A rate-limit pause resets it."""
         self._silence = 0.0 if self._held_back else self._silence + seconds
         return self._silence
 
     def abandon(self) -> None:
-        """A thread cannot be killed, but from now on it can neither add to its trace nor start a call."""
+        """Stop the attempt from adding to its trace or starting a call. Its thread cannot be killed, so it runs on."""
         with self._lock:
             self._abandoned = True
 
@@ -86,7 +86,7 @@ class Attempt:
         finally:
             self._held_back = False
         self._check()
-        # The watchdog starts to count when the call's own time is up. Giving up sooner would pay for it twice.
+        # The watchdog counts only after the call's own time-out. Retrying sooner would pay for the call twice.
         self._silence = -timeout
 
     def slow_down(self, reason: str, retry_after: float | None) -> None:
@@ -98,7 +98,7 @@ class Attempt:
             raise Halt("This attempt was abandoned.")
 
     def _stranger(self, call: Call) -> str | None:
-        """Record which model answered. If it is not the one that answered before, say so."""
+        """Record which model answered. Return an error message if a different model answered earlier in the run."""
         name, model = call.backbone, call.completion.model
         if not model:
             return None

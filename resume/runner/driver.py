@@ -24,9 +24,9 @@ from resume.study.schedule import Planned, schedule
 
 ATTEMPTS = 4
 ERRORS_IN_A_ROW = 10
-"""After errors on so many tasks, something is down, and going on would only fill the run with errors."""
+"""The run stops after errors on this many tasks in a row, since the browser or the API is probably down."""
 HOPELESS_IN_A_ROW = 3
-"""The same for one format's tasks whose replies were unusable or whose prompts were rejected."""
+"""The run also stops after this many tasks in a row on which one format had unusable replies or rejected prompts."""
 NOT_RUN = "not run, because its format raised an exception in another episode"
 TICK = 0.25
 
@@ -47,12 +47,12 @@ class Driver:
         self._study, self._templates = resolved.study, resolved.templates
         self._run, self._gate, self._report = run, gate, report
         self._slots = Slots(slots_for(self._study, resolved.suite.devices()))
-        # An error from an earlier command is tried again; one from this command stands.
+        # Settled episodes are not run again. An error settles one only if it happened during this command.
         self._settled: set[Key] = set()
         self._controls: dict[Key, Episode] = {}
         self._conditions = run.manifest.conditions() | {str(each): each for each in self._study.conditions()}
         self._shareable: dict[tuple[Key, Condition], Episode] = {}
-        """Finished controls, by all that bears on one. Another successor, relay or overflow size needs no new one."""
+        """Finished controls, by the settings that affect them. Conditions that differ after the cut share one."""
         self._failed_before: set[Key] = set()
         for episode in run.records():
             if episode.status == "error":
@@ -70,7 +70,7 @@ class Driver:
         self._hopeless_in_a_row: defaultdict[tuple[object, ...], set[tuple[str, int]]] = defaultdict(set)
         self._faulty_formats: set[str] = set()
         self._discarding = False
-        """The run is stopping for unusable replies, which the episodes under way will hold too."""
+        """True once the run stops for unusable replies. The episodes under way then discard theirs too."""
         self._total = sum(1 for _ in schedule(self._study))
         self._left = self._count_left()
 
@@ -120,7 +120,7 @@ class Driver:
         shared = self._shareable.get(_before_the_cut(key, planned.condition)) if key.arm == "control" else None
         attempt = Attempt(job, shared or self._controls.get(planned.control), self._run, self._gate)
         self._running[attempt] = planned
-        # Such a format gets no score, and its fix will be a new row, so more of its episodes would only cost money.
+        # A format that has raised gets no score, and fixing it starts a new row, so more episodes would waste money.
         pointless = key.memory in self._faulty_formats
 
         def work() -> None:
@@ -132,7 +132,7 @@ class Driver:
         threading.Thread(target=work, name=f"episode-{attempt.name}", daemon=True).start()
 
     def _watch(self, executor: Executor) -> None:
-        """Only time that the driver saw pass counts, or a machine that had slept would find every episode hung."""
+        """Abandon hung attempts. Time counts only while the driver runs, so that a machine's sleep is not a hang."""
         now, limit = time.monotonic(), self._study.watchdog
         passed, self._watched_at = min(now - self._watched_at, 2 * TICK), now
         for attempt in [attempt for attempt in self._running if attempt.silent_after(passed) > limit]:
@@ -156,7 +156,7 @@ class Driver:
                 attempt.discard_unusable()
             if isinstance(result, Halt | UsageError):
                 raise result
-            if job.fork != self._run.fork_for(job.key):  # its template switched to rerun meanwhile
+            if job.fork != self._run.fork_for(job.key):  # The template switched to rerun while this job ran.
                 if isinstance(result, Episode):
                     self._run.add(result)
                 self._ready.appendleft(planned)
@@ -164,7 +164,7 @@ class Driver:
                 self._switch_to_rerun(job.key.template, str(result))
             elif isinstance(result, Episode):
                 self._record(result)
-                if result.status == "ok" and result.model_calls:  # and not inherited from its control
+                if result.status == "ok" and result.model_calls:  # An inherited result proves nothing.
                     self._slots.worked(job.device)
                     self._errors_in_a_row.clear()
                     self._hopeless_in_a_row[_kind(job.key)].clear()
@@ -189,7 +189,7 @@ class Driver:
         self._record(episode)
         if episode.broken_by_format and not key.field:
             self._faulty_formats.add(key.memory)
-        if key in self._failed_before:  # Those come first, and would stop every later command at its start.
+        if key in self._failed_before:  # Old errors are retried first; counting them would stop every restart.
             return
         self._errors_in_a_row.add((key.template, key.seed))
         if isinstance(error, Hopeless):
@@ -219,7 +219,7 @@ class Driver:
                 self._shareable.setdefault(_before_the_cut(episode.key, condition), episode)
 
     def _switch_to_rerun(self, template: str, reason: str) -> None:
-        """Every arm of the template is done again, since the forks that happened to replay are no fair sample."""
+        """Rerun every arm of the template. Keeping the forks that happened to replay would bias the sample."""
         self._run.amend(lambda manifest: manifest.model_copy(update={"rerun": manifest.rerun | {template: reason}}))
         self._settled = {key for key in self._settled if key.template != template or key.arm == "control"}
         self._errors &= self._settled
@@ -235,5 +235,5 @@ def _before_the_cut(key: Key, condition: Condition) -> tuple[Key, Condition]:
 
 
 def _kind(key: Key) -> tuple[object, ...]:
-    """Episodes of one kind ask the same backbones for the same things. A successor may fail where controls do not."""
+    """Group episodes that make the same requests. Controls are apart, as a successor may fail where they do not."""
     return key.backbone, key.memory, key.condition, key.arm == "control"

@@ -33,15 +33,15 @@ from resume.study.schedule import Planned, schedule
 CHARS_PER_TOKEN = 3.5
 PIXELS_PER_TOKEN = 750
 FIXED_CHARS = 1500
-"""The instruction and the reply schema."""
+"""The characters of the instruction and the reply schema, which every prompt holds."""
 STEP_CHARS = 350
-"""A thought and its action, as a reply and later as a line of the history."""
+"""The characters of a thought and its action, first as a reply and later as a line of the history."""
 NOTE_CHARS = 1200
-"""A note of a format that has one, averaged over an episode."""
+"""The characters of a note, averaged over an episode, for a format that keeps one."""
 UNKNOWN_LENGTH = 20
 
 Case = Literal["expected", "high"]
-"""Episodes of the reference length with ordinary notes; or of twice that and ten more, with full notes."""
+"""`expected` assumes the reference length and ordinary notes; `high`, the usual step budget and full notes."""
 
 
 class Estimate(NamedTuple):
@@ -58,7 +58,7 @@ class _Habits:
     calls: float
     rules_chars: float
     screens: float
-    """With `rules_chars`, the mean over its scribe's prompts."""
+    """`rules_chars` and `screens` are means over the prompts that the format sends to its scribe."""
     has_note: bool
     note_screens: int
 
@@ -74,7 +74,7 @@ def planned_study(
 
 
 def estimate(resolved: Resolved, case: Case) -> dict[str, Estimate]:
-    """By format. No saving from prompt caching is assumed, and no tokens for a model's thinking."""
+    """Estimate each format's usage. It assumes no saving from prompt caching, and no tokens for a model's thinking."""
     study = resolved.study
     episodes, calls = Counter[str](), Counter[str]()
     usages = {memory: Usage() for memory in study.memory}
@@ -86,7 +86,7 @@ def estimate(resolved: Resolved, case: Case) -> dict[str, Estimate]:
         episodes[memory] += study.seeds
         for spec, count, usage in _episode(resolved, planned, habits(memory), case):
             calls[memory] += round(count * study.seeds)
-            price = backbones[spec].price(usage)  # of one call, since long prompts may have a price of their own
+            price = backbones[spec].price(usage)  # Each call is priced alone, as long prompts may cost more.
             times = 0 if registry.is_reference(spec) else count * study.seeds
             usages[memory] += Usage(
                 input_tokens=round(usage.input_tokens * times),
@@ -97,7 +97,7 @@ def estimate(resolved: Resolved, case: Case) -> dict[str, Estimate]:
 
 
 def _episode(resolved: Resolved, planned: Planned, habits: _Habits, case: Case) -> list[tuple[str, float, Usage]]:
-    """Kinds of call, each as its backbone, how many are made, and the usage of one."""
+    """The calls that one episode makes. Each kind is given as its backbone, its count and the usage of one call."""
     study, key, condition = resolved.study, planned.key, planned.condition
     if key.arm == "control" and key != planned.control:
         return []

@@ -24,7 +24,7 @@ class Gate:
         self._open_at = 0.0
         self._wait = FIRST_WAIT
         self._waited = 0.0
-        """The pauses since the last reply, added up. The clock would also count a machine's sleep."""
+        """The seconds paused since the last reply. They are summed, as a clock would also count a machine's sleep."""
 
     def stop(self, reason: str) -> None:
         self.stopped = self.stopped or reason
@@ -36,7 +36,7 @@ class Gate:
 
     def permit(self) -> None:
         while self.paused and not self.stopped:
-            # Staggered, so that the episodes do not all return in the same instant.
+            # Each wait is lengthened at random, so that the episodes do not all call the API again at once.
             self._stop.wait((self._open_at - time.monotonic()) * random.SystemRandom().uniform(1, 1.25))
         cost, cap = self.spent.cost, self._max_cost
         if cap is not None and cost is None:
@@ -52,7 +52,7 @@ class Gate:
     def charge(self, usage: Usage) -> None:
         with self._lock:
             self.spent += usage
-            if usage.tokens:  # a scripted call says nothing about the API
+            if usage.tokens:  # A real reply ends the back-off. A scripted one has no tokens, and does not.
                 self._wait, self._waited = FIRST_WAIT, 0.0
 
     def slow_down(self, reason: str, retry_after: float | None) -> None:
@@ -61,7 +61,7 @@ class Gate:
             if self._waited > PATIENCE:
                 self.stop(f"The API has been busy for {PATIENCE / 60:.0f} minutes: {reason}")
             wait = min(self._wait if retry_after is None else max(retry_after, self._wait / 10), MAX_WAIT)
-            if not self.paused:  # the calls that were in flight together count as one refusal
+            if not self.paused:  # Calls that were in flight together double the wait only once.
                 self._wait = min(2 * self._wait, 10 * MAX_WAIT)
             self._waited += max(now + wait - max(self._open_at, now), 0)
             self._open_at = max(self._open_at, now + wait)

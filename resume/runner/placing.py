@@ -51,7 +51,7 @@ def study_of(run: Run, overrides: Mapping[str, Any]) -> Study:
     if Path(overrides.get("out", run.path)).expanduser().resolve() != run.path.resolve():
         raise UsageError("The new episodes are added to the run itself, so --out cannot name another folder.")
     held = run.manifest.study
-    # An earlier command's cap and cluster are not part of the study.
+    # The cost cap, the executor and `same_server` applied to an earlier command only, so they are not inherited.
     left_out = {"options", "ablations", "specs", "max_cost", "executor", "ray_address", "same_server"}
     values = held.renamed(held.specs).model_dump(exclude=left_out)
     return studyfile.build(values | held.options | dict(overrides) | {"out": run.path})
@@ -85,7 +85,7 @@ def _paid_for_the_same(path: Path, study: Study) -> bool:
 
 
 def _models(names: list[str]) -> set[tuple[str, ...]]:
-    """Leaves out the one backbone that is known to be free."""
+    """The backbones that may cost money, which are all but `reference`, each without its options."""
     return {_bare(name) for name in names if not registry.is_reference(name)}
 
 

@@ -32,7 +32,7 @@ class Resolved:
     templates: dict[str, Template]
     prompt_versions: dict[str, str]
     servers: dict[str, str]
-    """By backbone. It is empty for the vendor's own API, and for a backbone that has no server."""
+    """Each backbone's server. The value is empty for a vendor's own API, and for a backbone without a server."""
     left_out: list[str]
     """Templates that a glob matched, but which run only when named."""
 
@@ -175,7 +175,7 @@ def _matches(template: Template, pattern: str) -> bool:
 
 
 def _check_reach(study: Study, templates: Sequence[Template]) -> None:
-    """A cut that can never come would be paid for and measure nothing."""
+    """Refuse a cut that falls at or after `max_steps`, since its episodes would cost money and measure nothing."""
     if study.max_steps and study.progress == "steps" and set(study.arms) - {"control"} and not study.overflow:
         for template, cut in itertools.product(templates, study.cuts):
             if (step := point(Fraction(cut, 100), template.reference_length or 0, "steps") or 0) >= study.max_steps:

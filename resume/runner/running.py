@@ -29,9 +29,9 @@ class Ran:
     run: Run
     study: Study
     episodes: list[Episode]
-    """Those of this study. The run directory may hold more."""
+    """The episodes of this study. The run directory may also hold those of other studies."""
     spent: Usage
-    """By the whole run directory, across restarts and retries."""
+    """What the whole run directory has cost, across restarts and retries."""
     stopped: str | None
     """Why the run stopped early. The same call continues it."""
     unfinished: set[Key]
@@ -40,7 +40,7 @@ class Ran:
     """Forks in the run directory whose template has since switched to rerun."""
 
     def __fspath__(self) -> str:
-        """It will do wherever a run directory is asked for."""
+        """Let this object be passed wherever a run directory's path is expected."""
         return os.fspath(self.run)
 
     @property
@@ -80,7 +80,7 @@ def _run_study(study: Study, name: str, on_progress: Reporter | None) -> Ran:
 
 
 def gate_for(run: Run, resolved: preflight.Resolved) -> Gate:
-    """Calls that were made before their model had a price are priced now, so that a cap can be added later."""
+    """Make the run's gate. Earlier calls without a cost are priced now, so that `--max-cost` can be added later."""
     study = resolved.study
     prices = {name: Model.make(name, study, resolved.suite).backbone.price for name in study.backbones()}
     return Gate(run.spent(prices), study.max_cost)

@@ -1,4 +1,4 @@
-"""Room for episodes under way. Where each slot is a device, one that has died must not ruin the study."""
+"""Slots limit how many episodes run at once. A device that keeps failing is rested, so it cannot ruin a study."""
 
 import time
 from collections.abc import Sequence
@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from resume.study.keys import Key
 
 STRIKES = 3
-"""Tasks that fail in a row on a device before it is rested."""
+"""A device gets no work for a while after this many tasks in a row have failed on it."""
 FIRST_REST = 30.0
 MAX_REST = 600.0
 
 
 class Slots:
-    """A slot is a device's name, or None where any will do."""
+    """Each slot is a device's name, or None in an environment that has no devices."""
 
     def __init__(self, devices: Sequence[str | None]) -> None:
         self._free = list(devices)

@@ -28,11 +28,11 @@ class Worker:
                     job, env, partial(Builtin, job.study, job.key, job.condition, env, self._model), journal
                 )
         finally:
-            with suppress(Broken):  # the outcome is already known
+            with suppress(Broken):  # The outcome is already known, so a failure to close does not matter.
                 env.close()
 
     def abandon(self, journal: Journal) -> None:
-        """A thread cannot be stopped. The episode ends when it next turns to its journal."""
+        """Do nothing, since a thread cannot be stopped. The journal raises `Halt` when the episode next calls it."""
 
     def check(self, device: str | None) -> None:
         """Raise `UsageError` if this machine lacks a key or the browser."""

@@ -29,7 +29,7 @@ class Key(NamedTuple):
 
     @property
     def series(self) -> "Key":
-        """What this episode has in common with the same arm of the same format on every other task."""
+        """The key without its template and seed. It names a series: the same arm of one format across all tasks."""
         return self._replace(template="", seed=0)
 
     @property

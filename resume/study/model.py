@@ -26,13 +26,13 @@ def _listed(value: Any) -> Any:
 
 
 def _whole(value: Any) -> Any:
-    """`4,000` is one number, not two."""
+    """Remove thousands separators, so that `4,000` is read as one number and not as a list of two."""
     if isinstance(value, list | tuple):
         return [_whole(item) for item in value]
     if isinstance(value, str) and re.fullmatch(r"\d+\.000", value):
         raise ValueError("it could mean a thousand times as much; write it without the point")
     if isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2},(?!000)\d{3}", value) and int(value[:-4]) < 50:
-        return value.replace(",", "")  # too small to be a size of its own
+        return value.replace(",", "")  # A first part below 50 is no valid size, so this is not a list.
     return re.sub(r"(?<=\d)[,'\s](?=000\b)", "", value) if isinstance(value, str) else value
 
 
@@ -69,7 +69,7 @@ Spec = Annotated[Url, AfterValidator(registry.spelled)]
 
 
 class Condition(Frozen):
-    """One combination of the settings that make a row differ from a plain study's."""
+    """One combination of the settings that a study can vary. As text, it is the `condition` column."""
 
     successor: str | None = None
     scribe: str | None = None
@@ -82,7 +82,7 @@ class Condition(Frozen):
         return " ".join(f"{key}={value}" for key, value in self.model_dump(exclude_defaults=True).items())
 
     def before_the_cut(self) -> "Condition":
-        """Only what bears on a control. Conditions that agree on this share their controls."""
+        """Keep only the settings that affect a control. Conditions that agree on these share their controls."""
         return Condition(scribe=self.scribe, note_budget=self.note_budget, context=self.context)
 
 
@@ -121,7 +121,7 @@ class Study(Frozen):
     """None means milestones if every template has at least two, and otherwise steps."""
     fork: Word[Fork] = "replay"
     outcome: Word[Outcome] = "success"
-    """It bears on the analysis alone: every episode records both."""
+    """This affects only the analysis, since every episode records both success and score."""
     max_steps: int | None = Field(None, ge=1)
     """A cap on every task's own step budget, the same in all arms."""
 
@@ -130,7 +130,7 @@ class Study(Frozen):
     successor: Many[Spec] = ()
     base_url: Url | None = None
     same_server: bool = False
-    """The user's word that a new address, or a new name in the replies, is the same model as before."""
+    """The user confirms that a changed address, or a changed model name in the replies, is still the same model."""
     observation: Word[Observation] = "both"
     screenshots: bool = True
     context: Word[Context] = "history"
@@ -152,8 +152,9 @@ class Study(Frozen):
     options: dict[str, Any] = {}
     """The keys that belong to the environment, such as `display`."""
     specs: dict[str, str] = {}
-    """Once a study is resolved, its formats and backbones go by their names in the tables. This says how to make
-    each whose name is not its spec: `openai:m` may be `openai:m:timeout=600`, and `./mine.py@2` is `./mine.py`."""
+    """The full spec of each format or backbone whose name in the tables differs from it, once the study is resolved.
+    For example, `openai:m` may stand for `openai:m:timeout=600`, and `./mine.py@2` stands for `./mine.py`.
+    """
 
     def spec(self, name: str) -> str:
         return self.specs.get(name, name)

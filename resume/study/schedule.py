@@ -15,7 +15,7 @@ class Planned(NamedTuple):
     key: Key
     condition: Condition
     control: Key
-    """What it starts from: an arm's own control; for a control, the one that really runs, which may be itself."""
+    """For an arm, its control. For a control, the one that is run for it: itself, or another condition's."""
 
 
 def schedule(study: Study) -> Iterator[Planned]:

@@ -42,7 +42,7 @@ def load(protocol: str | Path, overrides: Mapping[str, Any]) -> tuple[str, Study
     name = path.stem
     env = values.get("env") or "office"
     if registry.spelled(str(flags.get("env", env))) != registry.spelled(str(env)):
-        # The file's tasks and the keys of its environment mean nothing in another one.
+        # The flags name another environment, so the file's tasks and environment options do not apply.
         dropped = ("tasks", "min_length", "progress", "published", *_accepted(env))
         values = {key: value for key, value in values.items() if key not in dropped}
         name += "-" + re.sub(r"\W+", "-", Path(str(flags["env"])).stem)
@@ -91,7 +91,7 @@ def _accepted(env: object) -> tuple[str, ...]:
 
 
 def _plain(value: Any) -> Any:
-    """From Python, a plug-in may be named by its path or by the class itself."""
+    """Turn a plug-in that a Python caller gave as a `Path` or as a class into its spec string."""
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     return registry.spec_of(value) if isinstance(value, Path | type) else value

@@ -17,8 +17,8 @@ MAX_VALUES = 50_000
 
 
 def read_mapping(path: Path) -> dict[str, Any]:
-    """The file's keys and values. YAML's guesses are not made: `no`, `010` and `1:30` are text."""
-    # A tab or a no-break space after a key looks like the space that YAML wants there.
+    """The file's keys and values. YAML's implicit types are not applied, so `no`, `010` and `1:30` stay text."""
+    # YAML needs a plain space after a key or a dash. A tab or a no-break space looks the same, so it is replaced.
     text = re.sub(r"(?m)^([\w -]+:| *-)[\t\xa0]+", r"\1 ", read_text(path, MAX_BYTES))
     try:
         _check_depth(text, path)
