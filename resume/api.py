@@ -75,7 +75,7 @@ def episodes(*given: Source, same_server: bool = False) -> list[Record]:
 def leaderboard(*given: Source, outcome: Outcome | None = None, same_server: bool = False) -> list[Record]:
     """One record for each format and cut, with the columns of `resume leaderboard --csv`.
 
-    Without `outcome`, it is the one that the runs were last given.
+    `outcome` defaults to the one that the runs were last given.
     """
     return _records(_load(given, same_server).on(outcome).rows)
 
@@ -113,7 +113,7 @@ def check_memory(memory: str | Path | type[Memory[Any]]) -> list[Finding]:
 
 
 def design_of(resolved: Resolved, control_success: float) -> power.Design:
-    """A lone format is planned as if there were a second to tell it from."""
+    """The design for a power analysis. A study of one format is planned as if it had a second to compare with."""
     return power.Design(len(resolved.templates), formats=max(len(resolved.study.memory), 2), control=control_success)
 
 

@@ -62,7 +62,7 @@ class Excess(Ablated):
     ci_low: float | None = None
     ci_high: float | None = None
     label_excess: float | None = None
-    """The same for carrying the label at all, primary or not, in a failure or a success."""
+    """The excess of episodes that carry this label at all, whether or not it is primary, and even in a success."""
     label_low: float | None = None
     label_high: float | None = None
     reason: str = ""
@@ -70,7 +70,7 @@ class Excess(Ablated):
 
 
 def effects(episodes: Iterable[Episode], outcome: Outcome = "success") -> list[Effect]:
-    """One for each format, field, arm and cut, and one with `cut="all"`."""
+    """Return one `Effect` for each format, field, arm and cut, and one with `cut="all"` that pools the cuts."""
     measure, results = MEASURES[outcome], []
     for key, every, blocked in _ablations(episodes):
         pairs = {} if blocked == FAULTY else counted(every)
@@ -88,7 +88,7 @@ def effects(episodes: Iterable[Episode], outcome: Outcome = "success") -> list[E
 
 
 def fingerprints(episodes: Iterable[Episode]) -> list[Excess]:
-    """Every mode for each row of `effects`. A row's excesses add up to its loss of success."""
+    """Return each failure mode's excess for each row of `effects`. A row's excesses add up to its loss of success."""
     results = []
     for key, every, obstructed in _ablations(episodes):
         blocked = obstructed or ("failures are not labelled" if unlabelled(every) else "")
@@ -123,7 +123,7 @@ def unlabelled(pairs: Pairs) -> bool:
 
 
 def judged(pairs: Pairs, mode: FailureMode) -> Pairs:
-    """Leaves out whole templates: leaving out only the episodes that say so could select by outcome."""
+    """Keep the templates in which `mode` can be judged. Dropping single episodes instead could select by outcome."""
     blind = {place.template for place, both in pairs.items() if any(mode in e.unjudged for e in both)}
     return {place: both for place, both in pairs.items() if place.template not in blind}
 
@@ -137,7 +137,7 @@ def _shows(mode: FailureMode, episode: Episode) -> float:
 
 
 def _ablations(episodes: Iterable[Episode]) -> Iterator[tuple[dict[str, Any], Pairs, str]]:
-    """Each row's key, its pairs, and why they can show nothing."""
+    """Yield each row's key, its pairs, and the reason why they can show nothing, which is empty if they can."""
     for group, formats in arrange(episodes).items():
         for memory, arms in formats.items():
             for field, arm in sorted((field, arm) for arm, field in arms.forks if arm in ("ablate", "placebo")):

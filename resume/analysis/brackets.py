@@ -14,7 +14,7 @@ from resume.analysis.intervals import ALPHA, Estimate, Floats, Sample, differenc
 
 
 class Span(NamedTuple):
-    """One estimate, with the missing outcomes set to make it least and to make it most."""
+    """An estimate made twice: with the missing outcomes set to minimise it, and with them set to maximise it."""
 
     least: Estimate
     most: Estimate
@@ -23,7 +23,7 @@ class Span(NamedTuple):
         return self.least.interval(alpha)[0], self.most.interval(alpha)[1]
 
     def p_value(self) -> Floats:
-        """The larger of the two, and 1 where the missing outcomes could decide the sign."""
+        """The larger of the two estimates' p-values, or 1 where the missing outcomes could change the sign."""
         worse = np.maximum(self.least.p_value(), self.most.p_value())
         return np.where(self.least.value * self.most.value > 0, worse, 1.0)
 
@@ -47,6 +47,6 @@ class Bracket(NamedTuple):
         return Span(least, least if nothing_missing else ratio_difference(self.high, other.low))
 
     def envelope(self, known: Sample, interval: Callable[[Sample], tuple[Floats, Floats]]) -> tuple[float, float]:
-        """The least range that holds the interval of both extremes, and that of the `known` outcomes alone."""
+        """The smallest range that covers three intervals: those of `low`, of `high` and of the `known` outcomes."""
         lows, highs = zip(*map(interval, [known] if self.low is self.high else [known, *self]), strict=True)
         return float(min(map(float, lows))), float(max(map(float, highs)))

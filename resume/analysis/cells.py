@@ -17,7 +17,7 @@ GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([,.\s'’])\d{3}(?:\1\d{3})*((?!\1)[.,]
 
 
 def clean(cell: str) -> str:
-    """Without padding, invisible marks, or the apostrophe that kept it from being a formula."""
+    """Strip padding, invisible marks, and the apostrophe that keeps a spreadsheet from running the cell."""
     text = unicodedata.normalize("NFC", cell).strip().strip("\ufeff\u200b\x1a").strip()
     return text[1:] if text.startswith("'") and FORMULA.match(text) else text
 
@@ -55,7 +55,7 @@ def integer(text: str) -> int:
 
 
 def cut(text: str) -> int | None:
-    """A percentage or a fraction. Zero is no cut."""
+    """Read a cut that is written as a percentage or as a fraction. Zero means that there is no cut."""
     value = _decimal(text.removesuffix("%").strip(), whole=False)
     if not text.endswith("%"):
         if value == 1 and text != "1":

@@ -26,7 +26,7 @@ from resume.study.keys import Outcome
 
 
 class Variant(NamedTuple):
-    """Paired differences, on the tasks that both formats ran, over all cuts."""
+    """A variant minus its base format, as paired differences over all cuts on the tasks that both ran."""
 
     name: str
     base: str
@@ -36,7 +36,7 @@ class Variant(NamedTuple):
 
 
 def variants(formats: Mapping[str, Arms], outcome: Outcome) -> Iterator[Variant]:
-    """`agentprog+history` against `agentprog`, and the like."""
+    """Compare each format named `BASE+EXTRA` with `BASE`, such as `agentprog+history` with `agentprog`."""
     measure = MEASURES[outcome]
     for name, arms in formats.items():
         base = re.sub(r"\+[^+:]*(?=:|$)", "", name, count=1)
@@ -56,7 +56,7 @@ def ratio_gap(one: Pairs, other: Pairs, measure: Measure) -> Span | None:
 
 
 def control_rate(arms: Arms, outcome: Outcome) -> Bounded:
-    """Over every task, whether or not it reached a cut or has a wipe."""
+    """The controls' mean outcome over every task, including those that have no wipe or never reached a cut."""
     return rate(pair(arms.unwiped(), arms.unwiped()), MEASURES[outcome], "base")
 
 

@@ -70,7 +70,7 @@ def _text(path: Path) -> str:
 
 
 def _records(path: Path, text: str) -> Iterator[tuple[int, list[str]]]:
-    """From the header on, with line numbers."""
+    """Yield the header and each record after it, together with the number of the line on which it starts."""
     lines = io.StringIO(text, newline=None)
     skipped, separator = _find_header(path, list(islice(lines, HEADER_WITHIN)))
     lines.seek(0)
@@ -87,7 +87,7 @@ def _records(path: Path, text: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _swallows_rows(cell: str, separator: str) -> bool:
-    """A stray quotation mark makes one cell of the episodes after it, which would then go missing unnoticed."""
+    """Whether the cell holds whole rows, as after an unclosed quotation mark. Those episodes would be lost silently."""
     rows = ([cells.word(cells.clean(part)) for part in line.split(separator)] for line in cell.split("\n")[1:])
     return any(len(row) >= len(REQUIRED) and not set(get_args(Arm)).isdisjoint(row) for row in rows)
 
@@ -156,7 +156,7 @@ def _episode(record: list[str], columns: dict[str, int], width: int) -> Episode:
 @lru_cache(maxsize=4096)
 def _value(name: str, cell: str) -> Any:
     text = cells.clean(cell)
-    if name in NAMES:  # `none` is a format, and `NA` could be anything
+    if name in NAMES:  # A name is never read as missing, since `none` is a format.
         return text or None
     if text.casefold() in cells.MISSING:
         return None
@@ -174,7 +174,7 @@ def _complaint(name: str, text: str, advice: str) -> str:
 
 
 def _check_spelling(episode: Episode, line: int, spellings: dict[tuple[str, str], tuple[str, int]]) -> None:
-    """Two spellings of one name would silently split its row, or its template's cluster, in two."""
+    """Refuse two spellings of one name, which would silently be counted as two formats, templates or the like."""
     for name in (*NAMES, "field", "condition"):
         text = getattr(episode, name)
         first, where = spellings.setdefault((name, re.sub(r"\s+", " ", text.casefold())), (text, line))

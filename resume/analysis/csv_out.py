@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from resume.analysis.pairs import Grouped
 
 LONGEST_ERROR = 10_000
-"""Well inside what a spreadsheet and the csv module take in one cell."""
+"""An error's text is cut to this many characters, which a spreadsheet and the csv module accept in one cell."""
 FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
-"""Text that a spreadsheet would run. One more apostrophe in front keeps it text, and can be taken off again."""
+"""Matches text that a spreadsheet would run as a formula. We put an apostrophe before it, and remove it on reading."""
 
 
 def write_episodes(episodes: Iterable[Episode], file: TextIO) -> None:
@@ -28,7 +28,7 @@ def write_episodes(episodes: Iterable[Episode], file: TextIO) -> None:
 
 
 def write_leaderboard(rows: Iterable["Row"], file: TextIO) -> None:
-    from resume.analysis.leaderboard import Row  # brings SciPy, which writing episodes does not need
+    from resume.analysis.leaderboard import Row  # This loads SciPy, which writing episodes does not need.
 
     write_results(Row, rows, file)
 

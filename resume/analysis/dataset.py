@@ -46,7 +46,7 @@ class Dataset:
 
     @cached_property
     def caveats(self) -> list[str]:
-        """What every table and figure of these episodes must say."""
+        """The warnings that every table and figure of these episodes must carry."""
         return [*self._incomplete(), *self._errors(), *self._unusable()]
 
     def _incomplete(self) -> Iterator[str]:

@@ -127,7 +127,7 @@ def leaderboard(
 
 
 def ranks(formats: Mapping[str, Pairs], measure: Measure) -> dict[str, int]:
-    """One more than the number of formats shown to be better, each on the tasks that the two share."""
+    """A format's rank is 1 plus the number of formats shown to be better. Each pair is compared on its shared tasks."""
     rank = {memory: 1 for memory, pairs in formats.items() if any(measure(b) for _, b in counted(pairs).values())}
     losers, p_values = [], []
     for one, other in combinations(rank, 2):

@@ -15,19 +15,19 @@ class Allowance(Grouped):
     cut: Cut
     extra_steps: int
     pairs: int
-    """Those whose control succeeded and whose cut was reached."""
+    """The number of pairs whose control succeeded and whose cut was reached."""
     success: float
     """The share whose successor finished within the control's length plus `extra_steps`."""
 
 
 def extra(pairs: Pairs, unit: Literal["steps", "path_tokens"]) -> float | None:
-    """The successor's mean excess where both succeeded: a failure's length says only when it gave up."""
+    """The mean extra steps or tokens of a wipe, where both sides succeeded. A failure's length would mislead."""
     lengths = ((getattr(wipe, unit), getattr(control, unit)) for wipe, control in _resumable(pairs) if wipe.success)
     return mean(wipe - control for wipe, control in lengths if wipe is not None and control is not None)
 
 
 def allowances(episodes: Iterable[Episode]) -> list[Allowance]:
-    """Step curves: a point at no extra steps, then one wherever success rises. None where steps are unknown."""
+    """Each curve has a point at zero extra steps, then one wherever success rises. It needs every step count."""
     points = []
     for group, formats in arrange(episodes).items():
         for memory, arms in formats.items():

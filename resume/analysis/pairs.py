@@ -19,7 +19,7 @@ from resume.study.keys import Arm, Outcome, Progress
 Cut = int | Literal["all"]
 Measure = Callable[[Episode], float]
 SCORED: tuple[Arm, ...] = ("wipe", "blank", "sham")
-"""With the control, the arms that a leaderboard's row is made of."""
+"""The arms that, together with the control, make up a row of the leaderboard."""
 FAULTY = "its own code raised an exception, and a bug may strike just where it would have failed"
 SENSELESS = "most of the backbone's replies were unusable"
 
@@ -71,7 +71,7 @@ class Pair(NamedTuple):
 
     @property
     def reached(self) -> bool:
-        """False if it is known that nothing was wiped. That is settled before the cut, so it selects no outcome."""
+        """False if the cut is known to have been missed. That is decided before any wipe, so it cannot bias rates."""
         treated, base = self
         if any(side.reached is False and side.arm != "control" for side in self):
             return False
@@ -87,7 +87,7 @@ class Pair(NamedTuple):
 
 
 Pairs = dict[Place, Pair]
-"""Including those with an error, and those that never reached their cut."""
+"""Each treated episode with its base, including pairs with an error and pairs that never reached their cut."""
 Bounded = tuple[float | None, float | None, float | None]
 """A value and its 95% interval."""
 UNKNOWN: Bounded = (None, None, None)
@@ -99,9 +99,9 @@ class Arms:
 
     controls: dict[tuple[str, int], Episode] = field(default_factory=dict)
     forks: dict[tuple[Arm, str], dict[Place, Episode]] = field(default_factory=dict)
-    """By arm and ablated field."""
+    """The episodes other than controls, by arm and ablated field."""
     withheld: str = ""
-    """Why the format gets no score. It then has no pairs."""
+    """Why the format gets no score, or empty if it gets one. A format without a score yields no pairs."""
 
     def episodes(self, arm: Arm, cut: Cut = "all", ablated: str = "") -> dict[Place, Episode]:
         return {place: e for place, e in self.forks.get((arm, ablated), {}).items() if cut in ("all", place.cut)}
@@ -133,7 +133,7 @@ def arrange(episodes: Iterable[Episode]) -> dict[Group, dict[str, Arms]]:
     groups: dict[Group, dict[str, Arms]] = defaultdict(lambda: defaultdict(Arms))
     faulty = {(e.env, e.memory) for e in episodes if e.broken_by_format and not e.field}
     for e in episodes:
-        # A control has no cut, so it need not name a mode of progress; nor need an episode that broke.
+        # A control or an error may lack `progress`. It then joins every group that its format's cuts are in.
         inherits = not e.progress and (e.cut is None or e.status == "error")
         for mode in (inherits and modes[e.env, e.backbone, e.condition, e.memory]) or {e.progress}:
             arms = groups[Group(e.env, e.backbone, e.condition, mode)][e.memory]
@@ -155,17 +155,17 @@ def pair(treated: Mapping[Place, Episode], base: Mapping[Place, Episode]) -> Pai
 
 
 def reached(pairs: Pairs) -> Pairs:
-    """Those that got to their cut, or may have."""
+    """The pairs that reached their cut, or that are not known to have missed it."""
     return {place: both for place, both in pairs.items() if both.reached}
 
 
 def counted(pairs: Pairs) -> Pairs:
-    """Those that a rate is taken over: they got to their cut, and neither side is an error."""
+    """The pairs that rates are computed from: they reached their cut, and neither episode ended in an error."""
     return {place: both for place, both in pairs.items() if both.whole and both.reached}
 
 
 def shared(*several: Pairs) -> list[Pairs]:
-    """Each one, on only the tasks and cuts that all of them have."""
+    """Restrict each set of pairs to the tasks and cuts that all of the sets have."""
     places = set.intersection(*map(set, several)) if several else set()
     return [{place: pairs[place] for place in places} for pairs in several]
 
@@ -233,7 +233,7 @@ def rate(pairs: Pairs, measure: Measure, side: Literal["treated", "base"]) -> Bo
 
 
 def unusable_share(episodes: Iterable[Episode]) -> float | None:
-    """The share of their replies that could not be used. Some tables count those only by kind."""
+    """The share of these episodes' replies that were unusable. A row without `unusable` gives its counts by kind."""
     known = [e for e in episodes if e.model_calls and (e.unusable is not None or e.malformed is not None)]
     by_kind = (sum(n or 0 for n in (e.malformed, e.refusals, e.truncated)) for e in known)
     unusable = sum(n if e.unusable is None else e.unusable for e, n in zip(known, by_kind, strict=True))
@@ -241,7 +241,7 @@ def unusable_share(episodes: Iterable[Episode]) -> float | None:
 
 
 def mean(values: Iterable[float | None]) -> float | None:
-    """Of the values that are known. The sum is exact, so their order does not matter."""
+    """The mean of the values that are not None. The sum is exact, so their order does not matter."""
     known = [value for value in values if value is not None]
     return math.fsum(known) / len(known) if known else None
 

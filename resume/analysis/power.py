@@ -20,13 +20,13 @@ class Design:
 
     templates: int
     formats: int = 2
-    """Holm's correction covers every two of them."""
+    """The number of formats. Holm's correction covers the comparison of every pair of them."""
     control: float = 0.6
     """The control's success rate."""
     resumability: float = 0.9
-    """That of the better format."""
+    """The resumability of the better format."""
     carryover: float = 0.5
-    """How far a wipe follows its own control's outcome: 0 is not at all, 1 is that it never rescues a failure."""
+    """How closely a wipe's outcome follows its control's: at 0 not at all, and at 1 it fails if the control did."""
     spread: float = 0.1
     """The standard deviation, between templates, of the difference between the two formats."""
 
@@ -43,13 +43,13 @@ def power(design: Design, tasks: int, difference: float) -> float:
     """The chance that the better of two formats is shown to be better, at the strictest step of Holm's correction."""
     templates = min(design.templates, tasks)
     noise = sum(_noise(design, design.resumability - drop) for drop in (0, difference)) / tasks
-    # One template has nothing to vary between, and its tasks are tested as they are.
+    # With one template there is no variation between templates, so only the tasks' own noise counts.
     spread = design.spread**2 if templates > 1 else 0.0
     error = max(math.sqrt(noise + spread / templates), 1e-9)
     within = math.sqrt(noise + spread / tasks + UNSEEN / (design.control * tasks) ** 2)
     freedom = max(templates - 1, 1)
     t, z = critical(freedom, ALPHA / math.comb(design.formats, 2))
-    # The error between templates is itself estimated, so average over what the estimate may come to.
+    # The test estimates the error between templates, so the power is averaged over 200 quantiles of that estimate.
     luck = np.sqrt(special.chdtri(freedom, (np.arange(200) + 0.5) / 200) / freedom) * (templates > 1)
     between = np.hypot(error * luck, odd_error(templates))
     return float(special.ndtr((difference - np.maximum(t * between, z * within)) / error).mean())

@@ -14,7 +14,7 @@ from resume.rundir.store import Run
 from resume.study.keys import Key
 
 MOST_FORMATS = 100
-"""In one group, since ranks compare every two of them."""
+"""The most formats that one group may hold. Ranking compares every pair, so its time grows with the square."""
 MOST_NAMED = 10
 
 
@@ -87,7 +87,7 @@ def _index(entries: Sequence[Entry]) -> dict[Key, dict[str | None, Entry]]:
 
 
 def _matches(index: dict[Key, dict[str | None, Entry]], key: Key, episode: Episode) -> list[Entry]:
-    """A row that names no mode of progress could be in either."""
+    """The entries with this key and the episode's `progress`. A row that leaves `progress` empty matches any."""
     modes = index.get(key, {})
     return [entry for mode, entry in modes.items() if episode.progress == mode or None in (episode.progress, mode)]
 
@@ -134,7 +134,7 @@ def _refuse_unlike(entries: Sequence[Entry], same_server: bool) -> None:
 
 
 def _settings(e: Episode) -> str:
-    """A table exported in format version 1 has no settings, but its rows show their age: they lack `unusable`."""
+    """The row's settings with its format version. Our own rows have a `trace`, and lacked `unusable` in version 1."""
     return f"{e.settings or ''} {settings.RECORDS}={1 if e.unusable is None else 2}" if e.trace else e.settings or ""
 
 

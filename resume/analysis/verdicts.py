@@ -34,7 +34,7 @@ STATEMENTS: dict[Claim, str] = {
     "fingerprints": "Each field has its own failure fingerprint",
 }
 SHARE = ALPHA / len(STATEMENTS)
-"""So that the chance of any wrong verdict in a group is at most `ALPHA`."""
+"""Each claim gets an equal share of `ALPHA`, so that the chance of any wrong verdict in a group is at most `ALPHA`."""
 
 Finding = dict[str, Any]
 
@@ -59,7 +59,7 @@ class Verdict(Grouped):
 
 
 def verdicts(episodes: Iterable[Episode], outcome: Outcome = "success") -> list[Verdict]:
-    """For each group, over all cuts. Fingerprints count failures, whatever the outcome."""
+    """Judge each claim in each group, over all cuts. The claim about fingerprints counts failures on any `outcome`."""
     results = []
     for group, formats in arrange(episodes).items():
         findings: Iterable[Finding]
@@ -96,7 +96,7 @@ def _about_formats(formats: Mapping[str, Arms], note_only: bool, outcome: Outcom
 
 
 def _on_shared_tasks(wipes: Mapping[str, Pairs], measure: Measure) -> dict[str, claims.Format]:
-    """A template on which no format reached a cut says nothing of resumability, and must not count as evidence."""
+    """Each format's outcomes on the shared tasks. Templates in which no format reached a cut are no evidence."""
     common = shared(*wipes.values())
     templates = {place.template for pairs in common for place in reached(pairs)}
     found = {}
@@ -156,7 +156,7 @@ def _about_fields(formats: Mapping[str, Arms]) -> Iterator[Finding]:
 
 
 def _alike(name: str, fields: Iterable[str]) -> bool:
-    """Whether it is a single field of the same kind as these, which are all roles or all a format's own names."""
+    """Whether `name` is a single field that can be compared with `fields`: all are roles, or none is."""
     return not set("+:") & set(name) and (name in ROLES) == (next(iter(fields)) in ROLES)
 
 
@@ -165,14 +165,14 @@ def _has_errors(pairs: Pairs) -> bool:
 
 
 def _left_open(finding: Finding, unknown: list[str]) -> Finding:
-    """A verdict on all formats or fields cannot stand while errors leave one of them without a result."""
+    """Make the verdict undecided if errors left any of the formats or fields that it covers without a result."""
     if not (unknown and finding.get("verdict") in ("supported", "refuted")):
         return finding
     return {"verdict": "undecided", "evidence": f"Errors leave {', '.join(unknown)} without a result."}
 
 
 def _fields(arms: Arms) -> dict[str, Pairs]:
-    """Single fields only. Roles and a format's own field names overlap, so the two kinds are not compared."""
+    """The ablations of single roles if two are usable, or else of the format's own fields. The two kinds overlap."""
     names = sorted(name for arm, name in arms.forks if arm == "ablate" and not set("+:") & set(name))
     every = {name: against_wipe(arms, "ablate", name) for name in names}
     usable = {name: pairs for name, pairs in every.items() if not obstacle(pairs) and not unlabelled(pairs)}

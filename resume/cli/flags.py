@@ -63,7 +63,7 @@ OutcomeFlag = Annotated[
     Literal["success", "score"] | None,
     typer.Option(case_sensitive=False, help="Measure success, or the partial score. Default: as the run last did."),
 ]
-"""For the commands that only read results."""
+"""The `--outcome` flag of the commands that only read results."""
 _SCREENSHOTS = typer.Option(help="With --observation elements, take none.", rich_help_panel="Running")
 SAME_SERVER = typer.Option(
     "--same-server",
@@ -92,7 +92,7 @@ def _annotations(flags: Flags) -> dict[str, Any]:
 
 
 def _add(command: Callable[..., None], annotations: dict[str, Any]) -> Callable[..., None]:
-    """The command gets only the flags that were given. A repeated flag lists its values."""
+    """Add the flags to a command. It receives only those that were given, and a repeated flag as a list."""
 
     @functools.wraps(command)
     def wrapped(**values: Any) -> None:

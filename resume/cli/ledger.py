@@ -56,7 +56,7 @@ def ledger(
         compiled = fit(compiled, lambda smaller: len(forms[form](smaller, min_minutes)) <= max_chars)
     if not compiled.rows:
         typer.echo("There is no activity to compile.", err=True)
-    # As bytes, so that the output is the same in every locale.
+    # The output is written as bytes, so that it is the same in every locale.
     typer.echo(forms[form](compiled, min_minutes).encode(errors="replace"))
 
 

@@ -57,7 +57,7 @@ def _cell(value: Any) -> str:
 
 
 def _plug_ins(names: list[str], describe: Callable[[str], Entry]) -> list[Entry]:
-    """Someone else's broken entry point must not hide the rest."""
+    """Describe each plug-in. One that fails to load is listed with its error, so that the others still appear."""
     entries = []
     for name in names:
         try:

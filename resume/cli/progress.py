@@ -29,7 +29,7 @@ def progress_bar() -> Iterator[Callable[["Status"], None]]:
     def show(status: "Status") -> None:
         nonlocal next_line, last_line
         if console.is_interactive:
-            bar.start()  # not before, so that bad input gives one message and nothing else
+            bar.start()  # The bar starts only now, so that bad input prints its message and no bar.
             bar.start_task(task)
             bar.update(task, completed=status.finished, total=status.total, description=_details(status))
         elif time.monotonic() >= next_line or status.finished == status.total:

@@ -54,7 +54,7 @@ def _set_on_signal() -> Iterator[threading.Event]:
     stop = threading.Event()
     with ExitStack() as stack:
         for number in (signal.SIGINT, signal.SIGTERM):
-            # From another thread, because a handler that interrupts `stop.wait` would wait for the lock that it holds.
+            # A thread sets the event. The handler could deadlock if it interrupted `stop.wait` holding the lock.
             previous = signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
             stack.callback(signal.signal, number, previous)
         yield stop

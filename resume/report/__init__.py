@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> Any:
-    """These two need matplotlib, which is slow to import and which a printed table can do without."""
+    """Import the two writers on first use. They load matplotlib, which is slow and which printed tables never need."""
     if not (module := {"write_report": "build", "write_figures": "figures"}.get(name)):
         raise AttributeError(f"module 'resume.report' has no attribute '{name}'")
     return getattr(importlib.import_module(f"resume.report.{module}"), name)

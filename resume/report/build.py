@@ -26,7 +26,7 @@ FOLDERS = ("", "figures", "data", "data/tasks", "data/traces")
 
 @dataclass(frozen=True)
 class Block:
-    """Tables, then figures."""
+    """One part of a section of the page. Its tables are shown first, and then its figures."""
 
     heading: str
     grids: list[Grid]
@@ -45,7 +45,7 @@ class Section:
 def write_report(run: RunPath, outcome: Outcome | None = None) -> Path:
     """Write or update the report, and return its first page. It is safe while the run is going on.
 
-    Without `outcome`, it is the one that the run was last given.
+    `outcome` defaults to the one that the run was last given.
     """
     run = Run.open(run)
     data = Dataset.of(run).on(outcome)
@@ -54,7 +54,7 @@ def write_report(run: RunPath, outcome: Outcome | None = None) -> Path:
         raise UsageError(f"No episode has finished in {run.path} yet. Continue the study with `resume run`.")
     folder = run.path / "report"
     for path in (folder / name for name in FOLDERS):
-        # Stale files are deleted, so a link in someone else's run must not point that at another folder.
+        # Stale files in these folders are deleted, so a link could make us delete files elsewhere.
         if path.is_symlink() or path.is_file():
             raise UsageError(f"{path} is a link or a file, where the report needs a folder of its own. Move it away.")
 

@@ -31,11 +31,11 @@ class Sweep:
 
     setting: str
     rest: Group
-    """What the rows have in common."""
+    """The group that the rows share once the swept setting is left out."""
     outcome: Outcome
     values: list[str]
     rows: dict[str, dict[str, Row]]
-    """By format, then by value."""
+    """The rows by format, and then by the setting's value."""
 
     @property
     def groups(self) -> list[Group]:
@@ -51,7 +51,7 @@ def explain(group: Group) -> list[str]:
 
 
 def sweeps(results: Sequence[Results]) -> Iterator[Sweep]:
-    """One for each setting that takes several values while all else stays the same."""
+    """Yield a sweep for each setting that takes several values while all the other settings stay the same."""
     rows = [row for each in results for row in each.pooled if row.pairs]
     for setting in AXES:
         lined: dict[Group, dict[str, dict[str, Row]]] = {}
@@ -77,7 +77,7 @@ def handovers(results: Iterable[Results]) -> dict[tuple[Group, str], dict[tuple[
 
 
 def _value(group: Group, setting: str) -> str:
-    """A condition leaves out what is at its default."""
+    """The group's value for a setting. A condition's label omits defaults, so they are filled in here."""
     default = group.backbone if setting == "scribe" else Condition.model_fields[setting].default
     return group.settings.get(setting, str(default or ""))
 

@@ -26,7 +26,7 @@ from resume.rundir.records import Episode
 from resume.rundir.store import TRACES, Run
 
 LAYOUT = 1
-"""Changes with the shape of a trace's file, so that those of an older report are written again."""
+"""Increase this when the shape of a trace's file changes, so that an older report's files are written again."""
 COLUMNS = (
     "task", "backbone", "condition", "memory", "template", "seed", "arm", "cut", "field", "outcome", "control",
     "reached", "mode", "steps", "score",
@@ -46,7 +46,7 @@ def write_data(run: Run, data: Dataset, folder: Path) -> None:
         identity = task, e.backbone, e.condition, e.memory, e.template, e.seed, e.arm, e.cut, e.field
         rows.append([*identity, _outcome(e), outcomes.get(control), reached, e.failure_mode, e.steps, e.score])
 
-    # Names come from the folder and not from the records, so that none can lead out of it.
+    # Trace names are taken from the folder, because a name in a record could be a path that leads out of it.
     wanted = {episode.trace for episode in episodes}
     traces = [path for path in (run.path / TRACES).glob("*.jsonl") if path.stem in wanted]
     for path in traces:
@@ -69,7 +69,7 @@ def write_changed(path: Path, content: bytes) -> None:
 
 
 def remove_others(folder: Path, kept: Iterable[str]) -> None:
-    """What an earlier report left, and this one has no use for, must not pass for current."""
+    """Delete the files of an earlier report that this one does not use, so that nobody takes them for current."""
     for name in {path.name for path in folder.glob("*") if path.suffix in (".js", ".svg", ".pdf")} - set(kept):
         (folder / name).unlink(missing_ok=True)
 
@@ -79,7 +79,7 @@ def _outcome(episode: Episode) -> str:
 
 
 def _write_trace(run: Run, source: Path, target: Path) -> None:
-    # Taken before reading: a trace that grows meanwhile is then written again next time.
+    # The stamp is taken before reading, so that a trace which grows meanwhile is written again next time.
     status = source.stat()
     stamp = f"// {LAYOUT} {status.st_size} {status.st_mtime_ns}\n".encode()
     if target.is_file():

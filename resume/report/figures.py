@@ -54,11 +54,11 @@ class Chart:
     notes: list[str]
     draw: Callable[[Axes], None]
     size: tuple[float, float] = (3.6, 2.4)
-    """Of the axes, in inches."""
+    """The width and height of the axes, in inches."""
     subject: str = ""
-    """The format, in a figure of one format alone."""
+    """The format's name, if the figure is about a single format."""
     name: str = ""
-    """Of its files, without the suffix."""
+    """The name of the figure's files, without the suffix."""
 
     @property
     def basis(self) -> str:
@@ -72,7 +72,7 @@ def write_figures(episodes: Iterable[Episode], folder: str | Path, outcome: Outc
 
 
 def charts(results: Sequence[Results], said: Sequence[str] = ()) -> list[Chart]:
-    """Each also carries the caveats in `said`."""
+    """Every figure that the results allow, each with a unique file name and with the caveats in `said`."""
     style = plots.styles(memory for each in results for memory in each.formats)
     found = [chart for each in results for chart in (*_of_formats(each, style), *_of_fields(each))]
     found += [chart for sweep in conditions.sweeps(results) for chart in _of_sweep(sweep, style)]
@@ -94,7 +94,7 @@ def save(chart: Chart, folder: Path) -> list[Path]:
         FigureCanvasAgg(figure)
         chart.draw(figure.add_axes((0, 0, 1, 1)))
         drawn, (width, height) = figure.get_tightbbox(), chart.size
-        # The caveats go inside the figure, since it will travel without the page.
+        # The caveats go inside the figure, since people will copy it without the page.
         words = printable(" ".join([f"{describe(chart.group)}, {chart.basis}.", *chart.notes]))
         footer = textwrap.fill(words, int(drawn.width * 20))
         figure.text(drawn.x0 / width, (drawn.y0 - 0.1) / height, footer, va="top", size=6.5, color="#555555")
@@ -170,6 +170,6 @@ def _of_sweep(sweep: conditions.Sweep, style: plots.Styles) -> Iterator[Chart]:
 
 
 def _axis(group: Group, outcome: Outcome) -> str:
-    """A bare "Resumability" would be taken for the usual one, and the axis may be all that a reader looks at."""
+    """The axis label. It names partial scores if they are used, or readers would assume that it shows success."""
     name = headline_name(group, outcome)
     return name if outcome == "success" or group.note_only else f"{name} {BASES[outcome]}"

@@ -11,7 +11,7 @@ from resume.report.tables import Table, by_group, estimate, in_points, number, t
 RESIDUE = "Residue = the removed entries whose content is still elsewhere in the note."
 ALLOWED = (0, 1, 2, 5, 10, 20)
 ACROSS = 4
-"""Modes run down a table and fields across, as many as fit in 80 columns."""
+"""The most fields that one fingerprint table shows side by side, so that it fits in 80 columns."""
 
 
 def finding_tables(data: Dataset) -> list[Table]:
@@ -30,7 +30,7 @@ def _ablations(data: Dataset) -> list[Table]:
 
 
 def effect_tables(results: Iterable[Effect]) -> list[Table]:
-    """One for each format."""
+    """One table for each format, with the effect of deleting each field at each cut."""
     tables = []
     for group, members in by_group(results).items():
         for memory in dict.fromkeys(e.memory for e in members):
@@ -58,7 +58,7 @@ def effect_tables(results: Iterable[Effect]) -> list[Table]:
 
 
 def fingerprint_tables(matrix: Iterable[Excess]) -> list[Table]:
-    """One for each format and arm, over all cuts, in points. Each interval is on the line below its excess."""
+    """One table for each format and arm, over all cuts, in points. Each interval is on the line below its excess."""
     tables = []
     for group, members in by_group(cell for cell in matrix if cell.cut == "all").items():
         subjects: dict[str, dict[str, list[Excess]]] = {}
@@ -93,7 +93,7 @@ def allowance_tables(curves: Iterable[Allowance]) -> list[Table]:
 
 
 def verdict_tables(results: Iterable[Verdict]) -> list[Table]:
-    """Sentences, not a grid."""
+    """One table for each group. It has no rows, as the verdicts are sentences and go in its notes."""
     tables: list[Table] = []
     for group, members in by_group(results).items():
         notes = [f"{n}. {v.statement}: {v.wording}. {v.evidence}" for n, v in enumerate(members, 1)]

@@ -16,11 +16,11 @@ class Cell:
     text: str
     link: str
     detail: str = ""
-    """Set smaller, under the text."""
+    """A second line in smaller type, under the text."""
     heat: float | None = None
-    """From −1 to 1."""
+    """A value from −1 to 1 that sets the cell's colour."""
     bar: Interval | None = None
-    """Drawn in place of the text, in shares of the bar's width."""
+    """A value and its interval, as shares of the bar's width. The bar is drawn in place of the text."""
     strong: bool = False
 
 
@@ -28,7 +28,7 @@ Grid = TableOf[Cell]
 
 
 def link(group: Group, **filters: Filter) -> str:
-    """The list of this group's episodes that match."""
+    """The address of the page that lists this group's episodes, narrowed by `filters`."""
     wanted = {"backbone": group.backbone, "condition": group.condition} | filters
     if wanted.get("cut") == "all":
         del wanted["cut"]

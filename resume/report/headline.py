@@ -19,7 +19,7 @@ DEFINITIONS: dict[Outcome, str] = {
 
 
 def headline_tables(data: Dataset) -> list[Table]:
-    """Where only controls ran, their table stands in for a leaderboard."""
+    """The tables that a run prints. A group that has only controls gets a table of those in place of a leaderboard."""
     wiped = {row.group for row in data.rows if row.cut != "all"}
     tables = leaderboard_tables(row for row in data.rows if row.group in wiped)
     for group, formats in arrange(data.episodes).items():
@@ -30,7 +30,7 @@ def headline_tables(data: Dataset) -> list[Table]:
 
 
 def headline_name(group: Group, outcome: Outcome) -> str:
-    """Resumability; or, where there is no history to lose and the ratio is trivial, the outcome after a wipe."""
+    """The main measure's name. With `note-only` a wipe loses no history, so the outcome replaces the ratio."""
     return f"{outcome.capitalize()} after a wipe" if group.note_only else "Resumability"
 
 
@@ -170,7 +170,7 @@ def _variant_tables(group: Group, formats: Mapping[str, Arms], outcome: Outcome)
 
 
 def control_table(group: Group, formats: Mapping[str, Arms], outcome: Outcome, published: Sequence[Published]) -> Table:
-    # A paper's rate is one of success, so ours stands beside it whatever the outcome.
+    # Papers report success rates, so our success rate is shown beside them even if the outcome is the score.
     shown: list[Outcome] = [outcome, "success"] if published and outcome != "success" else [outcome]
     header, rows = ["Format", *map(str.capitalize, shown), "Tasks", "Errors"], []
     for memory, arms in formats.items():

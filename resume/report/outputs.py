@@ -15,7 +15,7 @@ STANDARD_OUTPUT = Path("-")
 
 
 def check(targets: Mapping[str, Path], sources: Iterable[Path]) -> None:
-    """Before anything is written. `targets` are by flag."""
+    """Refuse targets that clash, are folders or would overwrite a source. `targets` maps each flag to its path."""
     for (one, first), (other, second) in combinations(targets.items(), 2):
         if _same(first, second):
             place = "standard output" if first == STANDARD_OUTPUT else first
@@ -31,7 +31,7 @@ def check(targets: Mapping[str, Path], sources: Iterable[Path]) -> None:
 
 
 def write(target: Path, writer: Callable[[TextIO], None]) -> None:
-    """UTF-8 whatever the locale. A file is replaced whole, so a failure leaves the old one."""
+    """Write UTF-8 in any locale. A file is replaced in one step, so a failure leaves the old one intact."""
     text = io.StringIO(newline="")
     writer(text)
     data = text.getvalue().encode(errors="backslashreplace")

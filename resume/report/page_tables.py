@@ -1,4 +1,4 @@
-"""The report's tables. Their numbers come from the analysis; this adds the way to the episodes."""
+"""The report's tables. Their numbers come from the analysis, and this module links each cell to its episodes."""
 
 import math
 import re
@@ -27,12 +27,12 @@ BEHIND: dict[str, dict[str, Filter]] = {
     "Errors": {"arm": ("control", "wipe", "blank", "sham"), "outcome": "error"},
     "Dollars": {"arm": ("control", "wipe", "blank", "sham")},
 }
-"""The episodes behind a column, where they are not simply the wipes."""
+"""The filter for the episodes that a column links to. Columns that are not listed link to the wipes."""
 BOLD = "Bold: the 95% interval leaves out zero, with no correction for the number of cells."
 
 
 def leaderboard_grids(results: Results, published: Sequence[Published] = ()) -> list[Grid]:
-    """The ranking first. Where a format has nothing to pair, its controls are all that can be shown."""
+    """The leaderboard's tables, ranking first. The controls get a table if a format has no pairs or rates are cited."""
     grids = []
     if any(arms.forks for arms in results.formats.values()):
         ranking, *others = (_linked(table, results.group) for table in leaderboard_tables(results.rows))
@@ -49,7 +49,7 @@ def allowance_grids(results: Results) -> list[Grid]:
 
 
 def _linked(table: Table, group: Group, **filters: Filter) -> Grid:
-    """For a table with one format in each row."""
+    """Turn a table that has one format in each row into a grid whose cells link to their episodes."""
     columns = [
         BEHIND.get(name, {"arm": "wipe"}) | ({"cut": name[:-1]} if re.fullmatch(r"\d+%", name) else {}) | filters
         for name in table.header[1:]
@@ -81,7 +81,7 @@ def _with_bars(ranking: Grid, results: Results) -> Grid:
 
 
 def variant_grids(results: Results) -> list[Grid]:
-    """`agentprog+history` against `agentprog`, and the like."""
+    """The table that compares each variant with its base format, such as `agentprog+history` with `agentprog`."""
     group, outcome, rows = results.group, results.outcome, []
     for variant in variants(results.formats, outcome):
         both = variant.name, variant.base
@@ -189,6 +189,6 @@ def _headline_cell(row: Row | None) -> Cell:
 
 
 def _across(rows: Iterable[Row]) -> str:
-    """One backbone and format, under several conditions."""
+    """A link to the episodes of all these rows, which share a backbone and a format and differ in their condition."""
     first, *others = rows
     return link(first.group, memory=first.memory, condition=[row.condition for row in (first, *others)])

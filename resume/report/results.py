@@ -28,11 +28,11 @@ class Results:
 
     @property
     def pooled(self) -> list[Row]:
-        """Each format over all cuts."""
+        """The rows with `cut="all"`, one for each format."""
         return [row for row in self.rows if row.cut == "all"]
 
     def fingerprints(self) -> dict[str, dict[str, list[Excess]]]:
-        """For each format, the modes of each arm and field, over all cuts."""
+        """The cells of the failure-mode matrix over all cuts, by format and then by the ablation's name."""
         found: dict[str, dict[str, list[Excess]]] = {}
         for cell in sorted(self.matrix, key=lambda cell: (cell.memory, cell.arm, cell.field)):
             if cell.cut == "all":
@@ -53,7 +53,7 @@ def analyse(data: Dataset) -> list[Results]:
 
 
 def headline(row: Row) -> Interval | None:
-    """The value that `headline_name` names."""
+    """The row's main measure with its interval: resumability or, with `note-only`, the outcome after a wipe."""
     if row.group.note_only:
         return known(row.wipe_sr, row.wipe_low, row.wipe_high)
     return known(row.resumability, row.ci_low, row.ci_high)
@@ -64,7 +64,7 @@ def known(value: float | None, low: float | None, high: float | None) -> Interva
 
 
 def scale_end(found: Iterable[Interval]) -> float:
-    """A ratio's interval runs very high when few controls succeed, so from `CEILING` on it is drawn off the edge."""
+    """Where an axis ends. With few successful controls an interval is huge, so it is cut off at `CEILING`."""
     return max(1.0, *(max(value, min(high, CEILING)) for value, _, high in found))
 
 

@@ -1,4 +1,4 @@
-"""Results as tables of plain text with their caveats, for the terminal, Markdown, LaTeX and HTML to set."""
+"""Results as tables of plain text with their caveats, ready to be laid out for a terminal, Markdown, LaTeX or HTML."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -15,19 +15,19 @@ BASES: dict[Outcome, str] = {"success": "on success", "score": "on partial score
 
 @dataclass(frozen=True)
 class TableOf(Generic[C]):
-    """The first column holds names."""
+    """A table whose cells are of type `C`. Its first column holds the names of the rows."""
 
     title: str
     header: list[str]
     rows: list[list[C]]
     notes: list[str] = field(default_factory=list)
-    """How to read it."""
+    """Sentences that explain how to read the table."""
     caveats: list[str] = field(default_factory=list)
-    """What must go wherever its numbers go."""
+    """Warnings that must be shown wherever the table's numbers are shown."""
     scope: str = ""
-    """The group that it describes."""
+    """The group that the table describes, in words."""
     basis: str = ""
-    """The outcome that it shows, in words."""
+    """The outcome that the table shows, in words."""
 
     @property
     def heading(self) -> str:
@@ -61,7 +61,7 @@ def describe(group: Group) -> str:
 
 
 def caveats(group: Group) -> list[str]:
-    """What any table or figure of this group's numbers must say."""
+    """The warnings that any table or figure of this group's numbers must carry."""
     said = []
     if group.scripted:
         said.append(
@@ -89,13 +89,13 @@ def estimate(value: float | None, low: float | None, high: float | None, form: s
 
 
 def in_points(value: float | None, low: float | None, high: float | None) -> str:
-    """A difference of rates in points, over its interval."""
+    """A difference of rates in percentage points, with its interval on a second line."""
     if value is None or low is None or high is None:
         return EMPTY
     return f"{100 * value:+z.0f}\n{interval(100 * low, 100 * high, '+z.0f')}"
 
 
 def trailing_caveats(tables: Sequence[Table]) -> list[list[str]]:
-    """For tables read together: each caveat once, under the last of a run of tables that it concerns."""
+    """The caveats to print under each table. One that consecutive tables share appears only under the last of them."""
     following = [*(table.caveats for table in tables[1:]), []]
     return [[c for c in table.caveats if c not in after] for table, after in zip(tables, following, strict=False)]

@@ -39,7 +39,7 @@ def _grid(table: Table, console: Console) -> rich_table.Table:
         grid.add_column(_lines(name, console), justify="right" if index else "left", no_wrap=True)
     for name, *numbers in table.rows:
         grid.add_row(Text(_showable(name, console)), *(_lines(cell, console) for cell in numbers))
-    # At its natural width, even past the console's: a long line is better than half a name or number.
+    # The table keeps its natural width, even past the console's, so that no name or number is cut in half.
     grid.width = console.measure(grid, options=console.options.update_width(sys.maxsize)).maximum
     return grid
 
@@ -49,7 +49,7 @@ def _lines(cell: str, console: Console) -> Text:
 
 
 def _showable(text: str, console: Console) -> str:
-    """A pipe on Windows, or an ASCII locale, cannot take every character."""
+    """Replace the characters that the console cannot encode, as in a pipe on Windows or an ASCII locale."""
     if not console.encoding.startswith("utf"):
         text = text.translate(PLAIN)
     return printable(text).encode(console.encoding, "backslashreplace").decode(console.encoding)
