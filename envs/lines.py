@@ -25,7 +25,7 @@ class Line:
         return self.text.format(key=key, value=value)
 
     def harvest(self, mind: Mind) -> None:
-        """The first value seen stands, since a prompt does not say which of two screens is the older."""
+        """Learn this line's facts from the prompt's screens. The first value is kept, as their order is not known."""
         for match in mind.seen(_pattern(self.text)):
             slots = match.groupdict()
             if not self.known(mind, slots.get("key", "")):
@@ -52,7 +52,7 @@ class Line:
 
 @cache
 def _pattern(text: str) -> str:
-    # A slot at either end has no wording to stop it, so the quotes round a screen's element do.
+    # A slot at the start or the end has no wording to bound it, so the quotes around an element's text do that.
     pattern = '(?<=")' * text.startswith("{") + re.escape(text) + '(?=")' * text.endswith("}")
     for slot in ("key", "value"):
         pattern = pattern.replace(rf"\{{{slot}\}}", f"(?P<{slot}>{_WORDS})")

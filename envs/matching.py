@@ -73,7 +73,7 @@ def _number(digits: str) -> Decimal | None:
 
 def _amounts_in(text: str, currency: str) -> list[Decimal | None]:
     def allows(word: str, gap: str) -> bool:
-        """An ordinary word beside a number must stand apart from it."""
+        """Whether the word may stand beside an amount: the right currency, or an ordinary word with a space between."""
         return not word or word in _MARKS[currency] or (word not in _ANY_MARK and any(map(str.isspace, gap)))
 
     found = _IN_TEXT.findall(text)

@@ -28,7 +28,7 @@ _INSTRUCTION = "(said => said.utterance ?? said)(core.getUtterance())"
 
 @cache
 def pages() -> Path:
-    """Found without importing the package, which would import Selenium and register its own environments."""
+    """The folder of the pages. The package is not imported, as that would load Selenium and register environments."""
     spec = importlib.util.find_spec("miniwob")
     if spec is None or spec.origin is None or not (folder := Path(spec.origin).parent / "html").is_dir():
         raise UsageError("The MiniWoB++ pages are missing. Run `pip install miniwob`.")
@@ -64,7 +64,7 @@ class MiniWobEnv(BrowserEnv):
     def verify(self) -> Verdict:
         """Most pages give a positive reward to a partly right answer, so only exactly 1 passes."""
         found = None if self.reward is None else f"{self.reward:g}"
-        # That nothing was submitted is known. What was wrong with a submission is not.
+        # A page gives only a reward, so a check can say that nothing was submitted but not what was wrong.
         expected = "an answer" if found is None else ""
         check = Check(
             name="raw reward", passed=self.reward == 1, expected=expected, found=found, step=self.submitted_at

@@ -14,7 +14,7 @@ SUBMITTED = "Your answer was submitted."
 
 
 class Problem(NamedTuple):
-    """What counting steps may look at. A solver never gets it."""
+    """What `Solution.steps` may read to count a task's steps. A solver never sees it, so cannot cheat."""
 
     words: dict[str, str]
     seed: int
@@ -26,7 +26,7 @@ class Solution:
     pattern: str
     answer: Callable[..., None]
     steps: Callable[[Problem], int]
-    """The actions up to and including the one that submits."""
+    """Counts the actions up to and including the one that submits."""
 
     @property
     def solver(self) -> Solver:
@@ -64,7 +64,7 @@ def _type(mind: Mind, index: int, text: str) -> None:
 
 
 def _type_password(mind: Mind, name: str, password: str) -> None:
-    """Only the length shows."""
+    """Type the password unless the field holds it. The field shows dots, so only the lengths can be compared."""
     index = _first(mind, name, "textbox")
     if len(mind.screen.elements[index].value) != len(password):
         mind.act("type", f"I fill in {name}.", index, password)
@@ -192,7 +192,7 @@ def guess_number(mind: Mind) -> None:
 
 
 def _guesses(problem: Problem) -> int:
-    """The secret is the seed's first random draw."""
+    """The guesses needed when counting up from 0. The page takes its secret from the seed's first random draw."""
     draw: float = problem.evaluate(f"new Math.seedrandom({problem.seed})()")
     return math.floor(10 * draw) + 1
 

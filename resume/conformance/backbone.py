@@ -27,7 +27,7 @@ class _Note(BaseModel):
 
 
 def check_backbone(make: Callable[[], Backbone]) -> Iterator[Finding]:
-    """It makes three short calls with no picture: two that show a code, and one to a new instance that does not."""
+    """Make three short calls without pictures. Two show a code, and the third asks a new instance for that code."""
     first, second = marker("actor"), marker("scribe")
     backbone, successor = make(), make()
     backbone.preflight()

@@ -21,7 +21,7 @@ def check_env(suite: Suite, templates: Sequence[Template]) -> Iterator[Finding]:
     if (own := suite.acceptance()) is not None:
         yield from own
         return
-    # Gymnasium's checker resets again and again and acts at random, which only a private environment can bear.
+    # Gymnasium's checker resets often and acts at random, so it is run only where a task can be started over.
     if suite.replays:
         yield _attempt("Gymnasium", suite, templates[0], _gymnasium)
     for template in templates:

@@ -14,13 +14,13 @@ from resume.study import studyfile
 
 class Leaks(NamedTuple):
     planted: int
-    """Markers and screenshots from before the cut that the note and the current screen do not hold."""
+    """The number of markers and screenshots from before the cut that neither the note nor the current screen holds."""
     found: int
-    """How many of them a later request held all the same."""
+    """How many of those appeared in a request after the cut. Each one is a leak."""
 
 
 def find_leaks(memory: str) -> Leaks:
-    """Run real episodes, forked and wiped in place. The blank arm finds a leak even where the note holds everything."""
+    """Run probe episodes by replay and by rerun. The blank arm shows a leak even if the note holds every marker."""
     planted = found = 0
     for fork in ("replay", "rerun"):
         with tempfile.TemporaryDirectory() as folder:

@@ -35,7 +35,7 @@ def changed(before: dict[str, str], after: dict[str, str]) -> list[str]:
 
 @contextmanager
 def files_written() -> Iterator[list[str]]:
-    """The files that this thread opens for writing meanwhile."""
+    """Collect the names of the files that this thread opens for writing inside the `with` block."""
     _install_hook()
     _watching.files = files = list[str]()
     try:
@@ -46,7 +46,7 @@ def files_written() -> Iterator[list[str]]:
 
 @cache
 def _install_hook() -> None:
-    """An audit hook can never be removed, so there is one, and it is idle unless a thread is watching."""
+    """Install the audit hook once, since it cannot be removed. It does nothing outside `files_written`."""
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
         if event in ("open", "sqlite3.connect") and (files := getattr(_watching, "files", None)) is not None:

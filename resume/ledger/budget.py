@@ -8,14 +8,14 @@ from resume.ledger.model import Ledger
 
 
 def drop_least(ledger: Ledger) -> Ledger:
-    """Without its shortest finished frame, or else the oldest detail of a growing one, or else its oldest frame."""
+    """Drop the shortest finished frame; failing that, a growing frame's oldest detail; failing that, a whole frame."""
     frames = list(ledger.frames)
     if finished := _finished(ledger):
         del frames[min(finished, key=lambda index: frames[index].active)]
         return ledger.model_copy(update={"frames": frames, "dropped_frames": ledger.dropped_frames + 1})
     for name in ("targets", "windows", "interruptions", "pages", "typed"):
         for index, frame in enumerate(frames):
-            # The newest stays: an interruption, for one, is what marks a frame as a host.
+            # The newest detail is kept. The compiler needs one interruption to know that a frame absorbed a visit.
             if len(details := getattr(frame, name)) > 1:
                 frames[index] = frame.model_copy(update={name: details[1:]})
                 return ledger.model_copy(update={"frames": frames, "dropped_details": ledger.dropped_details + 1})
@@ -40,7 +40,7 @@ def _finished(ledger: Ledger) -> list[int]:
 
 
 def _without(ledger: Ledger, indices: Iterable[int]) -> Ledger:
-    """A gap goes with the last frame of the session that it ends, or gaps alone could fill the budget."""
+    """Remove these frames. The gap after a session goes with its last frame, or gaps alone could fill the budget."""
     dropped = set(indices)
     frames = [frame for index, frame in enumerate(ledger.frames) if index not in dropped]
     starts = [gap.start for gap in ledger.gaps]

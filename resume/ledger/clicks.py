@@ -1,4 +1,4 @@
-"""What an anonymous click hit."""
+"""Infers what a click hit when only its coordinates were recorded."""
 
 import math
 from collections.abc import Iterable

@@ -99,7 +99,7 @@ class _Compiler:
         stream[-1].see(row, kind, row.url if settings.whole_urls else entity)
 
     def add_event(self, event: Event) -> None:
-        """Input belongs to the frame that was in front, unless its session had ended."""
+        """Count an input towards the frame that was in front on its monitor, unless that session has ended."""
         stream = self.streams.get(self.ledger.monitor if event.monitor is None else event.monitor)
         if not stream or event.time - stream[-1].frame.end > self.settings.session_gap:
             return
@@ -119,7 +119,7 @@ class _Compiler:
                 frame.targets.append(Click(label=event.target.label, method=event.target.method, row=row))
 
     def _is_flicker(self, host: Frame, visit: Frame) -> bool:
-        """A frame that has itself absorbed a visit is a host, however short."""
+        """Whether `visit` is brief enough to fold into `host`. A frame that has absorbed a visit is never folded."""
         return (
             self.settings.flicker > 0
             and visit.end - visit.start <= self.settings.flicker
@@ -128,7 +128,7 @@ class _Compiler:
         )
 
     def _fold(self, host: Frame, visit: Frame) -> None:
-        """The visit's input counts for the host. Its time stays apart, and its pages and windows are lost."""
+        """Fold a brief visit into `host`, which gains its input and an interruption. Its pages and windows are lost."""
         host.interruptions.append(Interruption(app=visit.app, site=visit.site, seconds=round(visit.active, 1)))
         host.keys += visit.keys
         host.clicks += visit.clicks

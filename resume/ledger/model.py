@@ -18,7 +18,7 @@ class Settings:
     """The longest visit that folds into the frame around it; 0 folds none."""
     typed_text: bool = False
     whole_urls: bool = False
-    """A page's entity is its whole URL, ids and port included."""
+    """If true, a page's entity is its whole URL, including ids and the port."""
 
 
 class Row(NamedTuple):
@@ -46,7 +46,7 @@ class Event(NamedTuple):
     text: str = ""
     target: Target | None = None
     monitor: str | None = None
-    """None is the monitor of the latest row."""
+    """None stands for the monitor of the latest row."""
 
 
 class Window(BaseModel):
@@ -70,7 +70,7 @@ class Click(BaseModel):
     label: str = ""
     method: Method = "native"
     row: int = 0
-    """The evidence: the row that was on the screen."""
+    """The id of the row that was on the screen at the click, which is shown as the evidence."""
 
 
 class Frame(BaseModel):

@@ -122,7 +122,7 @@ def _top_windows(frame: Frame) -> list[str]:
 
 
 def _ranges(ids: Sequence[int]) -> str:
-    """Such as `1..4,7`: exactly the rows, and none of an interruption or another monitor."""
+    """Write row ids as ranges, such as `1..4,7`. A range never covers an id that is not in `ids`."""
     runs: list[list[int]] = []
     for number in ids:
         if runs and number == runs[-1][1] + 1:

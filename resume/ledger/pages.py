@@ -1,4 +1,4 @@
-"""Pages, typed by their URL alone."""
+"""Works out what kind of page a URL shows, and what the page is about, from the URL alone."""
 
 import re
 from functools import lru_cache
@@ -46,7 +46,7 @@ _SITE_RULES, _CONVENTION_RULES = (
 
 @lru_cache(maxsize=4096)
 def read_url(url: str) -> Address:
-    """A known site's own rule wins, then a search parameter, then the names that most sites use."""
+    """Classify a URL by a known site's rule, or else as a search, or else by the path names that most sites use."""
     try:
         parts = urlsplit(url)
     except ValueError:

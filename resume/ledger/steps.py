@@ -15,7 +15,7 @@ _COPIES = {"control+c", "ctrl+c", "meta+c", "cmd+c"}
 def capture(
     step: Step, number: int, seconds: int = STEP_SECONDS, targets: bool = True
 ) -> tuple[list[Row], list[Event]]:
-    """The rows and events of step `number`, counted from 1. Only the first has a row for the screen before it."""
+    """The rows and events of step `number`, counted from 1. Only step 1 also has a row for the screen before it."""
     rows = [_row(step.before, 0, seconds)] if number == 1 else []
     rows.append(_row(step.after, number, seconds))
     action, moment = step.action, (number - 0.5) * seconds

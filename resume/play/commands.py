@@ -14,7 +14,7 @@ ARGUMENTS: dict[ActionType, str] = {
     "select": "N TEXT", "press": "TEXT", "scroll": "[N] TEXT", "swipe": "[N] TEXT", "drag": "N X,Y",
     "open_app": "TEXT", "follow": "TEXT", "answer": "TEXT",
 }  # fmt: skip
-"""The other actions take none."""
+"""The arguments that each action takes. An action that is not listed takes none."""
 FREE = {
     "think TEXT": "give your next action a thought, which goes into the history and to the note's writer",
     "look": "show everything again, with the earlier screens in full",
@@ -28,7 +28,7 @@ _PATTERNS = {
     "": "",
     "N": _TARGET,
     "TEXT": r"(?P<text>.+)",
-    # Text for the cursor must be quoted: a forgotten number is a typo, and must not cost a step.
+    # Text without a target must be quoted, so that a forgotten number is refused and costs no step.
     "N TEXT": rf'(?:{_TARGET}\s+|(?="))(?P<text>.+)',
     "[N] TEXT": rf"(?:{_TARGET}\s+)?(?P<text>.+)",
     "N X,Y": rf"{_TARGET}\s+(?P<to_x>\d{{1,6}}),(?P<to_y>\d{{1,6}})",
@@ -45,7 +45,7 @@ def split(line: str) -> tuple[str, str]:
 
 
 def parse(name: str, rest: str, offered: Sequence[ActionType], screen: Screen) -> Action:
-    """Raises `UsageError` for whatever can be seen to be wrong without trying it."""
+    """Turn a command into an action. A mistake that shows without trying it raises `UsageError`, and costs no step."""
     kind = next((action for action in offered if action == name), None)
     if kind is None:
         raise unknown("command", name, [*offered, *(usage.split()[0] for usage in FREE)], listed=False)

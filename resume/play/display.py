@@ -36,7 +36,7 @@ def layout(prompt: Prompt, pictures: Path, in_full: bool) -> Iterator[str]:
         elif screen := _as_screen(part):
             yield f"  {_place(screen)}"
             for index, element in enumerate(() if brief else screen.elements):
-                # Only the current screen is numbered, so that no number can be taken from the wrong one.
+                # Only the current screen is numbered, so that nobody types a number from an older screen.
                 yield f"  {f'[{index}]' if section == 'screen' else '-':>5} {_describe(element)}"
         elif part != QUESTION:
             yield from _indented(part)
@@ -61,5 +61,5 @@ def _describe(element: Element) -> str:
 
 
 def _indented(text: str) -> list[str]:
-    """Nothing from a page or a note starts at the margin, so it cannot pass for a heading or the input prompt."""
+    """Indent text from a page or a note, so that it cannot be mistaken for a heading or the input prompt."""
     return [f"  {line}" for line in text.split("\n")]

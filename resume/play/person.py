@@ -68,7 +68,7 @@ class Person(Backbone):
 
 
 def say(lines: Iterable[str]) -> None:
-    """Control characters are spelled out, so that a page cannot drive the terminal."""
+    """Print the lines with control characters escaped, so that a page's text cannot control the terminal."""
     print("\n".join(map(printable, lines)), flush=True)
 
 

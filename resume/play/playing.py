@@ -59,7 +59,7 @@ def _play(resolved: preflight.Resolved, player: str, keys: dict[str, Any], given
     study = resolved.study
     preflight.check_machine(resolved)
     arms: list[Arm] = [arm for arm in study.arms if arm != "control" and "arms" in keys] or ["wipe"]
-    # Left to itself it goes on to new seeds. An existing study is not enlarged unasked, since controls cost money.
+    # Play moves on to new seeds unless a run or --seeds was given. A run is not enlarged, since controls cost money.
     seeds = study.seeds if given_run or "seeds" in keys else MOST_SEEDS
     with Run.claim(path, resolved.manifest) as claimed:
         game = _Game(resolved, claimed, player)
@@ -82,7 +82,7 @@ def _study(run: str | Path | None, keys: dict[str, Any]) -> Study:
 
 
 class _Game:
-    """An executor that stays on the calling thread, where no watchdog hurries the person and Ctrl-C is heard."""
+    """An executor that runs on the calling thread, so that no watchdog times the person and Ctrl-C works."""
 
     def __init__(self, resolved: preflight.Resolved, run: Run, player: str) -> None:
         self._resolved, self._run, self._player = resolved, run, player
@@ -90,7 +90,7 @@ class _Game:
         self._controls = {e.key: e for e in run.episodes() if e.arm == "control" and e.status == "ok"}
 
     def play(self, seat: Seat) -> Played | None:
-        """None if the episode ended before the cut. It then keeps its outcome, as it would for any successor."""
+        """Play one seat. Returns None if the episode ended before the cut, which is recorded as for any successor."""
         run, study, key = self._run, self._resolved.study, seat.key
         if key.seed >= run.manifest.study.seeds:
             wider = run.manifest.study.model_copy(update={"seeds": key.seed + 1})
@@ -118,11 +118,11 @@ class _Game:
         try:
             return run_episode(job, env, partial(Builtin, job.study, job.key, job.condition, env, model), journal)
         finally:
-            with suppress(Broken):  # Ctrl-C reaches the browser too
+            with suppress(Broken):  # Ctrl-C may have ended the browser already.
                 env.close()
 
     def abandon(self, journal: Journal) -> None:
-        """Only a watchdog gives up on an episode."""
+        """Do nothing. Only the watchdog abandons episodes, and there is none here."""
 
     def _carry_out(self, job: Job, control: Episode | None) -> Episode:
         try:

@@ -22,24 +22,24 @@ class Seat(NamedTuple):
     player: str
     control: Key
     condition: Condition
-    """The control's."""
+    """The condition that the control runs under."""
     arm: Arm
     cut: int
 
     @property
     def key(self) -> Key:
-        """To the engine it is a handoff, with the player as the successor."""
+        """The episode's key while it runs: the control's, with the player named as the successor."""
         label = str(self.condition.model_copy(update={"successor": self.player}))
         return self.control._replace(arm=self.arm, cut=self.cut, condition=label)
 
     @property
     def handoff(self) -> Condition:
-        """Whoever wrote the note goes on writing it."""
+        """The episode's condition. The player acts, and the model that wrote the note goes on writing it."""
         scribe = self.condition.scribe or self.control.backbone
         return self.condition.model_copy(update={"successor": self.player, "scribe": scribe})
 
     def filed(self, episode: Episode) -> Episode:
-        """The episode in the player's own table, of which there is one for each predecessor."""
+        """Relabel the episode with the player as its backbone, so that each player and predecessor get a table."""
         scribe = self.condition.scribe
         words = [
             f"predecessor={self.control.backbone}",

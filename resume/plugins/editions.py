@@ -23,13 +23,13 @@ from resume.plugins import importing, registry
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 _TEXTS = (".txt", ".md", ".prompt", ".j2", ".jinja", ".jinja2")
 _SHORTEST_PROMPT = 20
-"""A shorter text, such as a count that the plug-in keeps in a file, may be found in a constant by chance."""
+"""Only a longer file is looked for in the constants. A short one, such as a saved count, could match by chance."""
 _IMPORTED: list[dict[Path, bytes]] = []
 """The files of each plug-in that this process has imported, as they were then."""
 
 
 def edition(spec: str, kind: registry.Registry[Any]) -> str:
-    """A suffix for its version, which is empty for a bundled plug-in."""
+    """A hash of the plug-in's code, as a suffix for its version. It is empty for a bundled plug-in."""
     if registry.split(spec)[0] in kind.bundled:
         return ""
     cls = kind.resolve(spec)[0]
@@ -47,19 +47,19 @@ def edition(spec: str, kind: registry.Registry[Any]) -> str:
 
 
 def forget_edited() -> None:
-    """In a process that outlives an edit, such as a notebook, the edited plug-in and its helpers are imported anew."""
+    """Unload each plug-in whose files were edited, so that a long-lived process such as a notebook imports it anew."""
     for files in list(_IMPORTED):
         if any(path.is_file() and importing.read(path) != content for path, content in files.items()):
             _IMPORTED.remove(files)
             for name, path in _loaded().items():
                 if path in files:
                     del sys.modules[name]
-                    # Python would take the cached bytecode for current after an edit within the same second.
+                    # Python could reuse the stale bytecode if the edit came within the same second.
                     Path(cache_from_source(str(path))).unlink(missing_ok=True)
 
 
 def _collect(module: ModuleType, files: dict[Path, bytes]) -> None:
-    """Add the module's file and all that it draws on. Imports are read from the source, so those in functions count."""
+    """Add the module and the user's files that it uses. Imports are read from source, so those in functions count."""
     family = module.__name__.partition(".")[0]
     waiting = [(Path(module.__file__ or "").resolve(), module.__package__ or "")]
     while waiting:
@@ -139,7 +139,7 @@ def _strings(tree: ast.AST) -> set[str]:
 
 
 def _live_code(holder: Any, files: dict[Path, bytes], seen: set[int]) -> Iterator[object]:
-    """A notebook has no file, so a class there is known by its code and by what that code names."""
+    """Yield the code of a class or function, and of all that it names. A notebook has no source file to hash."""
     texts = holder.values() if isinstance(holder, dict) else holder if isinstance(holder, tuple) else [None]
     if isinstance(holder, str | int) or all(isinstance(text, str) for text in texts):
         yield holder
@@ -186,7 +186,7 @@ def _shape(node: Any) -> object:
 
 
 def _loaded() -> dict[str, Path]:
-    """The imported modules that are not the libraries', with their files."""
+    """The imported modules, with their files, other than the standard library and installed packages."""
     files = {name: getattr(module, "__dict__", {}).get("__file__") for name, module in sys.modules.copy().items()}
     return {
         name: Path(file).resolve() for name, file in files.items() if isinstance(file, str) and not _is_library(file)

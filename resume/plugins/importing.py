@@ -1,4 +1,4 @@
-"""Imports a plug-in from a dotted path or a user's file, and holds such files still while a study runs."""
+"""Imports a plug-in from a dotted path or a user's file. Such a file is read once for a whole study."""
 
 import hashlib
 import importlib
@@ -14,7 +14,7 @@ from resume.errors import UsageError
 
 _IMPORTING = threading.RLock()
 PINNED: dict[Path, tuple[Path, bytes]] = {}
-"""Files that are not read from the disk, by the name that a spec gives: where the driver has each, and its content."""
+"""Users' files held in memory. Each path in a spec maps to the file's path on the driver's machine and its content."""
 
 
 def is_file(name: str) -> bool:
@@ -23,7 +23,7 @@ def is_file(name: str) -> bool:
 
 @contextmanager
 def pinned(names: Iterable[str]) -> Iterator[None]:
-    """Meanwhile, the users' files among `names` stay as they are now, so that an edit cannot mix two versions."""
+    """Keep the users' files among `names` in memory, so that an edit during a study cannot mix two versions."""
     paths = {Path(name).expanduser() for name in names if is_file(name)}
     pins = {path: (path.resolve(), path.read_bytes()) for path in paths - PINNED.keys() if path.is_file()}
     PINNED.update(pins)
@@ -35,7 +35,7 @@ def pinned(names: Iterable[str]) -> Iterator[None]:
 
 
 def read(path: Path) -> bytes:
-    """The content of the file at a resolved path, as it was when it was pinned if it is."""
+    """The content of the file at a resolved path: the pinned copy if there is one, or else what is on the disk."""
     return dict(PINNED.values()).get(path) or path.read_bytes()
 
 
@@ -59,7 +59,7 @@ def import_source(source: str, kind: str) -> tuple[ModuleType, str]:
 
 
 def _search_last(folder: Path) -> None:
-    """A user's own modules can then be imported, but can never stand in for an installed one."""
+    """Put `folder` last on the import path, so that a user's module can never hide an installed one."""
     if str(folder) not in sys.path:
         sys.path.append(str(folder))
 
@@ -69,7 +69,7 @@ def _import_file(path: Path, kind: str) -> ModuleType:
         raise UsageError(f"The {kind} file {path} does not exist.")
     path, source = PINNED.get(path) or (path, path.read_bytes())
     _search_last(path.resolve().parent)
-    # Named by content too, so that a file edited in a notebook is read afresh.
+    # The module's name includes a hash of the content, so that an edited file is imported anew.
     name = f"resume_plugin_{path.stem}_{hashlib.sha256(bytes(path.resolve()) + source).hexdigest()[:12]}"
     with _IMPORTING:
         if name not in sys.modules:

@@ -146,7 +146,7 @@ def make_suite(spec: str, options: Mapping[str, Any] | None = None) -> Suite:
 
 
 def make_backbone(spec: str, suite: Suite | None = None, base_url: str | None = None) -> Backbone:
-    """`suite` lends its solvers, and nothing else, to a backbone that takes them."""
+    """Make the backbone that `spec` names. If it takes a `solvers` argument, it is given those of `suite`."""
     cls, model, options = BACKBONES.resolve(spec)
     takes = inspect.signature(cls).parameters
     if model and "model" not in takes:
