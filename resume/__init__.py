@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from resume.core.environment import Environment as Environment
     from resume.core.environment import Finding as Finding
     from resume.core.environment import Suite as Suite
+    from resume.core.facts import Fact as Fact
     from resume.core.memory import Memory as Memory
     from resume.core.memory import Scribe as Scribe
     from resume.core.memory import Step as Step
@@ -47,6 +48,7 @@ _EXPORTS = {
     "backbone": "Backbone Completion Prompt Usage",
     "core.action": "Action",
     "core.environment": "Environment Finding Suite",
+    "core.facts": "Fact",
     "core.memory": "Memory Scribe Step",
     "core.roles": "Tag TagEntries",
     "core.screen": "Element Image Screen",

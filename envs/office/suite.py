@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from pydantic import JsonValue
 
 from resume.core.environment import Environment, Finding, Solver, Suite
+from resume.core.facts import Fact
+from resume.core.screen import Screen
 from resume.core.task import Task, Template, Verdict
 from resume.errors import unknown
 
@@ -23,9 +25,16 @@ class OfficeEnv(BrowserEnv):
 
     def begin(self, seed: int) -> Task:
         template = TEMPLATES[self.template]
-        self.world, task = template.begin(seed, lambda: self.steps)
+        self.world, task = template.begin(seed, lambda: self.steps, self.load)
         self.open(template.start.url, self.world.handle)
         return task
+
+    def observe(self) -> Screen:
+        self.world.needs.see(screen := super().observe())
+        return screen
+
+    def facts(self) -> Sequence[Fact]:
+        return self.world.needs.facts()
 
     def verify(self) -> Verdict:
         return self.world.verdict()

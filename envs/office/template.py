@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import ClassVar
 
 from resume.core.environment import Solver
-from resume.core.task import Role, Task, Template, usual_step_budget
+from resume.core.task import USUAL_LOAD, Role, Task, Template, usual_step_budget
 from resume.reference.mind import Mind
 
 from ..lines import Line
@@ -46,8 +46,8 @@ class OfficeTemplate(ABC):
     def solve(self, mind: Mind, slots: Slots) -> None:
         """Runs from the top at every step, and returns when the task is complete."""
 
-    def begin(self, seed: int, step: Callable[[], int] = lambda: 0) -> tuple[World, Task]:
-        w = World(f"{self.name}:{seed}", step)
+    def begin(self, seed: int, step: Callable[[], int] = lambda: 0, load: int | None = None) -> tuple[World, Task]:
+        w = World(f"{self.name}:{seed}", step, load or USUAL_LOAD)
         install(w)
         instruction = self.instruction.format_map(self.set_up(w) or {})
         length = self.steps + w.extra_steps
@@ -72,6 +72,7 @@ class OfficeTemplate(ABC):
             needs=self.needs,
             tags=("visible",) * visible + ("long",) * (self.steps > 30),
             has_solver=True,
+            has_facts=True,
         )
 
     def solver(self) -> Solver:

@@ -4,7 +4,10 @@ import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from resume.core.task import USUAL_LOAD
+
 from ..browser.http import Request, Response
+from ..needs import Needs
 from .grading import Entry, Grading, Values
 from .pages import COLOURS, NEXT, Activity, App, Block, Flash, Form, Inputs, Links, Page, render
 
@@ -47,8 +50,11 @@ class Service:
 
 
 class World(Grading):
-    def __init__(self, seed: str, step: Callable[[], int]) -> None:
+    def __init__(self, seed: str, step: Callable[[], int], load: int = USUAL_LOAD) -> None:
         super().__init__()
+        self.load = load
+        """The level of the dial, from 1 up. Only a template that has a dial looks at it."""
+        self.needs = Needs()
         self.rng = random.Random(seed)
         self.people = self.rng.sample(_PEOPLE, 10)
         self.firms = self.rng.sample(_FIRMS, 10)

@@ -58,7 +58,7 @@ class Builtin(Agent):
         self._view = View(study.observation, self._actor.backbone.frame)
         # When a model writes notes about the scripted agent's work, the script does not read them before the cut.
         # It then takes the same steps whatever the format, so all formats are compared on the same states.
-        scripted = condition.scribe and condition.context == "history" and registry.is_reference(key.backbone)
+        scripted = condition.scribe and condition.context != "note-only" and registry.is_reference(key.backbone)
         self._reads_note = successor or not scripted
         self._note: BaseModel = self._memory.note()
         self._turns: list[Turn[Any]] = []
@@ -105,7 +105,7 @@ class Builtin(Agent):
             self._keep(self._memory.update(self._note.model_copy(deep=True), step, self._scribe))
 
     def note(self) -> Note:
-        return to_bytes(self._note)
+        return self._as_note(self._note, self._whole_note())
 
     def load(self) -> Load:
         history_chars = budget.shown_chars(self._view.show(self._history()))
@@ -113,12 +113,11 @@ class Builtin(Agent):
         if uncut is None:
             return Load(history_chars)
         evicted = budget.chars(self._memory, uncut) - budget.chars(self._memory, self._note)
-        return Load(history_chars, max(evicted, 0), to_bytes(uncut))
+        parts = [*self._in_history(uncut), *self._memory.render(uncut)]
+        return Load(history_chars, max(evicted, 0), self._as_note(uncut, parts))
 
     def measure(self) -> NoteSize:
-        # A format may show part of its note through `history`, and that part counts towards the note's size.
-        elsewhere = self._memory.history(self._note, []) if self._condition.context == "history" else []
-        parts = [*elsewhere, *self._shown_note()]
+        parts = self._whole_note()
         return NoteSize(
             budget.shown_chars(self._view.show(parts)),
             sum(isinstance(part, Screen) for part in parts),
@@ -142,10 +141,33 @@ class Builtin(Agent):
     def _shown_note(self) -> list[Part]:
         return budget.clip([*self._memory.render(self._note), self._padding], self._condition.note_budget)
 
+    def _in_history(self, note: BaseModel) -> Sequence[Part]:
+        """A format may show a part of its note in the place of the history."""
+        return [] if self._condition.context == "note-only" else self._memory.history(note, [])
+
+    def _whole_note(self) -> list[Part]:
+        return [*self._in_history(self._note), *self._shown_note()]
+
+    def _as_note(self, note: BaseModel, parts: Sequence[Part]) -> Note:
+        listed = self._view.observation != "screenshot"  # An element list says all that its screenshot does.
+        parts = [_without_picture(part) if listed and isinstance(part, Screen) else part for part in parts]
+        return to_bytes(note)._replace(shown=self._view.show(parts))
+
     def _history(self) -> Sequence[Part]:
+        if self._condition.context == "full":
+            return [*(self._in_history(self._note) if self._reads_note else ()), *self._every_screen()]
         shape = type(self._memory).history if self._reads_note else Memory.history
         return shape(self._memory, self._note, self._turns) if self._condition.context == "history" else []
+
+    def _every_screen(self) -> list[Part]:
+        """The full history. It is all text and only grows at its end, so an API can cache it."""
+        parts = [part for _, step in self._turns for part in (_without_picture(step.before), step.summary())]
+        return [*self._view.show(["Each step, after the screen on which it was taken:", *parts] if parts else [])]
 
     def _keep(self, note: BaseModel) -> None:
         self._note = budget.fit(self._memory, note, self._condition.note_budget)
         self._uncut = None if self._note is note else note
+
+
+def _without_picture(screen: Screen) -> Screen:
+    return screen.model_copy(update={"screenshot": None})

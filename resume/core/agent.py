@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from resume.core.action import Action
 from resume.core.memory import Step
-from resume.core.screen import Screen
+from resume.core.screen import Image, Screen
 
 
 class Note(NamedTuple):
@@ -14,6 +14,8 @@ class Note(NamedTuple):
 
     data: bytes
     images: Mapping[str, bytes]
+    shown: Sequence[str | Image] = ()
+    """The note as its reader sees it, for the audit. A picture is left out if the text beside it says the same."""
 
 
 class Handover(NamedTuple):

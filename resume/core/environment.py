@@ -8,6 +8,7 @@ import gymnasium
 from pydantic import JsonValue
 
 from resume.core.action import ENDING, Action, ActionType
+from resume.core.facts import Fact
 from resume.core.screen import Screen, Size
 from resume.core.spaces import ActionSpace, ScreenSpace
 from resume.core.task import Task, Template, Verdict
@@ -36,6 +37,8 @@ class Environment(gymnasium.Env[Screen, Action], ABC):
         """The number of the step under way, or of the last one; counted from 1."""
         self.max_steps: int | None = None
         """The study's cap on the step budget that `begin` gives a task."""
+        self.load: int | None = None
+        """For a template with a dial, the level that `begin` is to use, from 1 up. None means its usual level."""
         self.pulse: Callable[[], None] = lambda: None
         """Call this during a long wait, or the watchdog takes it for a hang. It raises `Halt` if the run stops."""
         self.action_space = ActionSpace(self.actions)
@@ -62,6 +65,10 @@ class Environment(gymnasium.Env[Screen, Action], ABC):
     def milestones_held(self) -> int:
         """How many of the task's milestones hold now. It must have no side effect."""
         return 0
+
+    def facts(self) -> Sequence[Fact] | None:
+        """What a successor would need now and no screen can give back. None if the task does not state its facts."""
+        return None
 
     def state(self) -> JsonValue:
         """The apps' data, for the digest. It must hold no port, time or temporary path."""

@@ -6,6 +6,8 @@ from resume.core.screen import Frozen
 
 Role = Literal["progress", "bindings", "failed_attempts", "belief"]
 ROLES: tuple[Role, ...] = ("progress", "bindings", "failed_attempts", "belief")
+USUAL_LOAD = 3
+"""The level at which a template with a dial runs when none is given."""
 
 
 class Template(Frozen):
@@ -23,8 +25,15 @@ class Template(Frozen):
     tags: tuple[str, ...] = ()
     has_solver: bool = False
     """Whether the `reference` backbone can do it."""
+    has_facts: bool = False
+    """Whether its environment states the facts that a successor needs."""
+    lengths: tuple[int, ...] = ()
+    """For a template with a dial, the reference length at each level of `--load`, from level 1 up."""
     by_name_only: bool = False
     """True for a template with a known fault. It runs only when named exactly, and no glob picks it."""
+
+    def length_at(self, load: int | None) -> int | None:
+        return self.lengths[load - 1] if load and self.lengths else self.reference_length
 
 
 class Task(Frozen):

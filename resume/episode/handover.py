@@ -16,7 +16,7 @@ def hand_over(key: Key, past: Trace, images: Mapping[str, bytes]) -> Handover:
     def note(step: int) -> Note:
         return Note(past.texts[moments[step].note].encode(), images)
 
-    if key.arm == "blank":
+    if key.arm in ("blank", "oracle"):
         return Handover(note(0))
     if key.arm != "sham":
         return Handover(note(-1), without=key.field, padded=key.arm == "placebo")

@@ -22,6 +22,7 @@ class Log:
         self._job, self._env = job, env
         self._handed_over: NoteSize | None = None
         env.screenshots, env.max_steps, env.pulse = job.study.screenshots, job.study.max_steps, self.recorder.pulse
+        env.load = job.condition.load
 
     def began(self, agent: Agent) -> None:
         self._write(Begin(task=self._env.task, start=self._moment(agent), calls=self.caller.take_keys()))
@@ -34,7 +35,8 @@ class Log:
         self.caller.tokens = prefix.trace.steps[-1].after.tokens
 
     def wiped(self, successor: Agent) -> None:
-        self._write(Wiped(after_step=len(self.past.steps), note=self._keep(successor.note())))
+        note = successor.note()
+        self._write(Wiped(after_step=len(self.past.steps), note=self._keep(note), shown=self._keep_shown(note)))
         self._handed_over = self._handed_over or self._size(successor)
 
     def took(self, step: Step, agent: Agent) -> None:
@@ -58,15 +60,21 @@ class Log:
         return size._replace(evicted_chars=size.evicted_chars + earlier)
 
     def _moment(self, agent: Agent) -> Moment:
-        env, load = self._env, agent.load()
+        env, note, load, facts = self._env, agent.note(), agent.load(), self._env.facts()
         return Moment(
-            screen=self.recorder.keep(env.screen), note=self._keep(agent.note()), digest=env.digest(),
+            screen=self.recorder.keep(env.screen), note=self._keep(note), digest=env.digest(),
             milestones=env.milestones_held(), history_chars=load.history_chars, tokens=self.caller.tokens,
             evicted=load.evicted, uncut_note=self._keep(load.uncut_note) if load.uncut_note else None,
+            facts=None if facts is None else tuple(map(self.recorder.keep, facts)),
+            shown=self._keep_shown(note), uncut_shown=self._keep_shown(load.uncut_note),
         )  # fmt: skip
 
     def _keep(self, note: Note) -> str:
         return self.recorder.keep(note.data.decode(), note.images)
+
+    def _keep_shown(self, note: Note | None) -> tuple[str, ...]:
+        """The audit reads these parts, so it needs none of a format's code. Without facts nothing would read them."""
+        return tuple(map(self.recorder.keep, note.shown)) if note and self._env.facts() is not None else ()
 
     def _write(self, event: Begin | Taken | Wiped | End) -> None:
         self.recorder.write(event)

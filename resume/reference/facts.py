@@ -3,18 +3,12 @@
 import re
 from typing import NamedTuple
 
+from resume.core.facts import SENTENCES
 from resume.core.task import Role
 
-# Backticks come through JSON, YAML and repr() unescaped, so a sentence survives any way of printing a note.
-_SHAPES: dict[Role, str] = {
-    "progress": "Finished `{subject}`.",
-    "bindings": "The `{subject}` is `{value}`.",
-    "failed_attempts": "Tried `{subject}` and it failed.",
-    "belief": "The `{subject}` is now `{value}`.",
-}
 _PATTERNS = {
     role: re.compile(re.escape(shape).replace(r"\{subject\}", "([^`\n]+)").replace(r"\{value\}", "([^`\n]*)"))
-    for role, shape in _SHAPES.items()
+    for role, shape in SENTENCES.items()
 }
 
 
@@ -24,7 +18,7 @@ class Fact(NamedTuple):
     value: str = ""
 
     def __str__(self) -> str:
-        return _SHAPES[self.role].format(subject=self.subject, value=self.value)
+        return SENTENCES[self.role].format(subject=self.subject, value=self.value)
 
 
 def read_facts(text: str) -> list[Fact]:

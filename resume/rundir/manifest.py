@@ -11,7 +11,7 @@ FORMAT_VERSION = 2
 
 _MUST_MATCH = ("env", "progress", "fork", "max_steps", "scribe", "observation", "screenshots", "context")
 _MUST_NEST = ("tasks", "backbone")
-_ADD_UP = ("memory", "cuts", "arms", "ablations", "note_budget", "successor", "relay", "overflow", *_MUST_NEST)
+_ADD_UP = ("memory", "cuts", "arms", "ablations", "note_budget", "successor", "relay", "overflow", "load", *_MUST_NEST)
 
 
 class Manifest(Frozen):
@@ -50,6 +50,7 @@ class Manifest(Frozen):
         for key in _MUST_NEST:
             was, now = set(old_keys[key]), set(new_keys[key])
             keys += [] if was <= now or now <= was else [key]
+        keys += ["load"] if bool(self.study.load) != bool(new.study.load) else []
         found = [f"{key} was {_show(old_keys[key])}, and is now {_show(new_keys[key])}" for key in keys]
         for was_versions, now_versions in (
             (self.task_versions, new.task_versions),

@@ -97,6 +97,16 @@ class Episode(Frozen):
     model: str | None = None
     """The models that the servers said answered, separated by spaces."""
 
+    lacked: str | None = None
+    """For a failure after a wipe, the roles of the needed facts that the note did not keep, separated by spaces.
+
+    It is empty if the note kept them all, and None if the task states no facts.
+    """
+    losses: str | None = None
+    """How those facts were lost, as `role:cause` words, such as `bindings:evicted`."""
+    harm: bool | None = None
+    """Whether a successor changed something that it should not have. None if the verifier cannot tell."""
+
     # These are not stored. They are worked out from the manifest when a run is read, and an exported table keeps them.
     settings: str | None = None
     """The settings on which rows must agree before they can be compared, as `key=value` words."""

@@ -8,6 +8,7 @@ from pydantic import Field, TypeAdapter
 
 from resume.backbone import Completion, Prompt, Usage
 from resume.core.action import Action
+from resume.core.facts import Fact
 from resume.core.screen import Frozen, Image, Screen
 from resume.core.task import Task, Verdict
 from resume.core.text import digest_of
@@ -75,6 +76,12 @@ class Moment(Frozen):
     """Characters of written text that the budget took out of the note at this update."""
     uncut_note: str | None = None
     """If the budget shortened the note, the id of the note as its format had written it."""
+    facts: tuple[str, ...] | None = None
+    """The facts that a successor would need now, as ids of texts that hold JSON. None if the task states none."""
+    shown: tuple[str, ...] = ()
+    """Where the task states facts, the note as its reader sees it, in parts named as those of a `Call` are."""
+    uncut_shown: tuple[str, ...] = ()
+    """The same for `uncut_note`."""
 
 
 class Begin(Frozen):
@@ -106,6 +113,8 @@ class Wiped(Frozen):
     after_step: int
     note: str
     """The id of the note that the successor was given."""
+    shown: tuple[str, ...] = ()
+    """Where the task states facts, that note as the successor saw it."""
 
 
 class End(Frozen):
@@ -196,6 +205,9 @@ class Trace:
 
     def screen(self, moment: Moment, images: Mapping[str, bytes]) -> Screen:
         return Screen.model_validate_json(self.texts[moment.screen], context={"images": images})
+
+    def facts(self, moment: Moment) -> list[Fact]:
+        return [Fact.model_validate_json(self.texts[name]) for name in moment.facts or ()]
 
     def prompt(self, call: Call, images: Mapping[str, bytes]) -> Prompt:
         parts = [Image(png=images[p.removeprefix(IMAGE)]) if p.startswith(IMAGE) else self.texts[p] for p in call.parts]

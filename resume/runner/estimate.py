@@ -101,7 +101,7 @@ def _episode(resolved: Resolved, planned: Planned, habits: _Habits, case: Case) 
     study, key, condition = resolved.study, planned.key, planned.condition
     if key.arm == "control" and key != planned.control:
         return []
-    reference_length = resolved.templates[key.template].reference_length or UNKNOWN_LENGTH
+    reference_length = resolved.templates[key.template].length_at(condition.load) or UNKNOWN_LENGTH
     length = reference_length if case == "expected" else usual_step_budget(reference_length)
     length = min(length, study.max_steps or length)
     cut = min(point(Fraction(key.cut or 0, 100), reference_length, "steps") or 0, length - 1)
@@ -118,10 +118,15 @@ def _episode(resolved: Resolved, planned: Planned, habits: _Habits, case: Case) 
 
     kinds = [(condition.scribe or key.backbone, float(habits.start_calls * from_start), scribe_call)]
     for n, (spec, steps) in enumerate(stretches):
-        past = [t + cut * (key.arm == "sham") for t in range(steps)] if condition.context == "history" else []
+        past = [t + cut * (key.arm == "sham") for t in range(steps)] if condition.context != "note-only" else []
         history = sum(past) / max(steps, 1) * STEP_CHARS
-        screens = 1 + habits.note_screens + sum(min(t, 3) for t in past) / max(steps, 1)
+        screens = 1.0 + habits.note_screens
+        if condition.context == "full":
+            history += sum(past) / max(steps, 1) * list_chars
+        else:
+            screens += sum(min(t, 3) for t in past) / max(steps, 1)
         updates = steps - (n == len(stretches) - 1)  # the last step updates no note
+        updates *= not (key.arm == "oracle" and n == len(stretches) - 1)  # nor does the oracle call a scribe
         kinds.append((spec, steps, _usage(system + history + note, screens * screen, STEP_CHARS)))
         kinds.append((condition.scribe or spec, updates * habits.calls, scribe_call))
     return kinds

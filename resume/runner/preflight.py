@@ -12,7 +12,7 @@ from importlib import metadata
 from resume import prompts
 from resume.backbone import Usage, server_name
 from resume.core.environment import Suite
-from resume.core.task import Template
+from resume.core.task import USUAL_LOAD, Template
 from resume.episode.cuts import point, shares
 from resume.errors import StudyWarning, UsageError, unknown
 from resume.plugins import editions, registry
@@ -73,6 +73,7 @@ def resolve(study: Study) -> Resolved:
         "progress": study.progress or ("steps" if lacking else "milestones"),
         "fork": study.fork if suite.replays else "rerun",
         "cuts": tuple(sorted(study.cuts)),
+        "load": _loads(study, templates),
     }
     study = study.model_copy(update=decided)
     _check_reach(study, templates)
@@ -104,15 +105,16 @@ def select(suite: Suite, study: Study) -> list[Template]:
     """The templates that the study's `tasks` and `min_length` pick, in the suite's order."""
     templates = list(suite.templates())
     chosen: set[str] = set()
-    for pattern in study.tasks or (["*"] if study.min_length else suite.default_tasks()):
-        matches = [template.name for template in templates if _matches(template, pattern)]
+    for pattern in study.tasks or (["*"] if study.min_length or study.load else suite.default_tasks()):
+        matches = [template for template in templates if _matches(template, pattern)]
+        matches = _of_the_right_kind(matches, pattern, study)
         if pattern in suite.excluded:
             raise UsageError(f"'{pattern}' is left out of {study.env}, because {suite.excluded[pattern]}.")
         if not matches:
             names = [t.name for t in templates] + sorted({f"tag:{tag}" for t in templates for tag in t.tags})
             error = unknown("template", pattern, names, listed=False)
             raise UsageError(f"{error} See `resume list tasks --env {study.env}`.")
-        chosen.update(matches)
+        chosen.update(template.name for template in matches)
     picked = [t for t in templates if t.name in chosen and (t.reference_length or 0) >= study.min_length]
     if not picked:
         raise UsageError(f"None of the chosen templates takes {study.min_length} steps or more. Lower --min-length.")
@@ -131,7 +133,8 @@ def warn(resolved: Resolved) -> None:
             if few := [name for name, found in points.items() if len(found - {None}) < wipes]:
                 room = "a wipe" if wipes == 1 else f"{wipes} wipes"
                 said.append(f"From {cut}% on there is no room for {room} in {_some(few)}; see the wipes column.")
-    if long := [t.name for t in templates if study.max_steps and study.max_steps < (t.reference_length or 0)]:
+    top = max(study.load, default=None)
+    if long := [t.name for t in templates if study.max_steps and study.max_steps < (t.length_at(top) or 0)]:
         said.append(f"--max-steps {study.max_steps} is fewer steps than a competent agent takes in {_some(long)}.")
     if resolved.left_out:
         said.append(f"Left out for a known fault, unless named: {', '.join(resolved.left_out)}.")
@@ -174,11 +177,34 @@ def _matches(template: Template, pattern: str) -> bool:
     return not template.by_name_only and fnmatch.fnmatchcase(template.name.lower(), pattern.lower())
 
 
+def _of_the_right_kind(matches: list[Template], pattern: str, study: Study) -> list[Template]:
+    """Of a glob's matches, those with a dial if the study has a load, and otherwise those without."""
+    suited = [template for template in matches if bool(template.lengths) == bool(study.load)]
+    if study.load and matches and not suited:
+        raise UsageError(
+            f"--load needs templates with a dial, and '{pattern}' in {study.env} has none. "
+            "Those of `resume run pressure` have one."
+        )
+    return suited or matches
+
+
+def _loads(study: Study, templates: Sequence[Template]) -> tuple[int, ...]:
+    dialled, plain = ([t for t in templates if bool(t.lengths) == kind] for kind in (True, False))
+    if not dialled:
+        return ()
+    if plain:
+        raise UsageError(f"{dialled[0].name} has a dial for --load and {plain[0].name} has none. Run them apart.")
+    fewest = min(dialled, key=lambda template: len(template.lengths))
+    if max(study.load, default=0) > (top := len(fewest.lengths)):
+        raise UsageError(f"--load {max(study.load)} is too high: the levels of {fewest.name} go from 1 to {top}.")
+    return tuple(sorted(study.load)) or (min(USUAL_LOAD, top),)
+
+
 def _check_reach(study: Study, templates: Sequence[Template]) -> None:
     """Refuse a cut that falls at or after `max_steps`, since its episodes would cost money and measure nothing."""
     if study.max_steps and study.progress == "steps" and set(study.arms) - {"control"} and not study.overflow:
-        for template, cut in itertools.product(templates, study.cuts):
-            if (step := point(Fraction(cut, 100), template.reference_length or 0, "steps") or 0) >= study.max_steps:
+        for template, cut, load in itertools.product(templates, study.cuts, study.load or [None]):
+            if (step := point(Fraction(cut, 100), template.length_at(load) or 0, "steps") or 0) >= study.max_steps:
                 raise UsageError(
                     f"The cut at {cut}% of {template.name} comes after step {step}, so --max-steps "
                     f"{study.max_steps} leaves a successor no step. Raise it, or choose earlier --cuts."
@@ -203,6 +229,10 @@ def _check_combination(study: Study, templates: Sequence[Template]) -> None:
         raise UsageError("--overflow and --relay are two rules for when to wipe. Use one of them.")
     if study.overflow and study.context == "note-only":
         raise UsageError("With --context note-only there is no history, so --overflow would never wipe.")
+    if study.context == "full" and study.observation == "screenshot":
+        raise UsageError("--context full keeps earlier screens as text. Use --observation both or elements.")
+    if "oracle" in study.arms and (bare := [template.name for template in templates if not template.has_facts]):
+        raise UsageError(f"The oracle arm needs tasks that state their facts, and there are none for {_some(bare)}.")
     if study.ray_address and study.executor != "ray":
         raise UsageError("--ray-address needs --executor ray.")
     rows = len(templates) * study.seeds * len(study.backbone) * len(study.memory) * len(study.conditions())

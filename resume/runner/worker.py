@@ -1,10 +1,11 @@
 """Runs jobs in this process, from any number of threads."""
 
 from contextlib import suppress
-from functools import partial
 
 from resume.agents.builtin import Builtin
-from resume.agents.calls import Model
+from resume.agents.calls import Caller, Model
+from resume.agents.oracle import Oracle
+from resume.core.agent import Agent
 from resume.episode.faults import naming_format_faults
 from resume.episode.job import Job
 from resume.episode.protocol import run_episode
@@ -22,11 +23,14 @@ class Worker:
 
     def run(self, job: Job, journal: Journal) -> Episode:
         env = self._suite.make(job.key.template, job.device)
+
+        def new_agent(caller: Caller, successor: bool) -> Agent:
+            kind = Oracle if successor and job.key.arm == "oracle" else Builtin
+            return kind(job.study, job.key, job.condition, env, self._model, caller, successor)
+
         try:
             with naming_format_faults():
-                return run_episode(
-                    job, env, partial(Builtin, job.study, job.key, job.condition, env, self._model), journal
-                )
+                return run_episode(job, env, new_agent, journal)
         finally:
             with suppress(Broken):  # The outcome is already known, so a failure to close does not matter.
                 env.close()

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-Arm = Literal["control", "wipe", "blank", "sham", "ablate", "placebo"]
+Arm = Literal["control", "wipe", "blank", "sham", "oracle", "ablate", "placebo"]
 Fork = Literal["replay", "rerun"]
 Progress = Literal["milestones", "steps"]
 Outcome = Literal["success", "score"]

@@ -14,7 +14,7 @@ from resume.plugins.editions import edition
 from resume.study.keys import Fork, Outcome, Progress
 
 T = TypeVar("T")
-Context = Literal["history", "note-only"]
+Context = Literal["history", "full", "note-only"]
 NOTE_BUDGET = 4000
 
 
@@ -53,6 +53,21 @@ def _percent(value: Any) -> int:
     return int(match[1])
 
 
+def _level(value: Any) -> int:
+    if not (match := re.fullmatch(r"\s*([1-9]\d?)(?:\.0*)?\s*", str(value))):
+        raise ValueError("a load is a level from 1 up, as in 3, 1,3,5 or 1-5")
+    return int(match[1])
+
+
+def _spans(value: Any) -> Any:
+    """`2-4` means 2, 3 and 4."""
+    items = []
+    for item in _listed(value):
+        span = re.fullmatch(r"(\d\d?)\s*(?:-|–|\.\.)\s*(\d\d?)", str(item))
+        items += range(int(span[1]), int(span[2]) + 1) if span and int(span[1]) <= int(span[2]) else [item]
+    return items
+
+
 def _no_secret(value: str) -> str:
     if re.search(r"://[^/]*@|://.*\?", value):
         raise ValueError(
@@ -77,13 +92,14 @@ class Condition(Frozen):
     context: Context = "history"
     relay: int = 1
     overflow: int | None = None
+    load: int | None = None
 
     def __str__(self) -> str:
         return " ".join(f"{key}={value}" for key, value in self.model_dump(exclude_defaults=True).items())
 
     def before_the_cut(self) -> "Condition":
         """Keep only the settings that affect a control. Conditions that agree on these share their controls."""
-        return Condition(scribe=self.scribe, note_budget=self.note_budget, context=self.context)
+        return Condition(scribe=self.scribe, note_budget=self.note_budget, context=self.context, load=self.load)
 
 
 class Ablation(Frozen):
@@ -112,10 +128,12 @@ class Study(Frozen):
     tasks: Many[str] = ()
     """Globs over template names, or `tag:NAME`. Empty means the environment's own short set."""
     min_length: int = Field(0, ge=0)
+    load: Annotated[Many[Annotated[int, BeforeValidator(_level)]], BeforeValidator(_spans)] = ()
+    """Levels of the templates' dial. With any, globs pick only templates that have a dial; with none, only others."""
     seeds: Annotated[int, BeforeValidator(_whole)] = Field(1, ge=1, le=10_000)
     memory: Many[Spec] = Field(("checkpoint", "none"), min_length=1)
     cuts: Many[Cut] = Field((25, 50, 75), min_length=1)
-    arms: Many[Word[Literal["control", "wipe", "blank", "sham"]]] = ("control", "wipe", "blank")
+    arms: Many[Word[Literal["control", "wipe", "blank", "sham", "oracle"]]] = ("control", "wipe", "blank")
     ablations: tuple[Ablation, ...] = ()
     progress: Word[Progress] | None = None
     """None means milestones if every template has at least two, and otherwise steps."""
@@ -176,14 +194,14 @@ class Study(Frozen):
 
     def conditions(self) -> list[Condition]:
         combinations = itertools.product(
-            self.note_budget, self.successor or [None], self.relay, self.overflow or [None]
+            self.note_budget, self.successor or [None], self.relay, self.overflow or [None], self.load or [None]
         )
         return [
             Condition(
                 successor=successor, scribe=self.scribe, note_budget=budget, context=self.context,
-                relay=relay, overflow=overflow,
+                relay=relay, overflow=overflow, load=load,
             )
-            for budget, successor, relay, overflow in combinations
+            for budget, successor, relay, overflow, load in combinations
         ]  # fmt: skip
 
     def backbones(self) -> list[str]:

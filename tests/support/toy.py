@@ -10,9 +10,8 @@ from functools import cache
 
 from PIL import Image as Picture
 
-from resume.core.environment import Environment, Solver, Suite
-from resume.core.screen import Element, Image, Screen
-from resume.core.task import Check, Effect, Task, Template, Verdict
+from resume import Check, Effect, Element, Environment, Fact, Image, Screen, Suite, Task, Template, Verdict
+from resume.core.environment import Solver
 from resume.errors import Broken
 
 SPEC = f"{__file__}:Toy"
@@ -80,6 +79,18 @@ class ToyEnv(Environment):
     def state(self):
         return [self.revealed, [[effect.target, effect.detail] for effect in self.effects]]
 
+    def facts(self):
+        done = [effect.target for effect in self.effects]
+        if "code" in done:
+            return []
+        code = Fact(name="code", role="bindings", question="What is the code?", value=self.code, about=("code",))
+        sent = [
+            Fact(name=f"send {parcel}", role="progress", question=f"Is parcel {parcel} sent?", about=(parcel,))
+            for parcel in dict.fromkeys(done)
+            if self.message != f"Parcel {parcel} sent."
+        ]
+        return [code, *sent] if self.revealed and self.code not in self.message else sent
+
     def milestones_held(self):
         return len({effect.target for effect in self.effects})
 
@@ -119,7 +130,8 @@ class Toy(Suite):
 
     def templates(self):
         names = (*TEMPLATES, "unstable", "broken")
-        return [Template(name=name, reference_length=LENGTH, milestones=5, has_solver=True) for name in names]
+        known = {"reference_length": LENGTH, "milestones": 5, "has_solver": True, "has_facts": True}
+        return [Template(name=name, **known) for name in names]
 
     def default_tasks(self):
         return TEMPLATES

@@ -39,6 +39,7 @@ class OneTimeCode(OfficeTemplate):
         w.expect(self.reveal)
         for archive in archives:
             w.expect(self.unlock, archive, {"Access code": code})
+        w.needs.add(self.code, value=code, about=["code"], when=lambda: len(w.accepted(self.unlock)) < len(archives))
 
     def solve(self, mind: Mind, slots: Slots) -> None:
         if not self.code.known(mind):

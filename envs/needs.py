@@ -1,0 +1,68 @@
+"""Works out which of a task's facts a successor would need now, from what the screens have shown so far."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from resume.core.facts import YES, Fact
+from resume.core.screen import Screen
+from resume.core.task import Role
+
+from .lines import Line
+
+_QUESTIONS: dict[Role, str] = {
+    "progress": "Has this been done: {}?",
+    "bindings": "What is the {}?",
+    "failed_attempts": "Has {} been tried, and did it fail?",
+    "belief": "What is the {}?",
+}
+
+
+@dataclass
+class _Need:
+    fact: Fact
+    shown: str
+    when: Callable[[], bool]
+    instead: Callable[[], Sequence[str]]
+    seen: bool = False
+
+
+class Needs:
+    """A template adds every fact that might come up, and the environment passes each screen to `see`."""
+
+    def __init__(self) -> None:
+        self._needs: list[_Need] = []
+        self._on_screen = ""
+
+    def add(
+        self, line: Line, key: str = "", value: str = "", *, when: Callable[[], bool], shown: str | None = None,
+        about: Sequence[str] | None = None, instead: Callable[[], Sequence[str]] = tuple, question: str = "",
+    ) -> None:  # fmt: skip
+        """The fact that `line` states is needed once a screen has shown it, for as long as `when` holds.
+
+        It has the name by which the solver recalls it, so the `reference` backbone can read the oracle's note.
+        Adding the same name again describes a correction: once that is seen, the first value is an earlier one.
+        `shown` is the text on the screen, if that is not the line itself. `about` is by default the key.
+        """
+        name = line.subject.format(key=key)
+        fact = Fact(
+            name=name, role=line.role, question=question or _QUESTIONS[line.role].format(name), value=value or YES,
+            about=tuple(filter(None, [key]) if about is None else about),
+        )  # fmt: skip
+        self._needs.append(_Need(fact, line.say(key, value) if shown is None else shown, when, instead))
+
+    def see(self, screen: Screen) -> None:
+        self._on_screen = "\n".join(text for element in screen.elements for text in (element.name, element.value))
+        for need in self._needs:
+            need.seen = need.seen or need.shown in self._on_screen
+
+    def facts(self) -> list[Fact]:
+        """A fact is left out while it is on the screen, since a successor is given the screen."""
+        versions: dict[str, list[_Need]] = {}
+        for need in (need for need in self._needs if need.seen):
+            versions.setdefault(need.fact.name, []).append(need)
+        facts = []
+        for *older, need in versions.values():
+            if need.when() and need.shown not in self._on_screen:
+                earlier = dict.fromkeys(each.fact.value for each in older if each.fact.value != need.fact.value)
+                facts.append(need.fact.model_copy(update={"earlier": (*earlier,), "instead": (*need.instead(),)}))
+        return facts
