@@ -61,7 +61,7 @@ def _level(value: Any) -> int:
 
 def _spans(value: Any) -> Any:
     """`2-4` means 2, 3 and 4."""
-    items = []
+    items: list[Any] = []
     for item in _listed(value):
         span = re.fullmatch(r"(\d\d?)\s*(?:-|–|\.\.)\s*(\d\d?)", str(item))
         items += range(int(span[1]), int(span[2]) + 1) if span and int(span[1]) <= int(span[2]) else [item]
