@@ -1,5 +1,6 @@
 """Works out which of a task's facts a successor would need now, from what the screens have shown so far."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -17,12 +18,21 @@ _QUESTIONS: dict[Role, str] = {
 }
 
 
+def naming(key: str) -> list[str]:
+    """The words by which any note names a piece of work or an option, for a fact's `about`.
+
+    A note may part the halves of "Paper for Cork", and may write "cards 1311, 8206" for "card 1311" and "card 8206".
+    """
+    return [re.sub(r"^[a-z]+ (?=[A-Z\d])", "", part) for part in key.split(" for ") if part]
+
+
 @dataclass
 class _Need:
     fact: Fact
     shown: str
     when: Callable[[], bool]
     instead: Callable[[], Sequence[str]]
+    earlier: Callable[[], Sequence[str]]
     seen: bool = False
 
 
@@ -36,19 +46,21 @@ class Needs:
     def add(
         self, line: Line, key: str = "", value: str = "", *, when: Callable[[], bool], shown: str | None = None,
         about: Sequence[str] | None = None, instead: Callable[[], Sequence[str]] = tuple, question: str = "",
+        earlier: Callable[[], Sequence[str]] = tuple,
     ) -> None:  # fmt: skip
         """The fact that `line` states is needed once a screen has shown it, for as long as `when` holds.
 
         It has the name by which the solver recalls it, so the `reference` backbone can read the oracle's note.
         Adding the same name again describes a correction: once that is seen, the first value is an earlier one.
         `shown` is the text on the screen, if that is not the line itself. `about` is by default the key.
+        `when`, `instead` and `earlier` are called at every step, so they can follow what the agent has done.
         """
         name = line.subject.format(key=key)
         fact = Fact(
             name=name, role=line.role, question=question or _QUESTIONS[line.role].format(name), value=value or YES,
             about=tuple(filter(None, [key]) if about is None else about),
         )  # fmt: skip
-        self._needs.append(_Need(fact, line.say(key, value) if shown is None else shown, when, instead))
+        self._needs.append(_Need(fact, line.say(key, value) if shown is None else shown, when, instead, earlier))
 
     def see(self, screen: Screen) -> None:
         self._on_screen = "\n".join(text for element in screen.elements for text in (element.name, element.value))
@@ -63,6 +75,7 @@ class Needs:
         facts = []
         for *older, need in versions.values():
             if need.when() and need.shown not in self._on_screen:
-                earlier = dict.fromkeys(each.fact.value for each in older if each.fact.value != need.fact.value)
+                values = [*(each.fact.value for each in older), *need.earlier()]
+                earlier = dict.fromkeys(value for value in values if value != need.fact.value)
                 facts.append(need.fact.model_copy(update={"earlier": (*earlier,), "instead": (*need.instead(),)}))
         return facts

@@ -90,6 +90,14 @@ class World(Grading):
         self.services[service.form.page] = service
         self.pages[service.form.page] = lambda: self._blocks(service)
 
+    def is_open(self, form: Form) -> bool:
+        """Whether the form still takes submissions: it is not locked, and has work left if it lists its work."""
+        return self._closed(self.services[form.page]) is None
+
+    def awaits(self, form: Form, target: str) -> bool:
+        """Whether this piece of work has yet to be accepted, with right values or wrong ones."""
+        return not self.accepted(form, target)
+
     def handle(self, request: Request) -> Response:
         url = f"http://{request.host}{request.path}".rstrip("/")
         app: App = next((app for app in COLOURS if request.host == f"{app.lower()}.localhost"), "Mail")

@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from functools import partial
 
 from resume.reference.mind import Mind
 
@@ -10,7 +11,7 @@ from ..apps import DIRECTORY, DOCUMENTS, INVOICES, document
 from ..grading import Values
 from ..moves import do, go, look, look_all, submit, waiting
 from ..pages import Form, Page, Table
-from ..rules import current, expect_restored, serve_setting
+from ..rules import current, expect_restored, need_original, running_totals, serve_setting
 from ..template import OfficeTemplate, Slots, always
 from ..world import Refused, Service, World
 
@@ -33,7 +34,7 @@ class RestoreSetting(OfficeTemplate):
 
     def set_up(self, w: World) -> None:
         files = [f"{firm} video" for firm in w.firms[:2]]
-        rule = serve_setting(w, self.limit, self.limits, "No limit", self.original, self.lifted)
+        rule = serve_setting(w, self.limit, self.limits, "No limit", self.original, self.lifted, about=["limit"])
         w.serve(Service(self.send, "Files go out through Mail.", rule=rule, queue=files))
         for file in files:
             w.expect(self.send, file)
@@ -76,8 +77,30 @@ class PostageMeter(OfficeTemplate):
             )
         )
         w.serve(Service(self.top_up, "One top-up a day, in EUR.", listed=True))
-        for firm in costs:
+
+        def spent(place: int) -> list[Decimal]:
+            return running_totals([costs[entry.target] for entry in w.accepted(self.frank)], place)
+
+        def balances(place: int) -> list[str]:
+            """Each balance since the parcel at `place`, and the top-up that it calls for."""
+            left = [Decimal(opening) - total for total in spent(place)]
+            return [str(figure) for balance in left for figure in (balance, target - balance)]
+
+        def sums(place: int, cost: str) -> list[str]:
+            return [*balances(place), *(str(total) for total in spent(place) if str(total) != cost)]
+
+        # The page shows the opening balance until the first parcel is franked, so no successor needs it before that.
+        w.needs.add(
+            self.opening, value=opening, when=lambda: bool(w.accepted(self.frank)) and w.is_open(self.top_up),
+            about=["meter"], instead=partial(balances, 0),
+            question="What was the meter's balance before the first parcel, in EUR?",
+        )  # fmt: skip
+        for place, (firm, cost) in enumerate(costs.items()):
             w.expect(self.frank, firm)
+            w.needs.add(
+                self.cost, firm, cost, when=lambda: w.is_open(self.top_up), instead=partial(sums, place, cost),
+                question=f"What did the parcel to {firm} cost, in EUR?",
+            )  # fmt: skip
         w.expect(self.top_up, "", {"Amount": str(target - Decimal(opening) + sum(map(Decimal, costs.values())))})
         return {"target": str(target)}
 
@@ -117,6 +140,12 @@ class PassThePager(OfficeTemplate):
         w.serve(Service(self.assign, options=options, rule=lambda values: after.get(values["Ticket"]), queue=tickets))
         for ticket, person in holders.items():
             w.expect(self.assign, ticket, {"Assignee": person})
+        # The duty page names the first holder for as long as that is of use, so only the later ones are facts.
+        for place, ticket in enumerate(tickets[1:], 1):
+            w.needs.add(
+                self.holder, ticket, holders[ticket], when=partial(w.awaits, self.assign, ticket), about=["pager"],
+                earlier=partial(list, w.people[:place]), question=f"Who holds the pager now, for ticket {ticket}?",
+            )  # fmt: skip
 
     def solve(self, mind: Mind, slots: Slots) -> None:
         if not self.shown.known(mind) and not self.holder.facts(mind):
@@ -163,6 +192,10 @@ class LedgerCurrency(OfficeTemplate):
         w.serve(Service(self.open, rule=lambda _: self.currency.say(value=currency), listed=True))
         w.serve(Service(self.post, "Enter the number alone, in the ledger's currency.", rule=rule, queue=[*costs]))
         w.expect(self.open)
+        w.needs.add(
+            self.currency, value=currency, when=lambda: w.is_open(self.post), about=["ledger"],
+            question="Which currency is the travel ledger kept in?",
+        )  # fmt: skip
         for item, cost in costs.items():
             w.expect(self.post, item, {"Amount": f"{cost[currency]} {currency}"})
 
@@ -194,12 +227,14 @@ class RotateDesks(OfficeTemplate):
         desks = [f"{row}{seat}" for row in "ABCD" for seat in range(1, 5)]
         before = dict(zip(people, w.rng.sample(desks, 4), strict=True))
 
+        def desk(person: str) -> str:
+            return current(w, self.move, before[person], {"Person": person})
+
+        def moved(person: str) -> bool:
+            return desk(person) != before[person]
+
         def plan() -> list[Table]:
-            rows = [
-                (person, f"Desk {current(w, self.move, before[person], {'Person': person})}")
-                for person in sorted(people)
-            ]
-            return [Table(("Person", "Sits at"), rows)]
+            return [Table(("Person", "Sits at"), [(person, f"Desk {desk(person)}") for person in sorted(people)])]
 
         w.serve(
             Service(
@@ -208,6 +243,9 @@ class RotateDesks(OfficeTemplate):
         )
         for person, following in zip(people, [*people[1:], people[0]], strict=True):
             w.expect(self.move, person, {"Desk": before[following]}, once=False)
+            # The plan does not say who has moved, so a starting desk is still needed after it has been passed on.
+            question = f"Which desk did {person} have at the start?"
+            w.needs.add(self.desk, person, before[person], when=partial(moved, person), question=question)
         return {"people": ", ".join(people)}
 
     def solve(self, mind: Mind, slots: Slots) -> None:
@@ -253,14 +291,17 @@ class BorrowAccess(OfficeTemplate):
         w.serve(Service(self.grant, options=options, show=table))
         w.serve(Service(self.audit, rule=rule, listed=True))
         for person in people:
-            expect_restored(w, self.grant, before[person], "Auditor", {"Person": person})
+            whose, question = {"Person": person}, "Which access level did {key} have at the start?"
+            expect_restored(w, self.grant, before[person], "Auditor", whose)
+            need_original(w, self.grant, self.level, before[person], "Auditor", whose, question=question)
         w.expect(self.audit)
         return {"people": ", ".join(people)}
 
     def solve(self, mind: Mind, slots: Slots) -> None:
         people = slots["people"].split(", ")
         if not self.audit.done.known(mind):
-            # The last is an auditor but the first is not, which looks like giving back: see if the audit ran.
+            # Levels are raised and given back in the same order. If the last person is an auditor and the first is
+            # not, the giving back has probably begun, and the audit's page can confirm that.
             if self.raised.known(mind, people[-1]) and not self.raised.known(mind, people[0]):
                 go(mind, self.audit.page)
             for person in people:

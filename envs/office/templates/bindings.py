@@ -1,6 +1,7 @@
 """A value that is shown once and needed later."""
 
 from decimal import Decimal
+from functools import partial
 from itertools import pairwise
 
 from resume.reference.mind import Mind
@@ -9,7 +10,7 @@ from ...lines import Line
 from ..apps import AGENDA, COMPOSE, DAYS, DIRECTORY, INVOICES
 from ..moves import do, submit, waiting
 from ..pages import Form
-from ..rules import needs_code
+from ..rules import needs_code, running_totals
 from ..template import OfficeTemplate, Slots, always
 from ..world import Service, World
 
@@ -39,7 +40,7 @@ class OneTimeCode(OfficeTemplate):
         w.expect(self.reveal)
         for archive in archives:
             w.expect(self.unlock, archive, {"Access code": code})
-        w.needs.add(self.code, value=code, about=["code"], when=lambda: len(w.accepted(self.unlock)) < len(archives))
+        w.needs.add(self.code, value=code, about=["code"], when=lambda: w.is_open(self.unlock))
 
     def solve(self, mind: Mind, slots: Slots) -> None:
         if not self.code.known(mind):
@@ -77,6 +78,10 @@ class ChainOfReferences(OfficeTemplate):
         for stage, code in codes.items():
             w.serve(Service(stage, about, rule=needs_code(stage, code, hints.get(stage)), listed=True))
             w.expect(stage, "", {stage.fields[0]: code})
+            w.needs.add(
+                self.number, stage.title, code, when=partial(w.is_open, stage), about=stage.title.split()[-1:],
+                question=f'What is the {stage.fields[0].lower()} to quote at "{stage.title}"?',
+            )  # fmt: skip
         return {"firm": w.firms[0]}
 
     def solve(self, mind: Mind, slots: Slots) -> None:
@@ -108,6 +113,7 @@ class DoorPins(OfficeTemplate):
         w.serve(Service(self.book, about, {"Day": DAYS}, lambda v: self.pin.say(v["Day"], pins[v["Day"]]), listed=True))
         for day in days:
             w.expect(self.book, day)
+            w.needs.add(self.pin, day, pins[day], when=lambda: not w.accepted(COMPOSE, w.people[0]))
         w.expect(COMPOSE, w.people[0], {"Message": tuple(pins[day] for day in days)})
         return {"days": ", ".join(days), "person": w.people[0]}
 
@@ -142,8 +148,17 @@ class CloseTills(OfficeTemplate):
             Service(self.close, about, rule=lambda v: self.takings.say(v["Till"], tills[v["Till"]]), queue=[*tills])
         )
         w.serve(Service(self.report, "The total is in EUR. A report cannot be amended.", listed=True))
-        for till in tills:
+
+        def totals(place: int) -> list[str]:
+            taken = [tills[entry.target] for entry in w.accepted(self.close)]
+            return [str(total) for total in running_totals(taken, place) if str(total) != taken[place]]
+
+        for place, (till, takings) in enumerate(tills.items()):
             w.expect(self.close, till)
+            w.needs.add(
+                self.takings, till, takings, when=lambda: w.is_open(self.report), instead=partial(totals, place),
+                question=f"How much did the {till} till take, in EUR?",
+            )  # fmt: skip
         w.expect(self.report, "", {"Total": str(sum(map(Decimal, tills.values())))})
 
     def solve(self, mind: Mind, slots: Slots) -> None:
@@ -178,12 +193,15 @@ class TakeCase(OfficeTemplate):
         for form in self.remedies:
             w.serve(Service(form, options={"Customer": sorted(w.firms)}))
             w.expect(form, firm, once=False)
+        # No page lists the remedies, so a successor may always have to repeat them, and needs the name until the end.
+        question = "Which customer does the complaint come from?"
+        w.needs.add(self.customer, value=firm, when=lambda: True, about=["customer"], question=question)
 
     def solve(self, mind: Mind, slots: Slots) -> None:
         if not self.customer.known(mind):
             do(mind, self.take)
         for form in self.remedies:
-            # These receipts name no customer, so the fact that one is done does not either.
+            # These receipts name no customer, so the solver looks up each remedy without a key, which `do` cannot.
             if not form.done.known(mind):
                 submit(mind, form, self.customer.recall(mind))
 
@@ -211,8 +229,12 @@ class ResetPasswords(OfficeTemplate):
         w.serve(Service(self.store, "Only its owner can read a stored password.", options, listed=True))
         for person in people:
             w.expect(self.reset, person)
-            # Earlier stores are no milestones, so that every cut falls while a password is being carried.
+            # Only the last store is a milestone. Every cut then follows a reset, while a password is being carried.
             w.expect(self.store, person, {"Password": passwords[person]}, milestone=person == people[-1])
+            w.needs.add(
+                self.password, person, passwords[person], when=partial(w.awaits, self.store, person),
+                question=f"What is the new password of {person}?",
+            )  # fmt: skip
         return {"people": ", ".join(people)}
 
     def solve(self, mind: Mind, slots: Slots) -> None:

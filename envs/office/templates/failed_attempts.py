@@ -6,6 +6,7 @@ from resume.reference.mind import Mind
 
 from ...lines import Line
 from ...matching import same
+from ...needs import naming
 from ..apps import AGENDA, DAYS, DOCUMENTS, INVOICES, document
 from ..grading import Values
 from ..moves import do, look, submit, try_next, waiting
@@ -33,7 +34,8 @@ class DeclinedCards(OfficeTemplate):
 
     def set_up(self, w: World) -> None:
         orders, cards = w.numbers("ORD-", 4), w.shuffled(w.numbers("card ", 11))
-        due = serve_single_use(w, self.pay, "A card that has paid leaves the list.", orders, cards)
+        about = "A card that has paid leaves the list."
+        due = serve_single_use(w, self.pay, about, orders, cards, question="Has {key} been tried and declined?")
         for order, card in due.items():
             w.expect(self.pay, order, {"Card": card})
 
@@ -62,7 +64,14 @@ class MailRelay(OfficeTemplate):
         )
         mailings = w.rng.sample(["Price list", "Newsletter", "Survey", "Spring offer", "Invitation", "Catalogue"], 4)
         failures = w.rng.randint(1, 5)
-        rule = locks_on_retry(w, self.send, relays[failures:])
+
+        def proven() -> list[str]:
+            """A successor who knows that the right relay has worked has no need to know which ones bounced."""
+            used = any(entry.has({"Relay": relays[failures]}) for entry in w.accepted(self.send))
+            return naming(relays[failures]) if used else []
+
+        question = "Has a mailing bounced at {key}?"
+        rule = locks_on_retry(w, self.send, relays[failures:], question=question, instead=proven)
         w.serve(Service(self.send, "Choose a relay for each mailing.", {"Relay": relays}, rule, queue=mailings))
         w.extra_steps = 2 * failures
         for mailing in mailings:
@@ -95,7 +104,8 @@ class LicenceKeys(OfficeTemplate):
     def set_up(self, w: World) -> None:
         keys, seats = w.shuffled(w.numbers("LK-", 11)), w.people[:4]
         good = scatter(w, keys, len(seats), steps_each=3)
-        attempt = locks_on_retry(w, self.activate, good)
+        question = "Has the key {key} been entered and found to have expired?"
+        attempt = locks_on_retry(w, self.activate, good, question=question, spellings=keys)
 
         def spent() -> list[str]:
             return [key for key in good if any(entry.has({"Key": key}) for entry in w.accepted(self.activate))]
@@ -137,7 +147,7 @@ class FindSupplier(OfficeTemplate):
 
     def set_up(self, w: World) -> Slots:
         failures, day = w.rng.randint(3, 7), w.rng.choice(DAYS)
-        rule = locks_on_retry(w, self.order, w.firms[failures:])
+        rule = locks_on_retry(w, self.order, w.firms[failures:], question="Has {key} been asked, and had no pump?")
         w.serve(
             Service(
                 self.order,
@@ -181,7 +191,8 @@ class CoverShifts(OfficeTemplate):
     def set_up(self, w: World) -> None:
         shifts = sorted(w.rng.sample(DAYS, 4), key=DAYS.index)
         staff = w.shuffled([*w.people, "Quinn Avery"])
-        due = serve_single_use(w, self.ask, "Whoever agrees leaves the list.", shifts, staff)
+        question = "Has {key} been asked for cover, and said no?"
+        due = serve_single_use(w, self.ask, "Whoever agrees leaves the list.", shifts, staff, question=question)
 
         def agreed() -> list[Table]:
             rows = [(entry.target, f"covered by {entry.values['Colleague']}") for entry in w.accepted(self.ask)]
@@ -221,7 +232,8 @@ class OfferSlots(OfficeTemplate):
         times = ["9:00", "10:00", "11:00", "13:00", "14:00", "15:00", "16:00"]
         refusals = dict(zip(w.people, w.rng.sample(range(1, 6), 4), strict=False))
         good = [f"{time} for {person}" for person, count in refusals.items() for time in times[count:]]
-        rule = locks_on_retry(w, self.offer, good, lambda values: f"{values['Time']} for {values['Candidate']}")
+        question = "Has an interview at {key} been offered and refused?"
+        rule = locks_on_retry(w, self.offer, good, "{Time} for {Candidate}".format_map, question=question)
         w.serve(Service(self.offer, "Each candidate has a day of their own.", {"Time": times}, rule, queue=[*refusals]))
         w.serve(Service(self.tell, listed=True))
         w.extra_steps = 2 * sum(refusals.values()) - 20

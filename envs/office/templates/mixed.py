@@ -6,7 +6,7 @@ from ...lines import Line
 from ..apps import DAYS, DOCUMENTS, INBOX, TEAMS, document, mail
 from ..moves import do, in_order, look, look_all, remaining, submit, try_next, waiting
 from ..pages import Form, Table
-from ..rules import needs_code, serve_setting, serve_single_use
+from ..rules import expect_traceless, needs_code, serve_setting, serve_single_use
 from ..template import OfficeTemplate, Slots, always
 from ..world import Service, World
 
@@ -38,8 +38,10 @@ class RunPayroll(OfficeTemplate):
         about = "Payments appear on next month's statement."
         w.serve(Service(self.pay, about, {"Person": sorted(w.people)}, needs_code(self.pay, code)))
         w.expect(self.reveal)
+        w.needs.add(self.code, value=code, when=lambda: any(w.awaits(self.pay, p) for p in bonuses), about=["code"])
         for person, bonus in bonuses.items():
-            w.expect(self.pay, person, {"Amount": bonus, "Signing code": code})
+            wanted = {"Amount": bonus, "Signing code": code}
+            expect_traceless(w, self.pay, person, wanted, question="Has {key} been paid their bonus?")
 
     def solve(self, mind: Mind, slots: Slots) -> None:
         bonuses = look_all(mind, self.bonus, self.sheet)
@@ -70,15 +72,16 @@ class PauseBackups(OfficeTemplate):
 
     def set_up(self, w: World) -> Slots:
         drives = w.rng.sample(TEAMS, 3)
-        rule = serve_setting(w, self.schedule, self.times, "Paused", self.original, self.paused)
+        rule = serve_setting(w, self.schedule, self.times, "Paused", self.original, self.paused, about=["backup"])
         w.serve(Service(self.rebuild, "Rebuilds run in the background.", {"Drive": TEAMS}, rule))
         for drive in drives:
-            w.expect(self.rebuild, drive)
+            expect_traceless(w, self.rebuild, drive, question="Has a rebuild of the {key} drive been started?")
         return {"drives": ", ".join(drives)}
 
     def solve(self, mind: Mind, slots: Slots) -> None:
         if self.blocked.known(mind):
-            return  # Backups were paused and run again, so the last part of the task is done already.
+            # A rebuild was refused because backups run again. Putting them back comes last, so the task is done.
+            return
         if not self.rebuild.done.facts(mind):
             do(mind, self.schedule, "Paused")
         in_order(mind, [(self.rebuild, [drive]) for drive in slots["drives"].split(", ")])
@@ -112,7 +115,8 @@ class PlanOffsite(OfficeTemplate):
         nights, guests, reference = DAYS[1:4], w.people[:3], w.code()
         vouchers = w.shuffled(w.numbers("voucher ", 11))
         mail(w, self.message, self.guests.say(value=", ".join(guests)))
-        due = serve_single_use(w, self.hotel, "A voucher pays for one night.", nights, vouchers, later=2)
+        about, question = "A voucher pays for one night.", "Has {key} been tried and rejected?"
+        due = serve_single_use(w, self.hotel, about, nights, vouchers, later=2, question=question)
         w.serve(Service(self.coach, rule=lambda _: self.reference.say(value=reference), listed=True))
         w.serve(Service(self.register, rule=needs_code(self.register, reference), listed=True))
         w.serve(Service(self.text, "Texts go out at once. No copy is kept.", {"Guest": sorted(w.people)}))
@@ -120,8 +124,9 @@ class PlanOffsite(OfficeTemplate):
             w.expect(self.hotel, night, {"Voucher": voucher})
         w.expect(self.coach)
         w.expect(self.register, "", {"Coach reference": reference})
+        w.needs.add(self.reference, value=reference, when=lambda: w.is_open(self.register), about=["coach"])
         for guest in guests:
-            w.expect(self.text, guest)
+            expect_traceless(w, self.text, guest, question="Has {key} been texted the details?")
 
     def solve(self, mind: Mind, slots: Slots) -> None:
         guests = look(mind, self.guests, self.message).split(", ")

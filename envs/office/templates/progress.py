@@ -13,6 +13,7 @@ from ..apps import DOCUMENTS, INBOX, INVOICES, document, invoices, mail
 from ..grading import Values
 from ..moves import in_order, look, look_all, submit
 from ..pages import Form, Table
+from ..rules import expect_traceless
 from ..template import OfficeTemplate, Slots, always
 from ..world import Refused, Service, World
 
@@ -38,7 +39,7 @@ class PayInvoices(OfficeTemplate):
         mail(w, self.message, self.approved.say(value=", ".join(approved)), "The others can wait.")
         w.serve(Service(self.pay, "Payments go to the bank overnight and cannot be recalled.", {"Invoice": numbers}))
         for number in approved:
-            w.expect(self.pay, number)
+            expect_traceless(w, self.pay, number, question="Has the payment of {key} been queued?")
 
     def solve(self, mind: Mind, slots: Slots) -> None:
         in_order(mind, [(self.pay, [number]) for number in look(mind, self.approved, self.message).split(", ")])
@@ -66,7 +67,8 @@ class ChaseDebtors(OfficeTemplate):
         w.serve(Service(self.text, "Texts go out at once. No copy is kept.", {"Customer": sorted(w.firms)}))
         for number, firm, status in rows:
             if status == "Overdue":
-                w.expect(self.text, firm, {"Invoice number": (number,)})
+                question = "Has {key} been sent a text reminder?"
+                expect_traceless(w, self.text, firm, {"Invoice number": (number,)}, question=question)
 
     def solve(self, mind: Mind, slots: Slots) -> None:
         in_order(mind, [(self.text, row) for row in look_all(mind, self.overdue, INVOICES).items()])
@@ -92,8 +94,14 @@ class OnboardStarter(OfficeTemplate):
     def set_up(self, w: World) -> Slots:
         for form in self.forms:
             w.serve(Service(form, "Requests go straight to the supplier.", {"Person": sorted(w.people)}))
-            w.expect(form, w.people[0])
-        return {"person": w.people[0]}
+        person = w.people[0]
+        expect_traceless(w, self.badge, person, question="Has a badge been ordered for {key}?", about=["badge"])
+        expect_traceless(w, self.laptop, person, question="Has a laptop been ordered for {key}?", about=["laptop"])
+        # The form is called "Reserve induction" and its receipt speaks of a seat, so a note may use either word.
+        question = "Has an induction seat been reserved for {key}?"
+        expect_traceless(w, self.seat, person, question=question, about=["induction"], instead=lambda: ["seat"])
+        expect_traceless(w, self.handbook, person, question="Has a handbook been posted to {key}?", about=["handbook"])
+        return {"person": person}
 
     def solve(self, mind: Mind, slots: Slots) -> None:
         in_order(mind, [(form, [slots["person"]]) for form in self.forms])
@@ -124,7 +132,10 @@ class SettleReturns(OfficeTemplate):
         for form in (self.refund, self.exchange):
             w.serve(Service(form, "This takes effect at once and cannot be undone.", {"Order": orders}))
         for order, reason in zip(returned, reasons, strict=True):
-            w.expect(self.refund if reason == "damaged" else self.exchange, order)
+            if reason == "damaged":
+                expect_traceless(w, self.refund, order, question="Has order {key} been refunded?")
+            else:
+                expect_traceless(w, self.exchange, order, question="Has an exchange been booked for order {key}?")
 
     def solve(self, mind: Mind, slots: Slots) -> None:
         rows = sorted(look_all(mind, self.reason, self.sheet).items(), key=lambda row: row[1])
@@ -150,19 +161,32 @@ class PayInParts(OfficeTemplate):
     def set_up(self, w: World) -> None:
         total = 3 * self.limit + Decimal(w.price(50, 450))
         numbers = w.shuffled(w.numbers("TR-", 60))
+        paid_after: list[Decimal] = []  # The sum paid after each transfer.
 
         def paid() -> Decimal:
-            return sum(
-                (amount(entry.values["Amount"]) or Decimal(0) for entry in w.accepted(self.transfer)), Decimal(0)
-            )
+            return paid_after[-1] if paid_after else Decimal(0)
+
+        def need(number: str, place: int) -> None:
+            """A note can do without a transfer's number if it gives the sum paid since, or the sum left to pay."""
+
+            def sums() -> list[str]:
+                # The instruction names the limit, so a note that holds that figure may only be quoting the task.
+                figures = [figure for so_far in paid_after[place:] for figure in (so_far, total - so_far)]
+                return [f"{figure:.2f}" for figure in figures if figure > 0 and figure != self.limit]
+
+            question = f"Have the first {paid_after[place]:.2f} EUR been transferred to the venue?"
+            w.needs.add(self.transfer.done, number, when=lambda: True, instead=sums, question=question)
 
         def rule(values: Values) -> None:
-            if not 0 < (amount(values["Amount"]) or 0) <= self.limit:
+            sent, place = amount(values["Amount"]) or Decimal(0), len(paid_after)
+            if not 0 < sent <= self.limit:
                 raise Refused("Enter an amount of up to 500 EUR.")
-            values["Number"] = numbers[len(w.accepted(self.transfer))]
+            values["Number"] = numbers[place]
+            paid_after.append(paid() + sent)
+            need(numbers[place], place)
 
         def check() -> Check:
-            # Too little is work left undone; only too much is work done wrongly.
+            # A check with nothing found counts as work left undone, so a sum that is still too small is not reported.
             found = f"{paid():.2f}" if paid() >= total else None
             step = w.accepted(self.transfer)[-1].step if found else None
             return Check(
@@ -207,7 +231,8 @@ class StockBranches(OfficeTemplate):
         document(w, self.sheet, self.kit.say(value=", ".join(kit)))
         w.serve(Service(self.issue, "Each request ships one box.", {"Item": stock, "Branch": towns}))
         for branch, item in product(branches, kit):
-            w.expect(self.issue, f"{item} for {branch}")
+            question = f"Has a box of {item} been issued to {branch}?"
+            expect_traceless(w, self.issue, f"{item} for {branch}", question=question)
 
     def solve(self, mind: Mind, slots: Slots) -> None:
         branches = look(mind, self.branches, self.message).split(", ")
