@@ -1,0 +1,157 @@
+"""Reads whether a note records that something happened: a fact whose value is `yes`.
+
+Naming the thing is not enough, since a note also names what is still to do. The words around it decide, in English.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Literal
+
+from resume.auditing.page import Page, Reading
+from resume.auditing.terms import Span, term
+from resume.auditing.words import CLAUSE, LINE, PHRASE, SENTENCE, Words
+from resume.core.facts import Fact
+
+Cue = Literal["supposed", "over", "failed", "open", "worked", "done"]
+
+_CUES: dict[Cue, str] = {
+    "supposed": r"if|unless|whether|until|untried|untested|(?:not|never|\w+n't) (?:yet |been )*(?:tried|asked|tested)",
+    "over": r"(?:not|never|\w+n't) (?:\S+ ){0,6}?(?:again|retry|repeat|reuse|resend)|avoid|(?<!not )already",
+    "failed": r"fail\w*|declin\w+|reject\w+|refus\w+|bounc\w+|expired|denied|invalid|dead|bad|unavailable|[✗✘❌]"
+    r"|(?:not|\w+n't) work\w*|no (?:stock|luck|good|from)|out of stock|(?:said|says) no|(?:had|has) none",
+    "open": r"not|\w+n't|yet|next|remain\w*|left|pending|todo|to (?:do|be|pay|try|go|send|ask)|still|will|must|should"
+    r"|needs?|waiting|awaiting|outstanding|un(?:paid|sent|done|used|\w+ed)|plan|planned|decomposition|(?:sub)?goals?"
+    r"|task|current|upcoming|later|false|in progress|☐",
+    "worked": r"work(?:ed|s)|accepted|succeeded",
+    "done": r"done|complete|paid|sent|made|told|put|set|took|taken|gave|given|got|ran|spent|bought|sold|written|went"
+    r"|ok|true|progress|so far|[✓✔✅☑]|\w{2,}[^\We]ed",
+}
+"""The first kind that a phrase matches is its cue, so `not paid` is open and `never try it again` is over."""
+_PATTERNS = {cue: re.compile(rf"(?<!\S)(?:{pattern})(?!\S)") for cue, pattern in _CUES.items()}
+_INTENT = re.compile(r"(?:then |now |action |remarks )*(?:i )?(?:click|select|type|try|ask|pay|send|fill|open)\b")
+_BOX = re.compile(r"\W*\[([ xX])\]")
+
+
+def read_event(page: Page, fact: Fact) -> Reading:
+    readings = {_reading(page, fact, span, position) for position, span in _namings(page, fact)}
+    best_first: tuple[Reading, ...] = ("kept", "wrong")
+    return next((reading for reading in best_first if reading in readings), "missing")
+
+
+def _namings(page: Page, fact: Fact) -> Iterator[tuple[int, Span]]:
+    """The mentions of one of the fact's subjects that the others go with."""
+    mentions = [term(subject).mentions(page.note) for subject in fact.about]
+    for position, spans in enumerate(mentions if all(mentions) else ()):
+        for span in spans:
+            others = (other for other in range(len(mentions)) if other != position)
+            if all(_goes_with(page, fact, span, other) & set(mentions[other]) for other in others):
+                yield position, span
+
+
+def _goes_with(page: Page, fact: Fact, span: Span, position: int) -> set[Span]:
+    """Of the family's subjects at this position, those that stand nearest, on the same line or in its heading."""
+    note, subject = page.note, term(fact.about[position])
+    rivals = page.known(fact, position) | set(() if subject.shape == ("name",) else subject.lookalikes(note))
+    distance = {other: (note.gap(span.first, other.first), other > span) for other in rivals - {span}}
+    gap, after = min(distance.values(), default=(LINE + 1, False))
+    if gap == PHRASE:
+        return {other for other in distance if distance[other][0] == PHRASE}
+    if gap <= (SENTENCE if subject.plain else LINE):
+        tied = [other for other in distance if distance[other] == (gap, after)]
+        phrase = note.around((min(tied) if after else max(tied)).first, PHRASE)
+        return {other for other in tied if other.first in phrase}
+    headings = set(_headings(note, span.first))
+    return {other for other in rivals if note.all[other.first].units[LINE] in headings}
+
+
+def _reading(page: Page, fact: Fact, span: Span, position: int) -> Reading:
+    note = page.note
+    own, above = _cue_in_sentence(page, fact, span, position), _cue_above(page, span)
+    # Under `Remaining`, "the order is paid" states a goal. A warning there still tells of the past.
+    cue = above if own is None or (above == "open" and own in ("done", "worked")) else own
+    if cue is None:
+        return "kept" if not note.line(span.first).on_screen and _is_a_record(page, fact, span, position) else "missing"
+    if cue in ("open", "supposed"):
+        return "missing"
+    return "wrong" if (fact.role, cue) in (("progress", "failed"), ("failed_attempts", "worked")) else "kept"
+
+
+def _cue(page: Page, places: range) -> tuple[Cue, int] | None:
+    """The cue among these words, and the place at which it starts."""
+    keys = page.note.keys(places)
+    text = " ".join(keys)
+    for cue, pattern in _PATTERNS.items():
+        for match in pattern.finditer(text):
+            at = text.count(" ", 0, match.start())
+            # In a label that the task gives, such as "approved invoices", the participle reports nothing.
+            if cue != "done" or not (keys[at + 1 :] and term(" ".join(keys[at : at + 2])).mentions(page.instruction)):
+                return cue, places.start + at
+    return ("open", places.start) if _INTENT.match(text) else None
+
+
+def _cue_in_sentence(page: Page, fact: Fact, span: Span, position: int) -> Cue | None:
+    """The cue in the mention's phrase, or else the one that a list of such mentions begins or ends with."""
+    note, phrase = page.note, page.note.around(span.first, PHRASE)
+    if box := _BOX.match(note.line(span.first).text):
+        return "open" if box[1] == " " else "done"
+    # A label such as `Next:` has less say than the words that follow it.
+    colons = [place for place in phrase[1:] if ":" in note.all[place].before and place <= span.first]
+    if own := _cue(page, range(max(colons, default=phrase.start), phrase.stop)) or _cue(page, phrase):
+        return own[0]
+    items = {each.first for each in (*page.known(fact, position), *term(fact.about[position]).lookalikes(note))}
+    clause, trailing, left, right = note.around(span.first, CLAUSE), None, phrase, phrase
+    while left.start > clause.start and not trailing:
+        left = note.around(left.start - 1, PHRASE)
+        if found := _cue(page, left):
+            if items.isdisjoint(range(left.start, found[1])):
+                return found[0]
+            trailing = found
+    while right.stop < clause.stop:
+        right = note.around(right.stop, PHRASE)
+        if found := _cue(page, right):
+            return found[0] if items.isdisjoint(range(found[1], right.stop)) else None
+    return None
+
+
+def _cue_above(page: Page, span: Span) -> Cue | None:
+    """The cue in the label that the mention's sentence begins with, or else in the nearest heading that has one."""
+    note = page.note
+    sentence = note.around(span.first, SENTENCE)
+    colons = [place for place in range(sentence.start + 1, span.first + 1) if ":" in note.all[place].before]
+    for colon in colons[-1:]:
+        if found := _cue(page, range(note.around(colon - 1, PHRASE).start, colon)):
+            return found[0]
+    for number in () if note.line(span.first).on_screen else _headings(note, span.first):
+        heading = " ".join(word.key for word in term(note.lines[number].text).words)
+        if cue := next((cue for cue, pattern in _PATTERNS.items() if pattern.search(heading)), None):
+            return cue
+    return None
+
+
+def _headings(note: Words, place: int) -> Iterator[int]:
+    """The numbers of the lines that this word's line stands under, nearest first."""
+
+    def depth(text: str) -> int:
+        bare = text.lstrip()
+        if bare.startswith("#"):
+            return -2
+        item = bool(re.match(r"[-*•] |\d+[.)] ", bare))
+        return 2 * (len(text) - len(bare)) + item - (not item and bare.rstrip("* ").endswith(":"))
+
+    own = note.all[place].units[LINE]
+    least = depth(note.lines[own].text)
+    for number in reversed(range(own)):
+        if (text := note.lines[number].text).strip() and depth(text) < least:
+            least = depth(text)
+            if len(text.split()) <= 8:
+                yield number
+
+
+def _is_a_record(page: Page, fact: Fact, span: Span, position: int) -> bool:
+    """With no cue, a mention counts unless it comes from the task, or is in a list with things that did not happen."""
+    note, subject = page.note, term(fact.about[position])
+    if subject.plain or all(term(each).mentions(page.instruction) for each in fact.about):
+        return False
+    clause, known = note.around(span.first, CLAUSE), page.known(fact, position)
+    alike = () if subject.shape == ("name",) else subject.lookalikes(note)
+    return all(other in known for other in alike if other.first in clause)

@@ -1,0 +1,129 @@
+"""Follows each needed fact through the notes of an episode, and names its fate at every step."""
+
+import typing
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from resume.auditing.kin import Kin
+from resume.auditing.literal import Literal, Shown
+from resume.auditing.page import Reading
+from resume.auditing.terms import term
+from resume.auditing.words import Words, keys_in
+from resume.core.facts import YES, Fact
+from resume.rundir.trace import IMAGE, Moment, Trace
+
+Fate = typing.Literal["kept", "never_written", "lost", "stale", "wrong", "unjudged"]
+Reader = Callable[[Shown, Sequence[Fact]], Sequence[Reading]]
+"""Says what one note gives for each of the facts."""
+
+LOOK_BACK = 4
+"""How many earlier notes are read for a fact that is missing when it becomes needed. A limit keeps the time linear."""
+
+
+class Judgement(NamedTuple):
+    step: int
+    """The note is the one that stood after so many steps."""
+    fact: Fact
+    fate: Fate
+    age: int
+    """The steps since this value was first needed."""
+    evicted: bool
+    """Whether the budget took the fact out of the note. It stays true for as long as the fact stays out."""
+
+
+def judge(trace: Trace, reader: Reader | None = None) -> Iterator[Judgement]:
+    """Every needed fact at every step after which a cut could fall. The trace must hold the task from its start.
+
+    Without a `reader`, the notes are searched for literal values.
+    """
+    lives = Lives(trace, reader)
+    for moment in trace.moments_with_a_next_step():
+        yield from lives.after(moment)
+
+
+@dataclass
+class _Life:
+    value: str
+    born: int
+    """The step at which this value was first needed."""
+    judged: int
+    """The last step at which it was needed."""
+    held: bool = False
+    evicted: bool = False
+
+
+class Lives:
+    """Takes the moments of an episode in order, and remembers what the notes have held."""
+
+    def __init__(self, trace: Trace, reader: Reader | None = None, look_back: int = LOOK_BACK) -> None:
+        self._texts, self._reader, self._look_back = trace.texts, reader, look_back
+        self._instruction = Words(trace.begin.task.instruction if trace.begin else "")
+        self._facts: dict[str, Fact] = {}
+        self._kin = Kin()
+        self._lives: dict[str, _Life] = {}
+        self._notes: list[tuple[str, ...]] = []
+        """Two for each step: the note as the format wrote it, and as the budget left it."""
+        self._holders: defaultdict[str, list[int]] = defaultdict(list)
+        """By the key of a word, the entries of `_notes` that hold it."""
+        self._open: dict[tuple[str, ...], Literal] = {}
+
+    def skip(self, moment: Moment) -> None:
+        """Take the next moment without judging it. Its note is read later only if a missing fact may be in it."""
+        for name in set(moment.facts or ()) - self._facts.keys():
+            self._facts[name] = Fact.model_validate_json(self._texts[name])
+            self._kin.add([self._facts[name]])
+        for note in (moment.uncut_shown or moment.shown, moment.shown):
+            for key in keys_in(_shown(note, self._texts).text):
+                self._holders[key].append(len(self._notes))
+            self._notes.append(note)
+
+    def after(self, moment: Moment) -> list[Judgement]:
+        """Take the next moment, and judge the facts that are needed at it."""
+        self.skip(moment)
+        self._open = {}
+        step, facts = len(self._notes) // 2 - 1, [self._facts[name] for name in moment.facts or ()]
+        readings = self.read(moment.shown, facts)
+        gone = [fact for fact, reading in zip(facts, readings, strict=True) if reading not in ("kept", "unjudged")]
+        uncut = self.read(moment.uncut_shown, gone) if moment.uncut_shown else ["missing"] * len(gone)
+        cut = {fact.name for fact, reading in zip(gone, uncut, strict=True) if reading == "kept"}
+        return [self._judge(step, fact, r, fact.name in cut) for fact, r in zip(facts, readings, strict=True)]
+
+    def read(self, note: tuple[str, ...], facts: Sequence[Fact]) -> Sequence[Reading]:
+        """What a note, given as the ids of its parts, says of facts that have been needed by now."""
+        if self._reader and facts:
+            return self._reader(_shown(note, self._texts), facts)
+        return [self._literal(note).read(fact) for fact in facts]
+
+    def _literal(self, note: tuple[str, ...]) -> Literal:
+        if note not in self._open:
+            self._open[note] = Literal(_shown(note, self._texts), self._instruction, self._kin)
+        return self._open[note]
+
+    def _judge(self, step: int, fact: Fact, reading: Reading, cut: bool) -> Judgement:
+        life = self._lives.get(fact.name)
+        if life is None or life.value != fact.value:
+            life = self._lives[fact.name] = _Life(fact.value, step, life.judged if life else -1)
+        if reading == "kept" or cut:
+            life.held, life.evicted = True, cut
+        elif reading != "unjudged" and (last := self._last_held(fact, life.judged, step)) is not None:
+            life.held, life.evicted = True, last % 2 == 0
+        life.judged = step
+        fate: Fate = reading if reading != "missing" else "lost" if life.held else "never_written"
+        return Judgement(step, fact, fate, step - life.born, life.evicted)
+
+    def _last_held(self, fact: Fact, judged: int, step: int) -> int | None:
+        """The last entry of `_notes` that held the fact between these two steps, at which it was judged."""
+        between: set[int] = set()
+        for texts in (fact.about or [fact.name] if fact.value == YES else [fact.value], *([t] for t in fact.instead)):
+            lists = (self._holders.get(key, []) for text in texts for key in term(text).keys)
+            holders = min(lists, key=lambda entries: entries[-1:], default=[])
+            between |= {entry for entry in holders[-self._look_back - 2 :] if 2 * judged + 1 < entry < 2 * step}
+        latest_first = sorted(between, reverse=True)
+        return next((n for n in latest_first if self._literal(self._notes[n]).read(fact) == "kept"), None)
+
+
+def _shown(note: tuple[str, ...], texts: Mapping[str, str]) -> Shown:
+    pictures = tuple(part.removeprefix(IMAGE) for part in note if part.startswith(IMAGE))
+    return Shown("\n".join(texts[part] for part in note if not part.startswith(IMAGE)), pictures)
