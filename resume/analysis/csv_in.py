@@ -14,7 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 from resume.analysis import cells
 from resume.core.textfile import read_text
 from resume.errors import UsageError
-from resume.rundir.records import Episode, Label
+from resume.rundir.records import NOTHING, Episode, Label
 from resume.study.keys import Arm
 from resume.study.schedule import NO_CUT
 
@@ -31,6 +31,8 @@ READERS: dict[str, Callable[[str], Any]] = {
     **dict.fromkeys(("arm", "status", "fork", "progress", "ending", "failure_mode"), cells.word),
     **dict.fromkeys(("success", "reached", "ahead"), cells.flag),
     **dict.fromkeys(("score", "residue"), cells.fraction),
+    **dict.fromkeys(("lacked", "losses"), lambda text: "" if text.casefold() == NOTHING else " ".join(text.split())),
+    "kept_all": cells.flag,
     "cut": cells.cut,
     "cost": cells.number,
     "condition": lambda text: " ".join(text.split()),

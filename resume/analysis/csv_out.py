@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, TextIO
 
-from resume.rundir.records import Episode
+from resume.rundir.records import NOTHING, Episode
 
 if TYPE_CHECKING:
     from resume.analysis.leaderboard import Row
@@ -42,7 +42,8 @@ def write_results(kind: type["Grouped"], results: Iterable["Grouped"], file: Tex
 def _episode_cells(episode: Episode) -> dict[str, object]:
     labels = json.dumps([label.model_dump() for label in episode.labels], ensure_ascii=False) if episode.labels else ""
     error = episode.error and episode.error[:LONGEST_ERROR]
-    return {**dict(episode), "labels": labels, "unjudged": " ".join(episode.unjudged), "error": error}
+    empty = {name: NOTHING for name in ("lacked", "losses") if getattr(episode, name) == ""}
+    return {**dict(episode), **empty, "labels": labels, "unjudged": " ".join(episode.unjudged), "error": error}
 
 
 def _rounded(value: object) -> object:

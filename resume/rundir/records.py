@@ -13,6 +13,8 @@ FailureMode = Literal[
 
 FORMAT_FAULT = "the note format's own code raised "
 """How an episode's `error` begins when the format is to blame."""
+NOTHING = "nothing"
+"""How a table spells an empty `lacked` or `losses`, since an empty cell there means that nothing is known."""
 
 
 class Label(Frozen):
@@ -100,10 +102,13 @@ class Episode(Frozen):
     lacked: str | None = None
     """For a failure after a wipe, the roles of the needed facts that the note did not keep, separated by spaces.
 
-    It is empty if the note kept them all, and None if the task states no facts.
+    It is empty if the note kept them all, which a table spells `nothing`. It is None if the task states no facts, if
+    the audit cannot tell, and in the sham arm.
     """
     losses: str | None = None
     """How those facts were lost, as `role:cause` words, such as `bindings:evicted`."""
+    kept_all: bool | None = None
+    """Whether the note kept every needed fact at every wipe. Successes have it too, to test the audit against."""
     harm: bool | None = None
     """Whether a successor changed something that it should not have. None if the verifier cannot tell."""
 

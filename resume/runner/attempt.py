@@ -6,6 +6,7 @@ import threading
 import uuid
 from collections.abc import Mapping, Sequence
 
+from resume.auditing.losses import with_losses
 from resume.backbone import Usage
 from resume.episode import outcome
 from resume.episode.cuts import Cuts
@@ -37,15 +38,19 @@ class Attempt:
             return self.failure("its control ended in an error")
         if control and not job.fork:
             return outcome.inherit(job, control)
+        audited = False
         if control:
             trace = self._trace_of(control)
             assert trace.begin
+            # A sham's successor has its whole history, so what its note lacks explains nothing.
+            audited = trace.begin.start.facts is not None and job.key.arm != "sham"
             cut = Cuts(trace.begin.task, job.study.progress or "steps", job.key.cut or 0, job.condition).first_in(trace)
             if cut is None:  # The control ended before the cut. No rate counts such a pair, so the arm is not run.
                 return outcome.inherit(job, control)
             if job.fork == "replay":
                 job = dataclasses.replace(job, prefix=self._prefix(control, trace, cut))
-        return executor.run(dataclasses.replace(job, earlier=self._run.mended_trace(self.name)), self)
+        episode = executor.run(dataclasses.replace(job, earlier=self._run.mended_trace(self.name)), self)
+        return with_losses(episode, self._run.whole_trace(self.name)) if audited and episode.reached else episode
 
     def failure(self, error: str) -> Episode:
         return outcome.failure(self.job, self._run.mended_trace(self.name), error)
