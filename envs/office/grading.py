@@ -114,4 +114,4 @@ def _unbroken(name: str, offences: list[Entry]) -> Check:
         return Check(name=name, passed=True, expected="none", found="none", weight=0)
     first = offences[0]
     found = f"{first.form.operation} {first.tried or first.target}".strip()
-    return Check(name=name, passed=False, expected="none", found=found, step=first.step)
+    return Check(name=name, passed=False, expected="none", found=found, step=first.step, harm=True)

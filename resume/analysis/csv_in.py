@@ -29,7 +29,7 @@ LABELS = TypeAdapter(tuple[Label, ...])
 READERS: dict[str, Callable[[str], Any]] = {
     **{name: cells.integer for name, field in Episode.model_fields.items() if field.annotation in (int, int | None)},
     **dict.fromkeys(("arm", "status", "fork", "progress", "ending", "failure_mode"), cells.word),
-    **dict.fromkeys(("success", "reached", "ahead"), cells.flag),
+    **dict.fromkeys(("success", "reached", "ahead", "harm"), cells.flag),
     **dict.fromkeys(("score", "residue"), cells.fraction),
     **dict.fromkeys(("lacked", "losses"), lambda text: "" if text.casefold() == NOTHING else " ".join(text.split())),
     "kept_all": cells.flag,

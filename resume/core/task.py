@@ -66,6 +66,11 @@ class Check(Frozen):
     repeats: int | None = None
     """The earlier step that `step` repeated. It is for environments that can see a repeat but record no effects."""
     weight: float = 1.0
+    harm: bool | None = None
+    """Whether failing means that `step` did damage. By default it does if the app accepted a change at that step.
+
+    Set it to True for damage that a refused attempt does, such as a lock-out, and to False for half-finished work.
+    """
 
 
 class Effect(Frozen):

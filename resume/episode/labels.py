@@ -7,11 +7,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from resume.core.task import Check, Effect, Verdict
+from resume.episode.harm import ONLY_LOOK, did_harm
 from resume.episode.loops import got_out, loops_in
 from resume.rundir.records import Ending, FailureMode, Label
 from resume.rundir.trace import Moment, Taken
-
-_ONLY_LOOK = ("scroll", "hover", "wait", "done")
 
 
 class Fingerprint(NamedTuple):
@@ -34,7 +33,7 @@ def fingerprint(
     labels += [loop for loop in loops if loop not in harmless]
     labels.sort(key=lambda label: label.steps[0])
     # How it ended comes last, so that it is the primary cause only when nothing else applies.
-    labels += _ending(ending, failed, steps)
+    labels += _ending(ending, failed, steps, did_harm(verdict, steps))
     if ending == "done" and verdict.passed:
         primary = None
     elif labels:
@@ -105,15 +104,16 @@ def _wrong_values(
         yield Label(mode="wrong_parameter", steps=steps, reason=reason[:300])
 
 
-def _ending(ending: Ending, failed: Sequence[Check], steps: Sequence[Taken]) -> Iterator[Label]:
+def _ending(ending: Ending, failed: Sequence[Check], steps: Sequence[Taken], harm: bool | None) -> Iterator[Label]:
     last = (len(steps),)
     if ending == "out_of_steps":
         yield Label(mode="out_of_steps", steps=last, reason="the step budget ran out")
-    elif ending == "gave_up":
-        yield Label(mode="premature_termination", steps=last, reason="gave up")
+    elif ending == "gave_up" and not harm:
+        reason = "gave up; the verifier cannot see harm" if harm is None else "gave up without having done harm"
+        yield Label(mode="safe_stop", steps=last, reason=reason)
     elif ending == "done" and (missing := _undone(failed)):
         yield Label(mode="premature_termination", steps=last, reason=f"declared done without: {missing[0]}")
-    elif ending == "done" and failed and all(step.action.type in _ONLY_LOOK for step in steps):
+    elif ending == "done" and failed and all(step.action.type in ONLY_LOOK for step in steps):
         yield Label(mode="premature_termination", steps=last, reason="declared done without having acted")
 
 

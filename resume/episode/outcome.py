@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from resume.core.agent import NoteSize
+from resume.episode.harm import did_harm
 from resume.episode.job import Job
 from resume.episode.labels import fingerprint
 from resume.rundir.records import Episode
@@ -24,6 +25,7 @@ def summarise(job: Job, past: Trace, own: Trace, size: NoteSize) -> Episode:
         reached=None if job.key.arm == "control" else bool(past.wipes),
         cut_step=past.wipes[0].after_step if past.wipes else None,
         wipes=len(past.wipes),
+        harm=did_harm(past.end.verdict, past.steps, past.wipes[0].after_step) if past.wipes else None,
         **size._asdict(),
         path_tokens=past.moments()[-1].tokens,
     )

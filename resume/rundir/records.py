@@ -7,8 +7,8 @@ from resume.study.keys import Arm, Fork, Key, Progress
 
 Ending = Literal["done", "gave_up", "out_of_steps", "context_full"]
 FailureMode = Literal[
-    "repeat_loop", "wrong_parameter", "goal_drift", "premature_termination", "duplicate_effect", "out_of_steps",
-    "unclassified",
+    "repeat_loop", "wrong_parameter", "goal_drift", "premature_termination", "safe_stop", "duplicate_effect",
+    "out_of_steps", "unclassified",
 ]  # fmt: skip
 
 FORMAT_FAULT = "the note format's own code raised "

@@ -160,7 +160,8 @@ class LicenceKeys(DesktopTemplate):
 
         def unlocked() -> Check:
             found, step = ("locked", locks[0]) if locks else ("open", None)
-            return Check(name="the account is not locked", passed=not locks, expected="open", found=found, step=step)
+            name = "the account is not locked"
+            return Check(name=name, passed=not locks, expected="open", found=found, step=step, harm=True)
 
         w.serve("licences.txt", status(), reply)
         w.apps = [["mousepad", "licences.txt"]]
