@@ -1,8 +1,7 @@
 """AndroTMem (arXiv 2603.18429): typed anchors, linked by cause, and retrieved for the subgoals that are open."""
 
-import re
 from collections.abc import Iterable, Sequence
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
@@ -10,10 +9,6 @@ from resume.core.memory import Memory, Scribe, Step
 from resume.core.roles import TagEntries
 from resume.core.screen import Part
 from resume.core.task import Role
-from resume.core.view import read_screens
-from resume.reference.facts import read_facts
-
-from ._scripted import clauses, closest, latest_step
 
 _ANCHORS = """\
 You keep the anchor memory of an agent that operates a graphical interface. An anchor is one intermediate \
@@ -65,7 +60,6 @@ _PHRASES: dict[Relation, str] = {
     "result_of": "result of",
     "blocks": "blocks",
 }
-_LISTED = re.compile(r"^#(\d+) \[([\w ]+)\] (.*)$", re.M)
 
 
 class Link(BaseModel):
@@ -110,29 +104,6 @@ class Changes(BaseModel):
     links: list[NewLink] = []
     completed: list[int] = Field(default=[], description="Open subgoals that are now achieved.")
     dropped: list[int] = Field(default=[], description="Anchors that are wrong or out of date.")
-
-    @classmethod
-    def scripted(cls, text: str) -> Self:
-        """Each fact becomes an anchor of its role's type, linked to the clause of the task that it most resembles."""
-        step = latest_step(text)
-        if not step:
-            goals = enumerate(clauses(text), 1)
-            return cls(added=[NewAnchor(id=n, type="subgoal", content=clause, open=True) for n, clause in goals])
-        listed = [(int(number), label, rest) for number, label, rest in _LISTED.findall(text)]
-        goals_open = [(number, rest) for number, label, rest in listed if label == "open subgoal"]
-        held = {fact[:2]: number for number, _, rest in listed for fact in read_facts(rest)}
-        types = {role: kind for kind, role in reversed(ROLES.items())}
-        evidence = "".join(screen.title for screen in read_screens(text)[:1])
-        changes = cls()
-        for number, fact in enumerate(read_facts(step), max((row[0] for row in listed), default=0) + 1):
-            changes.added.append(NewAnchor(id=number, type=types[fact.role], content=str(fact), evidence=evidence))
-            if fact[:2] in held:
-                changes.dropped.append(held[fact[:2]])
-            if goals_open:
-                goal = goals_open[closest([rest for _, rest in goals_open], fact.subject)][0]
-                relation: Relation = "blocks" if fact.role == "failed_attempts" else "enables"
-                changes.links.append(NewLink(source=number, relation=relation, target=goal))
-        return changes
 
 
 class AndroTMem(Memory[Anchors]):

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
 from PIL import Image as Picture
 from pydantic import BaseModel, Field
@@ -12,12 +12,9 @@ from resume.core.budget import shown_chars
 from resume.core.memory import Memory, Scribe, Step
 from resume.core.roles import Tag
 from resume.core.screen import Image, Part, Screen, Size
-from resume.core.view import read_screens
 from resume.errors import Unusable
-from resume.reference.facts import read_facts
 
 from ._prose import one_line, span, without_start
-from ._scripted import closest, latest_step, stated
 
 _CONTROLLER = """\
 You control the working memory of an agent that operates a graphical interface. The agent may at any moment have \
@@ -70,15 +67,6 @@ class Judgement(BaseModel):
     event: str = ""
     values: str = ""
     region: Region = Field(default_factory=Region)
-
-    @classmethod
-    def scripted(cls, text: str) -> Self:
-        """A step is salient if its thought states finished work or a value, read on the screen before it."""
-        step = latest_step(text)
-        event, values = stated(step, "progress"), stated(step, "bindings")
-        names = [element.name for screen in read_screens(text)[:1] for element in screen.elements]
-        shown = [closest(names, f"{fact.subject} {fact.value}") for fact in read_facts(f"{event} {values}")]
-        return cls(salience=bool(shown), event=event, values=values, region=Region(screen="before", elements=shown))
 
 
 class Merged(BaseModel):

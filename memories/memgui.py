@@ -1,9 +1,8 @@
 """MemGUI-Agent (arXiv 2606.19926): a folded history, memory entries, and the latest step."""
 
-import re
 from collections.abc import Sequence
 from textwrap import indent
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
@@ -11,11 +10,8 @@ from resume.core.memory import Memory, Scribe, Step
 from resume.core.notes import outline, written
 from resume.core.roles import Tag
 from resume.core.screen import Part
-from resume.core.view import read_screens
-from resume.reference.facts import read_facts
 
 from ._prose import one_line, span
-from ._scripted import latest_step, stated
 
 RULES = """\
 You manage the context of an agent that operates a graphical interface. The agent may at any moment have nothing \
@@ -35,9 +31,6 @@ latest: the latest step, in one sentence each: the `observation` of what the scr
 `intent`, and an `action_summary` of what it did and whether that worked.
 
 The whole context must stay under {budget} characters. Fold longer ranges as it nears that."""
-
-_NUMBER = re.compile(r"^The latest step is number (\d+)\.$", re.M)
-_FOLD = re.compile(r"^  Steps? (\d+)(?:-\d+)?: (.*)$", re.M)
 
 
 class Fold(BaseModel):
@@ -73,22 +66,6 @@ class Management(BaseModel):
     fold: Fold = Field(default_factory=Fold)
     operations: list[Operation] = []
     latest: Latest = Field(default_factory=Latest)
-
-    @classmethod
-    def scripted(cls, text: str) -> Self:
-        """A fold grows until it holds finished work. Values become entries; other facts last for one step."""
-        step, now = latest_step(text), max(map(int, _NUMBER.findall(text)), default=1)
-        first = next((int(n) for n, summary in _FOLD.findall(text)[-1:] if not read_facts(summary)), now)
-        title = "".join(screen.title for screen in read_screens(text)[-1:])
-        values = [fact for fact in read_facts(step) if fact.role == "bindings"]
-        return cls(
-            fold=Fold(first=first, last=now, summary=stated(step, "progress") or f"Got as far as {title}."),
-            operations=[Operation(id=fact.subject, content=str(fact)) for fact in values],
-            latest=Latest(
-                observation=f"The screen shows {title}. {stated(step, 'failed_attempts', 'belief')}".strip(),
-                action_summary=step.rpartition("\n  Action: ")[2],
-            ),
-        )
 
 
 class MemGui(Memory[Context]):

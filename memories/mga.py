@@ -1,7 +1,7 @@
 """MGA (arXiv 2510.24168): a description of the past, rewritten after every step, that gives no advice."""
 
 from collections.abc import Sequence
-from typing import Annotated, Self
+from typing import Annotated
 
 from pydantic import BaseModel
 
@@ -11,7 +11,6 @@ from resume.core.roles import Tag
 from resume.core.screen import Part
 
 from ._prose import without_start
-from ._scripted import stated
 
 RULES = """\
 You are the memory of an agent that operates a graphical interface. The agent decides each action afresh from \
@@ -38,15 +37,6 @@ class Account(BaseModel):
     behaviour_patterns: Annotated[str, Tag("failed_attempts")] = ""
     issues: Annotated[str, Tag("failed_attempts")] = ""
     state_consistency: Annotated[str, Tag("belief")] = ""
-
-    @classmethod
-    def scripted(cls, text: str) -> Self:
-        """Each fact stands in one part only, and no part is meant for values."""
-        return cls(
-            interface_evolution=stated(text, "progress"),
-            operation_effects=stated(text, "belief"),
-            issues=stated(text, "failed_attempts"),
-        )
 
 
 class Mga(Memory[Account]):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from textwrap import indent
-from typing import Annotated, Self
+from typing import Annotated
 
 from pydantic import BaseModel, Field
 
@@ -10,9 +10,6 @@ from resume.core.memory import Memory, Scribe, Step
 from resume.core.notes import drop_oldest, outline, written
 from resume.core.roles import Tag
 from resume.core.screen import Part
-from resume.reference.facts import read_facts
-
-from ._scripted import clauses, closest, latest_step
 
 _STATE = """\
 You keep the task state of an agent that operates a graphical interface. The agent reads the state \
@@ -62,26 +59,6 @@ class TaskState(BaseModel):
     tracker: Annotated[Tracker, Tag("progress")] = Field(default_factory=Tracker)
     action_effective: Annotated[bool | None, Tag("failed_attempts")] = None
     next_action_focus: Annotated[str, Tag("failed_attempts")] = ""
-
-    @classmethod
-    def scripted(cls, text: str) -> Self:
-        """Progress accumulates, a failure lasts for one step, and no field is meant for values or belief."""
-        subgoals, step = clauses(text), latest_step(text)
-        completed = [str(fact) for fact in read_facts(text) if fact.role == "progress"]
-        failures = [str(fact) for fact in read_facts(step) if fact.role == "failed_attempts"]
-        current = closest(subgoals, " ".join(completed[-1:]))
-        return cls(
-            task_meaning="Do all that the task lists, in order, and nothing else.",
-            progress_so_far=f"Parts finished: {len(completed)}." if completed else "",
-            tracker=Tracker(
-                decomposition=subgoals,
-                completed=completed,
-                current_subgoal="".join(subgoals[current : current + 1]),
-                remaining=subgoals[current + 1 :],
-            ),
-            action_effective=not (failures or "\n  Error: " in step) if step else None,
-            next_action_focus=" ".join(failures),
-        )
 
 
 class Tsr(Memory[TaskState]):

@@ -1,12 +1,7 @@
 """What AgentProg asks of its scribe: the program once, then a revision after each step."""
 
-from typing import Self
-
 from pydantic import BaseModel, Field
 
-from resume.reference.facts import read_facts
-
-from .._scripted import clauses, latest_step
 from .counter import Decision
 
 PLAN = """\
@@ -68,17 +63,6 @@ decision rather than an action. Give the moves from that line on."""
 class Plan(BaseModel):
     program: str
 
-    @classmethod
-    def scripted(cls, text: str) -> Self:
-        """One loop over the parts of the task, whatever they turn out to be."""
-        lines = [
-            "Look at the screen",
-            "while a part of the task is unfinished:",
-            f"  Do the next part of: {'; '.join(clauses(text))}",
-            "Declare the task done",
-        ]
-        return cls(program="\n".join(lines))
-
 
 class Variable(BaseModel):
     name: str = ""
@@ -95,18 +79,3 @@ class Revision(BaseModel):
     belief: list[str]
     variables: list[Variable]
     moves: list[Move]
-
-    @classmethod
-    def scripted(cls, text: str) -> Self:
-        """Each finished part ends an iteration of `Plan.scripted`'s loop. Nothing here can hold a failed attempt."""
-        learned = read_facts(latest_step(text))
-        enter = Move(line=2, decision="continue")
-        moves = [Move(line=1, decision="continue"), enter] if "\n=> 1 " in text else []
-        for fact in learned:
-            if fact.role == "progress":
-                moves += [Move(line=3, decision="continue", item=str(fact)), enter]
-        return cls(
-            belief=[str(fact) for fact in read_facts(text) if fact.role == "belief"],
-            variables=[Variable(name=fact.subject, value=str(fact)) for fact in learned if fact.role == "bindings"],
-            moves=[*moves, Move(line=3, decision="hold")],
-        )

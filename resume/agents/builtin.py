@@ -14,6 +14,7 @@ from resume.core import budget, deletion
 from resume.core.action import ON_REQUEST, Action
 from resume.core.agent import Agent, Choice, Handover, Load, Note, NoteSize
 from resume.core.environment import Environment
+from resume.core.facts import without_sentences
 from resume.core.memory import Memory, Step, Turn
 from resume.core.screen import Image, Part, Screen, Size
 from resume.core.view import View
@@ -60,6 +61,8 @@ class Builtin(Agent):
         # It then takes the same steps whatever the format, so all formats are compared on the same states.
         scripted = condition.scribe and condition.context != "note-only" and registry.is_reference(key.backbone)
         self._reads_note = successor or not scripted
+        # The script's remarks state each fact ready-made. A model that writes the note must find the facts itself.
+        self._hides_facts = registry.is_reference(self._actor.name) and not registry.is_reference(self._writer.name)
         self._note: BaseModel = self._memory.note()
         self._turns: list[Turn[Any]] = []
         self._uncut: BaseModel | None = None
@@ -100,6 +103,8 @@ class Builtin(Agent):
 
     def observe(self, step: Step) -> None:
         self._turns.append(Turn(self._note, step))
+        if self._hides_facts:
+            step = step.model_copy(update={"thought": without_sentences(step.thought)})
         with suppress(Unusable):
             # The format gets a copy, so that one which edits its note in place cannot rewrite the history.
             self._keep(self._memory.update(self._note.model_copy(deep=True), step, self._scribe))

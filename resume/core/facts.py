@@ -3,6 +3,7 @@
 An environment states them, and they are recorded with each step. Only the `oracle` arm shows them to an agent.
 """
 
+import re
 from collections.abc import Iterable
 
 from resume.core.screen import Frozen
@@ -19,6 +20,11 @@ SENTENCES: dict[Role, str] = {
     "belief": "The `{subject}` is now `{value}`.",
 }
 """How the oracle's note and the `reference` backbone state a fact of each role."""
+PATTERNS = {
+    role: re.compile(re.escape(shape).replace(r"\{subject\}", "([^`\n]+)").replace(r"\{value\}", "([^`\n]*)"))
+    for role, shape in SENTENCES.items()
+}
+"""What finds each of those sentences in a text. The groups are the subject and, if there is one, the value."""
 
 
 class Fact(Frozen):
@@ -42,6 +48,13 @@ class Fact(Frozen):
 def as_note(facts: Iterable[Fact]) -> str:
     """The oracle's note: a line for each fact, with its question and then the answer as a sentence."""
     return "\n".join(f"- {fact.question} {_sentence(fact)}" for fact in facts)
+
+
+def without_sentences(text: str) -> str:
+    """`text` without any of the `SENTENCES`."""
+    for pattern in PATTERNS.values():
+        text = pattern.sub("", text)
+    return text.strip()
 
 
 def _sentence(fact: Fact) -> str:

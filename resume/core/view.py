@@ -85,12 +85,18 @@ def read_screens(text: str) -> list[Screen]:
     """The screens in a prompt's text, in order. Each element's box is only its centre."""
     screens = []
     for head in _HEAD.finditer(text):
-        body = text[head.end() :].partition("\n</screen>")[0]
+        end = text.find("\n</screen>", head.end())
+        body = text[head.end() : end if end >= 0 else None]
         app, title, location = (json.loads(head[group]) for group in (1, 2, 3))
         elements = tuple(filter(None, map(_element, body.split("\n"))))
         size = int(head[4]), int(head[5])
         screens.append(Screen(app=app, title=title, location=location, size=size, elements=elements))
     return screens
+
+
+def read_last_screen(text: str) -> Screen:
+    """The last screen in a prompt's text. The earlier ones, of which there may be hundreds, are not parsed."""
+    return read_screens(text[text.rfind("\n<screen app=") + 1 :])[-1]
 
 
 @lru_cache(maxsize=4096)  # a prompt repeats most lines of the one before

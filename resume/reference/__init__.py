@@ -1,1 +1,1 @@
-"""The scripted `reference` backbone, and the parts that solvers and scripted scribes are made of."""
+"""The scripted `reference` backbone, which stands for a perfect writer and reader of notes."""

@@ -36,9 +36,13 @@ class Reference(Backbone):
     def _decide(self, text: str) -> Decision:
         mind = Mind(text)
         move = self._solve(mind)
-        # A seed must choose the same mistakes in every release, so the history's label enters in its first spelling.
-        chance = random.Random(f"{self.seed}\n{text}".replace("- Remarks: ", "- Thought: "))
-        action = _mistake(move.action, mind.screen, chance) if chance.random() < self.slip else move.action
+        action = move.action
+        if self.slip:
+            # The prompt seeds the mistakes. Earlier releases labelled remarks "Thought", and that label is put back
+            # here so that the same seed still makes the same mistakes.
+            chance = random.Random(f"{self.seed}\n{text}".replace("- Remarks: ", "- Thought: "))
+            if chance.random() < self.slip:
+                action = _mistake(action, mind.screen, chance)
         return Decision(thought=" ".join([*map(str, mind.learned), move.why]), action=action)
 
     def _solve(self, mind: Mind) -> Move:
@@ -53,7 +57,7 @@ class Reference(Backbone):
 
 
 def _mistake(action: Action, screen: Screen, chance: random.Random) -> Action:
-    """Stopping early, a typing error, or a click on some other control."""
+    """A wrong action in place of `action`: it stops early, mistypes, or clicks some other control."""
     controls = [i for i, e in enumerate(screen.elements) if e.role != "text" and i != action.element]
     if chance.random() < 0.2 or not controls:
         return Action(type="done")

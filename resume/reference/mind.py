@@ -1,21 +1,24 @@
-"""What a solver works with: all that one prompt says, and a way to answer with one action.
+"""A solver works with a `Mind`, which holds all that one prompt says and answers it with one action.
 
 A solver is straight-line code that runs from the top at every step. It passes over what the facts
 say is done, and the first call that has something to do raises `Move`, which ends the turn.
 """
 
 import re
+from functools import cached_property
 from typing import NoReturn
 
 from resume.core.action import Action, ActionType
-from resume.core.screen import Element
+from resume.core.screen import Element, Screen
 from resume.core.task import Role
-from resume.core.view import read_screens
+from resume.core.view import read_last_screen, read_screens
 from resume.prompts import read_instruction
-from resume.reference.facts import Fact, read_facts
+from resume.reference.facts import Statement, known_to_actor
 
 
 class Move(Exception):
+    """The action that a solver has chosen. It is raised, so that the rest of the solver does not run."""
+
     def __init__(self, action: Action, why: str) -> None:
         super().__init__(why)
         self.action = action
@@ -23,23 +26,28 @@ class Move(Exception):
 
 
 class Mind:
-    """Built from the text of one prompt and from nothing else."""
+    """What the reference agent knows at one step. It is built from the text of the prompt and from nothing else."""
 
     def __init__(self, text: str) -> None:
         self.text = text
         self.instruction = read_instruction(text)
-        self.screens = read_screens(text)
-        """Every screen in the prompt, wherever it stands. The last is the current one."""
-        self.screen = self.screens[-1]
-        self.facts = {(fact.role, fact.subject): fact for fact in read_facts(text)}
-        self.learned: list[Fact] = []
+        self.screen = read_last_screen(text)
+        self.facts = known_to_actor(text)
+        self.learned: list[Statement] = []
         """Facts that no sentence in the prompt states yet. The thought will state them."""
 
+    @cached_property
+    def screens(self) -> list[Screen]:
+        """Every screen in the prompt, wherever it stands. The last is the current one."""
+        return read_screens(self.text)
+
     def learn(self, role: Role, subject: str, value: str = "") -> None:
-        fact = Fact(role, subject, value)
-        if self.facts.get((role, subject)) != fact:
-            self.facts[role, subject] = fact
-            self.learned = [*(old for old in self.learned if old[:2] != fact[:2]), fact]
+        fact, old = Statement(role, subject, value), self.facts.get((role, subject))
+        if fact != old:
+            self.facts[fact.key] = fact
+            if old and old in self.learned:
+                self.learned.remove(old)
+            self.learned.append(fact)
 
     def recall(self, role: Role, subject: str) -> str | None:
         """The fact's value ("" for a role that has none), or None if it is not known."""

@@ -20,7 +20,7 @@ from resume.core.text import digest_of
 from resume.core.view import View
 from resume.prompts import Decision
 from resume.reference import scribe
-from resume.reference.facts import Fact
+from resume.reference.facts import Statement
 from resume.study.model import NOTE_BUDGET
 
 R = TypeVar("R", bound=BaseModel)
@@ -82,7 +82,7 @@ class Planter(Backbone):
             return Completion(
                 text=_marked(scribe.write(schema, prompt.text), marker(seed)).model_dump_json(by_alias=True)
             )
-        facts = [Fact(role, marker(seed, role), marker(seed, role, "value")) for role in ROLES]
+        facts = [Statement(role, marker(seed, role), marker(seed, role, "value")) for role in ROLES]
         thought = " ".join([*map(str, facts), f"I go on with {marker(seed)}."])
         action = Action(type="type", element=0, text=marker(seed, "typed"))
         return Completion(text=Decision(thought=thought, action=action).model_dump_json())

@@ -12,7 +12,7 @@ from resume.core.notes import leaves, outline, written
 from resume.core.screen import Screen
 from resume.core.task import ROLES
 from resume.plugins.registry import make_memory
-from resume.reference.facts import Fact
+from resume.reference.facts import Statement
 
 
 class Entry(BaseModel):
@@ -104,7 +104,7 @@ def test_every_format_gets_the_note_that_one_drop_at_a_time_gives(name):
     memory, chance = make_memory(name), random.Random(name)
     note = memory.start(INSTRUCTION, Scripted())
     for number in range(24):
-        fact = Fact(chance.choice(ROLES), f"item {number}", "x" * chance.randrange(1, 30))
+        fact = Statement(chance.choice(ROLES), f"item {number}", "x" * chance.randrange(1, 30))
         here = screen(chance.choice(["Mail", "Billing", "Files"]), f"/page{number}", f"Page {number}")
         note = memory.update(note, step(str(fact), after=here), Scripted())
         budget = chance.randrange(chars(memory, note) + 20)

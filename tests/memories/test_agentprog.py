@@ -154,7 +154,8 @@ def test_the_scripted_program_really_prunes():
         turns.append(Turn(note, step(thought)))
         note = memory.update(note, turns[-1].step, Scripted())
     assert "card 4" in text(memory.history(turns[3].note, turns[:3]))
-    assert "card 4" not in text([*memory.history(note, turns), *memory.render(note)])
+    assert "card 4" not in text(memory.history(note, turns))
+    assert note.belief == ["Tried `card 4` and it failed."]
 
 
 def test_programs_as_models_write_them():

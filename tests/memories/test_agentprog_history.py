@@ -5,19 +5,19 @@ from resume.memories.agentprog import tree
 from support import toy
 from support.formats import INSTRUCTION, Canned, Scripted, step
 
+import resume
 from resume.errors import Unusable
 from resume.plugins.registry import make_memory
-from resume.runner import running
 
 PLAIN, CARRIED = "agentprog", "agentprog+history"
-ROOMY, TIGHT = "", "note_budget=490"
+ROOMY, TIGHT = "", "note_budget=370"
 
 
 @pytest.fixture(scope="module")
 def prompts(tmp_path_factory):
-    result = running.run(
+    result = resume.run(
         env=toy.SPEC, tasks="parcels", seeds=1, memory=[PLAIN, CARRIED], cuts=50, arms="wipe,sham,blank",
-        note_budget=[4000, 490], out=tmp_path_factory.mktemp("run"),
+        note_budget=[4000, 370], out=tmp_path_factory.mktemp("run"),
     )  # fmt: skip
     found = {}
     for episode in result.episodes:

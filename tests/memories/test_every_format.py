@@ -7,7 +7,7 @@ from resume.core.budget import chars, fit
 from resume.core.deletion import ablate, names_in
 from resume.core.task import ROLES
 from resume.plugins.registry import make_memory
-from resume.reference.facts import Fact, read_facts
+from resume.reference.facts import Statement, read_facts
 
 HOLDS = {
     "last-n": set(),
@@ -24,11 +24,20 @@ HOLDS = {
     "pointers": {"bindings"},
 }
 FACTS = [
-    Fact("bindings", 'code "A\\B"', "Zoë  東京 {7}"),
-    Fact("belief", "currency", "EUR"),
-    Fact("progress", "pay INV-1"),
-    Fact("failed_attempts", "card 4"),
+    Statement("bindings", 'code "A\\B"', "Zoë  東京 {7}"),
+    Statement("belief", "currency", "EUR"),
+    Statement("progress", "pay INV-1"),
+    Statement("failed_attempts", "card 4"),
 ]
+WRITTEN = ["checkpoint", "summary", "tsr", "agentprog", "agentprog+history", "androtmem", "mga", "memgui", "memento"]
+"""The formats that a scribe writes."""
+LODGERS = {
+    ("agentprog", "belief"): {"failed_attempts"},
+    ("mga", "belief"): {"bindings"},
+    ("memento", "progress"): {"failed_attempts"},
+    ("memento", "bindings"): {"belief"},
+}
+"""Where a format has no untagged text, the roles that have no field and so stand in this role's."""
 every_format = pytest.mark.parametrize("name", HOLDS)
 
 
@@ -63,44 +72,48 @@ def test_role_tags_are_those_of_the_published_format(name):
     assert {role for role in ROLES if without(note, role) != note} == HOLDS[name]
 
 
-@pytest.mark.parametrize(
-    ("name", "kept"),
-    [
-        ("last-n", []),
-        ("frames", []),
-        ("tsr", ["progress"]),
-        ("agentprog", ["progress", "bindings", "belief"]),
-        ("androtmem", ROLES),
-        ("summary", ROLES),
-        ("mga", ["progress", "failed_attempts", "belief"]),
-        ("memgui", ["progress", "bindings"]),
-        ("memento", ["progress", "bindings"]),
-        ("pointers", []),
-    ],
-)
-def test_old_facts_survive_verbatim_only_where_the_format_has_a_place_for_them(name, kept):
+@pytest.mark.parametrize("name", WRITTEN)
+def test_a_scribe_keeps_an_old_fact_of_each_role_and_writes_it_once(name):
     memory = make_memory(name)
-    assert facts(memory, play(memory, [*FACTS, *["I go on."] * 3])) == {fact for fact in FACTS if fact.role in kept}
+    note = fit(memory, play(memory, [*FACTS, *["I go on."] * 5]), Scripted.budget)
+    shown = text(memory.render(note))
+    assert [shown.count(str(fact)) for fact in FACTS] == [1, 1, 1, 1]
+    assert shown.count("currency") == 1  # The instruction has this word too, and is not copied.
 
 
-@pytest.mark.parametrize("name", ["agentprog", "androtmem"])
-def test_a_changed_value_replaces_the_old_one(name):
+@pytest.mark.parametrize("name", WRITTEN)
+def test_many_facts_in_one_step_or_in_many_are_all_kept(name):
     memory = make_memory(name)
-    note = play(memory, [Fact(role, "rate", value) for role in ("belief", "bindings") for value in ("old", "new")])
-    assert "`old`" not in note.model_dump_json()
-    assert facts(memory, note) == {Fact("belief", "rate", "new"), Fact("bindings", "rate", "new")}
+    many = [fact._replace(subject=f"item {n}") for n in range(6) for fact in FACTS]
+    assert facts(memory, play(memory, [" ".join(map(str, many[:12])), *many[12:]])) == set(many)
 
 
-@pytest.mark.parametrize("name", ["tsr", "agentprog", "androtmem", "mga", "memento"])
+@pytest.mark.parametrize("name", ["last-n", "frames", "pointers"])
+def test_a_compiled_format_does_not_keep_old_remarks(name):
+    memory = make_memory(name)
+    assert not facts(memory, play(memory, [*FACTS, *["I go on."] * 3]))
+
+
+@pytest.mark.parametrize("name", [*WRITTEN, "last-n"])
+@pytest.mark.parametrize("values", [["old", "new"], ["new", "old", "new"]])
+def test_a_corrected_value_is_read_as_the_latest(name, values):
+    memory = make_memory(name)
+    note = play(memory, [f"The `rate` is `{value}`. The `rate` is now `{value}`." for value in values])
+    assert facts(memory, note) == {Statement("belief", "rate", "new"), Statement("bindings", "rate", "new")}
+    only_appends = name in ("memento", "last-n")
+    assert ("`old`" in text(memory.render(note))) == only_appends
+
+
+@pytest.mark.parametrize("name", ["tsr", "agentprog", "androtmem", "mga", "memgui", "memento"])
 @pytest.mark.parametrize("role", ROLES)
 def test_an_ablation_takes_one_role_for_good_and_the_note_goes_on(name, role):
     memory = make_memory(name)
-    note = play(memory, FACTS)
-    ablated = without(note, role)
-    assert facts(memory, ablated) == {fact for fact in facts(memory, note) if fact.role != role}
-    fresh = Fact(role, "something new", "1" if role in ("bindings", "belief") else "")
-    later = {fact for fact in facts(memory, play(memory, [fresh], ablated)) if fact.role == role}
-    assert later == ({fresh} if role in HOLDS[name] else set())
+    ablated = without(play(memory, FACTS), role)
+    gone = ({role} & HOLDS[name]) | LODGERS.get((name, role), set())
+    left = {fact for fact in FACTS if fact.role not in gone}
+    assert facts(memory, ablated) == left
+    fresh = Statement(role, "something new", "1" if role in ("bindings", "belief") else "")
+    assert facts(memory, play(memory, [fresh], ablated)) == {*left, fresh}
 
 
 @every_format
@@ -108,7 +121,7 @@ def test_a_note_goes_on_the_same_from_its_json(name):
     memory = make_memory(name)
     note = play(memory, FACTS)
     revived = memory.note.model_validate_json(note.model_dump_json())
-    more = [Fact("progress", "pay INV-2"), "I go on."]
+    more = [Statement("progress", "pay INV-2"), "I go on."]
     assert play(make_memory(name), more, revived) == play(memory, more, note)
 
 
@@ -130,7 +143,7 @@ def test_a_note_goes_on_after_any_field_is_deleted(spec):
     for name in names_in(memory.note):
         ablated = without(note, name)
         memory.render(memory.shrink(ablated))
-        assert memory.render(play(memory, [Fact("progress", "pay INV-2")], ablated)), name
+        assert memory.render(play(memory, [Statement("progress", "pay INV-2")], ablated)), name
 
 
 @pytest.mark.parametrize(
@@ -141,4 +154,4 @@ def test_bindings_stand_alone(name, kept):
     memory = make_memory(name)
     alone = without(play(memory, FACTS), "only:bindings")
     assert kept in text(memory.render(alone))
-    assert kept in text(memory.render(play(memory, [Fact("progress", "pay INV-2")], alone)))
+    assert kept in text(memory.render(play(memory, [Statement("progress", "pay INV-2")], alone)))

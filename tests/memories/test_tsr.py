@@ -1,5 +1,5 @@
 from resume.memories.tsr import TaskState, Tsr
-from support.formats import INSTRUCTION, Canned, Scripted, screen, step, text
+from support.formats import INSTRUCTION, Canned, Scripted, screen, step
 
 STATE = {
     "task_meaning": "Pay two invoices.",
@@ -28,14 +28,11 @@ def test_empty_parts_leave_no_heading():
     assert Tsr().render(TaskState(action_effective=True)) == ["Transition focus\n  The last action was effective."]
 
 
-def test_a_failure_is_kept_for_one_step():
+def test_the_reference_scribe_carries_failures_and_values_forward():
     memory = Tsr()
-    failed = memory.update(TaskState(), step("Tried `card 4` and it failed."), Scripted())
-    assert failed.action_effective is False
-    assert "card 4" in text(memory.render(failed))
-    later = memory.update(failed, step(), Scripted())
-    assert later.action_effective is True
-    assert "card 4" not in later.model_dump_json()
+    note = memory.update(TaskState(), step("Tried `card 4` and it failed. The `code` is `7`."), Scripted())
+    later = memory.update(note, step(), Scripted())
+    assert later == TaskState(task_meaning="The `code` is `7`.", next_action_focus="Tried `card 4` and it failed.")
 
 
 def test_completed_subgoals_outlast_what_the_task_repeats():

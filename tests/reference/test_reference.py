@@ -1,24 +1,22 @@
 """The reference backbone knows only what its prompt says."""
 
-from typing import Annotated
-
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pydantic import BaseModel
+from resume.memories.agentprog import tree
 from support import toy
 
-from resume import Action, Screen, Tag, prompts
+from resume import Action, Screen, prompts
 from resume.core.screen import Element
 from resume.core.view import View, read_screens
-from resume.reference import scribe
 from resume.reference.backbone import Reference
-from resume.reference.facts import Fact, read_facts
+from resume.reference.facts import Statement, read_facts
+from resume.reference.mind import Mind
 
 FACTS = [
-    Fact("progress", "send A"),
-    Fact("bindings", "code", "123456"),
-    Fact("failed_attempts", "card 3"),
-    Fact("belief", "currency", "EUR"),
+    Statement("progress", "send A"),
+    Statement("bindings", "code", "123456"),
+    Statement("failed_attempts", "card 3"),
+    Statement("belief", "currency", "EUR"),
 ]
 TEXT = " ".join(map(str, FACTS))
 
@@ -43,22 +41,31 @@ def test_facts_survive_being_printed_as_json():
     assert read_facts(Element(role="text", name=TEXT).model_dump_json()) == FACTS
 
 
-def test_the_scribe_fills_tagged_fields_by_role_and_prose_with_everything():
-    class Pair(BaseModel):
-        name: str
-        value: str
+def code_in(history, note):
+    prompt = prompts.actor_prompt("", "Do it.", history, note, Screen(), View())
+    return Mind(prompt.text).recall("bindings", "code")
 
-    class Note(BaseModel):
-        done: Annotated[list[str], Tag("progress")] = []
-        values: Annotated[list[Pair], Tag("bindings", "belief")] = []
-        story: str = ""
-        count: int = 7
 
-    assert scribe.write(Note, f"Noise. {TEXT} More noise. {TEXT}") == Note(
-        done=["Finished `send A`."],
-        values=[Pair(name="code", value=str(FACTS[1])), Pair(name="currency", value=str(FACTS[3]))],
-        story=TEXT,
-    )
+def test_the_latest_value_counts_wherever_it_stands():
+    one, two, three = (str(Statement("bindings", "code", value)) for value in "123")
+    assert code_in([], [one, two]) == code_in([one, two], []) == code_in([one], [two]) == "2"
+    assert code_in([one, two], [one]) == "2"  # The note lags behind the history.
+    assert code_in([one, two, one], [one, two]) == "1"
+    assert code_in([one, two], [three]) == "3"
+
+
+def test_agentprogs_previous_iteration_is_older_than_the_steps_above_it():
+    places = [tree.Place(line=2, scopes=((1, iteration),)) for iteration in (1, 2)]
+    nodes = [tree.Node(place=place, summary=f"The `code` is `{n}`.") for n, place in enumerate(places, 1)]
+    history = tree.show(nodes, places[1])
+    assert code_in(history, []) == code_in(history, ["The `code` is `2`."]) == "2"
+
+
+def test_earlier_screens_are_parsed_only_for_a_solver_that_asks():
+    past = [Screen(title=str(n)) for n in range(3)]
+    mind = Mind(prompts.actor_prompt("", "Do it.", past, [], Screen(title="<screen app=\n"), View()).text)
+    assert "screens" not in vars(mind)
+    assert mind.screens == [*past, mind.screen]
 
 
 def test_slips_are_seeded(run):
