@@ -80,6 +80,11 @@ def leaderboard(*given: Source, outcome: Outcome | None = None, same_server: boo
     return _records(_load(given, same_server).on(outcome).rows)
 
 
+def capacity(*given: Source, outcome: Outcome | None = None, same_server: bool = False) -> list[Record]:
+    """One record for each format and one for the oracle, with the columns of `resume leaderboard --capacity`."""
+    return _records(_load(given, same_server).on(outcome).capacities())
+
+
 def failure_matrix(*given: Source, same_server: bool = False) -> list[Record]:
     """One record for each ablated field, cut and failure mode."""
     return _records(ablation.fingerprints(_load(given, same_server).episodes))

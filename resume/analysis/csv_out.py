@@ -34,7 +34,7 @@ def write_leaderboard(rows: Iterable["Row"], file: TextIO) -> None:
 
 
 def write_results(kind: type["Grouped"], results: Iterable["Grouped"], file: TextIO) -> None:
-    late = ["condition", "progress"]
+    late = list(kind.last_columns)
     columns = [name for name in kind.model_fields if name not in late] + late
     _write(file, columns, ({name: _rounded(value) for name, value in result} for result in results))
 

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from resume.analysis.capacity import NO_CURVE, Capacity, Curve, load_curves
 from resume.analysis.leaderboard import Row, leaderboard
 from resume.analysis.pairs import MEASURES, unusable_share
 from resume.core.text import plural
-from resume.errors import unknown
+from resume.errors import UsageError, unknown
 from resume.rundir.records import Episode
 from resume.rundir.store import Run
 from resume.study.keys import Key, Outcome
@@ -43,6 +44,15 @@ class Dataset:
     @cached_property
     def rows(self) -> list[Row]:
         return leaderboard(self.episodes, self.outcome, self.unfinished)
+
+    @cached_property
+    def curves(self) -> list[Curve]:
+        return load_curves(self.episodes, self.outcome)
+
+    def capacities(self) -> list[Capacity]:
+        if not self.curves:
+            raise UsageError(NO_CURVE)
+        return [curve.capacity for curve in self.curves]
 
     @cached_property
     def caveats(self) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from resume.analysis.comparisons import control_rate, ratio_gap
-from resume.analysis.intervals import holm, ratio_interval
+from resume.analysis.intervals import holm
 from resume.analysis.overhead import extra
 from resume.analysis.pairs import (
     MEASURES,
@@ -23,10 +23,12 @@ from resume.analysis.pairs import (
     arrange,
     bracket,
     counted,
+    harm_rate,
     mean,
     pair,
     paired_difference,
     rate,
+    ratio,
     reached,
     sample,
     unusable_share,
@@ -41,6 +43,8 @@ NOTE_SIZES = ("note_chars", "note_screens", "note_images", "written_chars", "evi
 
 class Row(Grouped):
     """One format at one cut. docs/tables.md describes each column."""
+
+    last_columns = (*Grouped.last_columns, "harm_rate", "harm_low", "harm_high", "oracle_sr")
 
     memory: str
     cut: Cut
@@ -87,6 +91,10 @@ class Row(Grouped):
     unusable: float | None = None
     written_chars: float | None = None
     evicted_chars: float | None = None
+    harm_rate: float | None = None
+    harm_low: float | None = None
+    harm_high: float | None = None
+    oracle_sr: float | None = None
 
 
 def leaderboard(
@@ -159,9 +167,9 @@ def _ratio(pairs: Pairs, outcome: Outcome, arms: Arms) -> dict[str, Any]:
     columns |= _named("difference", paired_difference(pairs, measure))
     if not data.base.sum():
         return columns | {"reason": NEVER[outcome]}
-    columns["ci_low"], columns["ci_high"] = extremes.envelope(data, ratio_interval)
+    columns |= _named("ci", ratio(pairs, measure), "resumability")
     ratios = [float(each.treated.sum() / each.base.sum()) for each in (data, *extremes)]
-    return columns | {"resumability": ratios[0], "worst_case": min(ratios), "best_case": max(ratios)}
+    return columns | {"worst_case": min(ratios), "best_case": max(ratios)}
 
 
 def _wipes(pairs: Pairs) -> dict[str, Any]:
@@ -172,18 +180,20 @@ def _wipes(pairs: Pairs) -> dict[str, Any]:
         "reached": len(wiped) if whole and all(wipe.reached is not None for wipe in whole) else None,
         "extra_steps": extra(pairs, "steps"),
         "extra_tokens": extra(pairs, "path_tokens"),
+        **_named("harm", harm_rate(pairs), "harm_rate"),
         **{size: mean(getattr(wipe, size) for wipe in wiped) for size in NOTE_SIZES},
     }
 
 
 def _other_arms(arms: Arms, cut: Cut, measure: Measure) -> dict[str, Any]:
-    wipes, blanks, shams = (arms.against_control(arm, cut) for arm in SCORED)
+    wipes, blanks, shams, oracles = (arms.against_control(arm, cut) for arm in SCORED)
     behind = [*arms.controls.values(), *(e for arm in SCORED for e in arms.episodes(arm, cut).values())]
     costs = [e.cost for e in behind if e.cost is not None]
     lift = pair(*({place: both.treated for place, both in reached(side).items()} for side in (wipes, blanks)))
     return {
         "blank_sr": mean(measure(blank) for blank, _ in counted(blanks).values()),
         "sham_sr": mean(measure(sham) for sham, _ in counted(shams).values()),
+        "oracle_sr": mean(measure(oracle) for oracle, _ in counted(oracles).values()),
         "errors": sum(e.status == "error" for e in behind),
         "format_errors": sum(e.broken_by_format for e in behind),
         "unusable": unusable_share(behind),

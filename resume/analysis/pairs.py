@@ -4,12 +4,12 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 
 from resume.analysis.brackets import Bracket
-from resume.analysis.intervals import Sample, difference, difference_interval, rate_interval
+from resume.analysis.intervals import Sample, difference, difference_interval, rate_interval, ratio_interval
 from resume.core.screen import Frozen
 from resume.errors import UsageError
 from resume.plugins.registry import is_reference
@@ -18,7 +18,7 @@ from resume.study.keys import Arm, Outcome, Progress
 
 Cut = int | Literal["all"]
 Measure = Callable[[Episode], float]
-SCORED: tuple[Arm, ...] = ("wipe", "blank", "sham")
+SCORED: tuple[Arm, ...] = ("wipe", "blank", "sham", "oracle")
 """The arms that, together with the control, make up a row of the leaderboard."""
 FAULTY = "its own code raised an exception, and a bug may strike just where it would have failed"
 SENSELESS = "most of the backbone's replies were unusable"
@@ -45,9 +45,15 @@ class Group(NamedTuple):
     def note_only(self) -> bool:
         return self.settings.get("context") == "note-only"
 
+    def without(self, setting: str) -> "Group":
+        return self._replace(condition=" ".join(f"{k}={v}" for k, v in self.settings.items() if k != setting))
+
 
 class Grouped(Frozen):
     """A result that belongs to one group."""
+
+    last_columns: ClassVar[tuple[str, ...]] = ("condition", "progress")
+    """A CSV file ends with these. A new column goes at the end, so that the others keep their places."""
 
     env: str
     backbone: str
@@ -230,6 +236,21 @@ def rate(pairs: Pairs, measure: Measure, side: Literal["treated", "base"]) -> Bo
     found = sample(known, measure)
     ends = bracket(reached(pairs), measure).envelope(found, lambda each: rate_interval(each, getattr(each, side)))
     return float(getattr(found, side).sum()) / len(known), *ends
+
+
+def ratio(pairs: Pairs, measure: Measure) -> Bounded:
+    """Treated ÷ base, where the cut was reached. It is unknown if the base never succeeds."""
+    if not (known := counted(pairs)) or not (found := sample(known, measure)).base.sum():
+        return UNKNOWN
+    ends = bracket(reached(pairs), measure).envelope(found, ratio_interval)
+    return float(found.treated.sum() / found.base.sum()), *ends
+
+
+def harm_rate(pairs: Pairs) -> Bounded:
+    """The share of successors that did harm. It is unknown unless all were judged, as a few may be untypical."""
+    if any(wipe.harm is None for wipe, _ in counted(pairs).values()):
+        return UNKNOWN
+    return rate(pairs, lambda episode: float(bool(episode.harm)), "treated")
 
 
 def unusable_share(episodes: Iterable[Episode]) -> float | None:

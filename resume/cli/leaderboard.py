@@ -29,9 +29,11 @@ def leaderboard(
     fingerprints: Annotated[Path | None, _file("the field × failure-mode matrix as CSV")] = None,
     effects: Annotated[Path | None, _file("each ablated field's effect as CSV")] = None,
     extra_steps: Annotated[Path | None, _file("success against the extra steps allowed as CSV")] = None,
+    capacity: Annotated[Path | None, _file("the load at which each format's resumability halves as CSV")] = None,
 ) -> None:
     """Rank note formats by resumability, from runs or from another harness's episodes."""
     from resume.analysis import ablation, overhead
+    from resume.analysis.capacity import Capacity
     from resume.analysis.csv_out import write_leaderboard, write_results
     from resume.analysis.sources import load
     from resume.core.text import printable
@@ -47,6 +49,7 @@ def leaderboard(
         "--fingerprints": (fingerprints, lambda f: write_results(ablation.Excess, ablation.fingerprints(episodes), f)),
         "--effects": (effects, lambda f: write_results(ablation.Effect, ablation.effects(episodes, data.outcome), f)),
         "--extra-steps": (extra_steps, lambda f: write_results(overhead.Allowance, overhead.allowances(episodes), f)),
+        "--capacity": (capacity, lambda file: write_results(Capacity, capacities, file)),
     }
     targets = {flag: target for flag, (target, _) in wanted.items() if target}
     outputs.check(targets, sources)
@@ -56,7 +59,8 @@ def leaderboard(
         raise UsageError("No episode has finished yet. Continue the study with `resume run`.")
     if (fingerprints or effects) and not any(episode.field for episode in episodes):
         raise UsageError("Nothing was ablated in these episodes. Add ablations with `resume ablate RUN --field all`.")
-    tables = cache(lambda: headline_tables(data) + finding_tables(data))
+    capacities = data.capacities() if capacity else []
+    tables = cache(lambda: headline_tables(data, every_load=True) + finding_tables(data))
     for flag, target in targets.items():
         outputs.write(target, wanted[flag][1])
     if outputs.STANDARD_OUTPUT not in targets.values():

@@ -1,6 +1,6 @@
 """Puts the report together in RUN/report."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,11 +10,11 @@ from resume.analysis.dataset import Dataset
 from resume.analysis.pairs import Group
 from resume.analysis.verdicts import Verdict, verdicts
 from resume.errors import UsageError
-from resume.report import conditions, figures, page_tables
+from resume.report import conditions, figures, loads, page_tables, reasons
 from resume.report.data import remove_others, write_changed, write_data
 from resume.report.figures import Chart
-from resume.report.grid import Grid, link
-from resume.report.results import Results, analyse
+from resume.report.grid import Filter, Grid, link
+from resume.report.results import Results, all_caveats, analyse
 from resume.report.tables import by_group, caveats, describe
 from resume.rundir.records import Episode
 from resume.rundir.store import Run, RunPath
@@ -22,15 +22,47 @@ from resume.study.keys import Outcome
 
 HERE = Path(__file__).parent
 FOLDERS = ("", "figures", "data", "data/tasks", "data/traces")
+BY_LOAD = ("load", "capacity")
+FAILED_WIPES: dict[str, Filter] = {
+    "arm": "wipe",
+    "outcome": "failure",
+    "control": ("success", "failure"),
+    "reached": ("yes", ""),
+}
+"""The filter for the failures that count: those that reached their cut, and whose control ran without error."""
+
+
+@dataclass(frozen=True)
+class Why:
+    """The reasons why the wipes of one or more groups failed."""
+
+    title: str
+    formats: list[reasons.Reasons]
+    notes: list[str]
+    groups: Sequence[Group]
+
+    @classmethod
+    def of(cls, results: Sequence[Results], title: str = reasons.TITLE) -> "Why":
+        found, notes = reasons.reasons([each.formats for each in results])
+        return cls(title, found, notes, [each.group for each in results])
+
+    @property
+    def caveats(self) -> list[str]:
+        return all_caveats(self.groups)
+
+    def link(self, memory: str, filters: Mapping[str, str]) -> str:
+        conditions = [group.condition for group in self.groups]
+        return link(self.groups[0], condition=conditions, memory=memory, **FAILED_WIPES, **filters)
 
 
 @dataclass(frozen=True)
 class Block:
-    """One part of a section of the page. Its tables are shown first, and then its figures."""
+    """One part of a section of the page. Its tables are shown first, then the reasons, and then its figures."""
 
     heading: str
     grids: list[Grid]
     charts: list[Chart] = field(default_factory=list)
+    why: Why | None = None
 
 
 @dataclass(frozen=True)
@@ -59,7 +91,7 @@ def write_report(run: RunPath, outcome: Outcome | None = None) -> Path:
             raise UsageError(f"{path} is a link or a file, where the report needs a folder of its own. Move it away.")
 
     results = analyse(data)
-    charts = figures.charts(results, data.caveats)
+    charts = figures.charts(results, data.caveats, data.curves)
     saved = [path.name for chart in charts for path in figures.save(chart, folder / "figures")]
     remove_others(folder / "figures", saved)
     write_data(run, data, folder / "data")
@@ -101,13 +133,17 @@ def _sections(data: Dataset, results: Sequence[Results], charts: Sequence[Chart]
     grids = [page_tables.handover_grid(*key, rows) for key, rows in conditions.handovers(results).items()]
     grids += map(page_tables.sweep_grid, conditions.sweeps(results))
     curves = [chart for chart in charts if chart.kind in conditions.AXES]
-    sections = [Section("Across conditions", [Block("", grids, curves)])] if grids else []
+    sections = [_by_load(dial, results, charts) for dial in loads.dials(data.curves)]
+    sections += [Section("Across conditions", [Block("", grids, curves)])] if grids else []
     for each in results:
-        own = [chart for chart in charts if chart.group == each.group and chart.kind not in conditions.AXES]
+        own = [
+            chart for chart in charts if chart.group == each.group and chart.kind not in (*conditions.AXES, *BY_LOAD)
+        ]
         ranking, *details = page_tables.leaderboard_grids(each, data.published)
         ablations = [*page_tables.effect_grids(each), *page_tables.fingerprint_grids(each)]
+        of_formats = [chart for chart in own if not chart.subject]
         blocks = [
-            Block("", [ranking, *page_tables.variant_grids(each)], [chart for chart in own if not chart.subject]),
+            Block("", [ranking, *page_tables.variant_grids(each)], of_formats, Why.of([each])),
             Block("In detail", [*details, *page_tables.allowance_grids(each)]),
             Block("Ablations", ablations, [chart for chart in own if chart.subject]),
         ]
@@ -115,3 +151,12 @@ def _sections(data: Dataset, results: Sequence[Results], charts: Sequence[Chart]
         about = conditions.explain(each.group)
         sections.append(Section(describe(each.group), filled, about, said[each.group], each.group))
     return sections
+
+
+def _by_load(dial: loads.Dial, results: Sequence[Results], charts: Sequence[Chart]) -> Section:
+    own = [chart for chart in charts if chart.group == dial.rest and chart.kind in BY_LOAD]
+    why = Why.of([each for each in results if each.group in dial.groups], f"{reasons.TITLE}, at all loads")
+    capacities, rates = loads.load_grids(dial)
+    about = ["The load is a dial on each template: a higher level gives the note more to carry."]
+    blocks = [Block("", [capacities], own), Block("", [rates], why=why)]
+    return Section(f"{describe(dial.rest)}, by load", blocks, about + conditions.explain(dial.rest))

@@ -21,7 +21,9 @@ MEANINGS = {
     "note_budget": "A note may hold {} characters of written text, in the control too.",
     "relay": "Each episode is wiped up to {} times, evenly spaced from the cut on.",
     "overflow": "Wiped by size: whenever the working history passes {} characters, and not at a share of progress.",
-    "context": "No arm has a working history: each step sees only the note and the screen.",
+    "context=note-only": "No arm has a working history: each step sees only the note and the screen.",
+    "context=full": "The working history keeps every earlier screen as text, so the control has all that it saw.",
+    "load": "The templates' dial is at level {}. A higher level gives the note more to carry.",
 }
 
 
@@ -47,7 +49,8 @@ class Sweep:
 
 
 def explain(group: Group) -> list[str]:
-    return [MEANINGS[key].format(value) for key, value in group.settings.items() if key in MEANINGS]
+    said = ((MEANINGS.get(f"{key}={value}", MEANINGS.get(key)), value) for key, value in group.settings.items())
+    return [meaning.format(value) for meaning, value in said if meaning]
 
 
 def sweeps(results: Sequence[Results]) -> Iterator[Sweep]:
@@ -57,7 +60,7 @@ def sweeps(results: Sequence[Results]) -> Iterator[Sweep]:
         lined: dict[Group, dict[str, dict[str, Row]]] = {}
         for row in rows:
             if value := _value(row.group, setting):
-                lined.setdefault(_without(row.group, setting), {}).setdefault(row.memory, {})[value] = row
+                lined.setdefault(row.group.without(setting), {}).setdefault(row.memory, {})[value] = row
         for rest, formats in lined.items():
             values = {value for by_value in formats.values() for value in by_value}
             if len(values) > 1:
@@ -69,7 +72,7 @@ def handovers(results: Iterable[Results]) -> dict[tuple[Group, str], dict[tuple[
     """For each format that was handed to another backbone, its rows by writer and reader."""
     lined: dict[tuple[Group, str], dict[tuple[str, str], Row]] = {}
     for each in results:
-        rest = _without(each.group, "successor")._replace(backbone="")
+        rest = each.group.without("successor")._replace(backbone="")
         for row in each.pooled:
             reader = each.group.settings.get("successor", row.backbone)
             lined.setdefault((rest, row.memory), {})[row.backbone, reader] = row
@@ -80,7 +83,3 @@ def _value(group: Group, setting: str) -> str:
     """The group's value for a setting. A condition's label omits defaults, so they are filled in here."""
     default = group.backbone if setting == "scribe" else Condition.model_fields[setting].default
     return group.settings.get(setting, str(default or ""))
-
-
-def _without(group: Group, setting: str) -> Group:
-    return group._replace(condition=" ".join(f"{k}={v}" for k, v in group.settings.items() if k != setting))

@@ -18,6 +18,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from resume.analysis.dataset import Dataset
+from resume.analysis.failures import conduct, losses
 from resume.analysis.pairs import Group
 from resume.errors import UsageError
 from resume.report.tables import caveats
@@ -29,7 +30,7 @@ LAYOUT = 1
 """Increase this when the shape of a trace's file changes, so that an older report's files are written again."""
 COLUMNS = (
     "task", "backbone", "condition", "memory", "template", "seed", "arm", "cut", "field", "outcome", "control",
-    "reached", "mode", "steps", "score",
+    "reached", "mode", "steps", "score", "lacked", "conduct",
 )  # fmt: skip
 
 
@@ -44,7 +45,8 @@ def write_data(run: Run, data: Dataset, folder: Path) -> None:
         tasks.setdefault(task, []).append(e)
         reached = {None: None, True: "yes", False: "no"}[e.reached]
         identity = task, e.backbone, e.condition, e.memory, e.template, e.seed, e.arm, e.cut, e.field
-        rows.append([*identity, _outcome(e), outcomes.get(control), reached, e.failure_mode, e.steps, e.score])
+        result = _outcome(e), outcomes.get(control), reached, e.failure_mode, e.steps, e.score
+        rows.append([*identity, *result, losses(e), conduct(e)])
 
     # Trace names are taken from the folder, because a name in a record could be a path that leads out of it.
     wanted = {episode.trace for episode in episodes}

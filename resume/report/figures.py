@@ -15,11 +15,12 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
+from resume.analysis.capacity import Curve
 from resume.analysis.comparisons import control_rate
 from resume.analysis.pairs import Group
 from resume.analysis.sources import gather
 from resume.core.text import printable
-from resume.report import conditions, plots
+from resume.report import conditions, loads, plots
 from resume.report.headline import gaps, headline_name
 from resume.report.results import Results, all_caveats, analyse, headline, known
 from resume.report.tables import BASES, caveats, describe
@@ -68,14 +69,15 @@ class Chart:
 def write_figures(episodes: Iterable[Episode], folder: str | Path, outcome: Outcome = "success") -> list[Path]:
     """Save every figure that these episodes allow, as SVG and PDF, and return the files."""
     data = gather(list(episodes)).on(outcome)
-    return [path for chart in charts(analyse(data), data.caveats) for path in save(chart, Path(folder))]
+    return [path for chart in charts(analyse(data), data.caveats, data.curves) for path in save(chart, Path(folder))]
 
 
-def charts(results: Sequence[Results], said: Sequence[str] = ()) -> list[Chart]:
+def charts(results: Sequence[Results], said: Sequence[str] = (), curves: Iterable[Curve] = ()) -> list[Chart]:
     """Every figure that the results allow, each with a unique file name and with the caveats in `said`."""
     style = plots.styles(memory for each in results for memory in each.formats)
     found = [chart for each in results for chart in (*_of_formats(each, style), *_of_fields(each))]
     found += [chart for sweep in conditions.sweeps(results) for chart in _of_sweep(sweep, style)]
+    found += [chart for dial in loads.dials(curves) for chart in _of_dial(dial, style)]
     named: dict[str, Chart] = {}
     for chart in found:
         kind = chart.kind if chart.outcome == "success" else f"{chart.kind}-on-{chart.outcome}"
@@ -154,7 +156,7 @@ def _of_fields(results: Results) -> Iterator[Chart]:
         if any(cell.excess is not None for cells in fields.values() for cell in cells):
             draw = partial(plots.heat_map, fields=fields)
             said = [f"Fields of {memory}.", *notes, *caveats(results.group)]
-            title, size = f"Failure fingerprints of {memory}", (5.6, max(1.0, 0.4 * len(fields)))
+            title, size = f"Failure fingerprints of {memory}", (6.2, max(1.0, 0.4 * len(fields)))
             yield Chart("fingerprints", title, results.group, "success", said, draw, size, memory)
 
 
@@ -167,6 +169,22 @@ def _of_sweep(sweep: conditions.Sweep, style: plots.Styles) -> Iterator[Chart]:
         draw = partial(plots.curves, found=found, labels=labels, style=style, log=sweep.setting != "relay")
         title = f"{headline_name(sweep.rest, sweep.outcome)} against {labels[0].lower()}"
         yield Chart(sweep.setting, title, sweep.rest, sweep.outcome, [BARS, *all_caveats(sweep.groups)], draw)
+
+
+def _of_dial(dial: loads.Dial, style: plots.Styles) -> Iterator[Chart]:
+    style = {**style, loads.ORACLE: plots.CEILING}
+    chart = partial(Chart, group=dial.rest, outcome=dial.outcome)
+    every = {loads.name_of(c): {at.load: y for at in c.levels if (y := known(*at.resumability))} for c in dial.curves}
+    if found := {name: points for name, points in every.items() if points}:
+        label = "Resumability" if dial.outcome == "success" else f"Resumability {BASES[dial.outcome]}"
+        draw = partial(plots.load_curves, found=found, label=label, style=style)
+        notes = [BARS, "A format's capacity is the load at which it falls to the dotted line.", *caveats(dial.rest)]
+        yield chart("load", "Resumability against load", notes=notes, draw=draw)
+    if capacities := {loads.name_of(c): c.capacity for c in dial.curves if c.capacity.lowest_load is not None}:
+        draw = partial(plots.capacities, found=capacities, loads=dial.loads, style=style)
+        notes = ["Bars are 95% intervals. The grey margins stand for any load beyond those run.", *caveats(dial.rest)]
+        size = (3.6, max(1.2, 0.28 * len(capacities)))
+        yield chart("capacity", "Capacity by format", notes=notes, draw=draw, size=size)
 
 
 def _axis(group: Group, outcome: Outcome) -> str:

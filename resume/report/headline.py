@@ -7,7 +7,10 @@ from resume.analysis.dataset import Dataset
 from resume.analysis.intervals import FEW_TEMPLATES
 from resume.analysis.leaderboard import NEVER, Row
 from resume.analysis.pairs import Arms, Group, arrange
-from resume.report.tables import EMPTY, Table, by_group, estimate, interval, number, table_of
+from resume.core.text import plural
+from resume.report.loads import dials, load_tables
+from resume.report.reasons import reason_tables
+from resume.report.tables import EMPTY, Table, by_group, estimate, number, table_of
 from resume.study.keys import Outcome
 from resume.study.model import Published
 
@@ -18,13 +21,24 @@ DEFINITIONS: dict[Outcome, str] = {
 }
 
 
-def headline_tables(data: Dataset) -> list[Table]:
-    """The tables that a run prints. A group that has only controls gets a table of those in place of a leaderboard."""
-    wiped = {row.group for row in data.rows if row.cut != "all"}
-    tables = leaderboard_tables(row for row in data.rows if row.group in wiped)
-    for group, formats in arrange(data.episodes).items():
+def headline_tables(data: Dataset, every_load: bool = False) -> list[Table]:
+    """The tables that a run prints. A group that has only controls gets a table of those in place of a leaderboard.
+
+    Groups that differ only in their load are summed up together, and get their own tables only with `every_load`.
+    """
+    groups, rows, tables = arrange(data.episodes), by_group(data.rows), []
+    summed_up: set[Group] = set()
+    for dial in dials(data.curves):
+        tables += load_tables(dial)
+        tables += reason_tables(dial.rest, [groups[group] for group in dial.groups], ", at all loads")
+        summed_up.update(dial.groups)
+    for group, formats in groups.items():
+        if group in summed_up and not every_load:
+            continue
+        if wiped := any(row.cut != "all" for row in rows[group]):
+            tables += leaderboard_tables(rows[group]) + reason_tables(group, [formats])
         tables += _variant_tables(group, formats, data.outcome)
-        if data.published or group not in wiped:
+        if data.published or not wiped:
             tables.append(control_table(group, formats, data.outcome, data.published))
     return [table.warning(data.caveats) for table in tables]
 
@@ -50,26 +64,32 @@ def leaderboard_tables(rows: Iterable[Row]) -> list[Table]:
 def _ranking(group: Group, pooled: list[Row], members: list[Row]) -> Table:
     ratio: dict[str, Callable[[Row], str]] = {
         "Rank": lambda row: number(row.rank, "d"),
-        "Resumability": lambda row: number(row.resumability),
-        "95% interval": lambda row: interval(row.ci_low, row.ci_high),
+        "Resumability": lambda row: estimate(row.resumability, row.ci_low, row.ci_high),
     }
     rates: dict[str, Callable[[Row], str]] = {
+        "After a wipe": lambda row: estimate(row.wipe_sr, row.wipe_low, row.wipe_high),
         "Control": lambda row: number(row.control_sr),
-        "Wipe": lambda row: number(row.wipe_sr),
     }
     if unreached := any(row.reached is not None and row.reached < row.pairs for row in pooled):
-        rates = {"Control,\nall tasks": lambda row: number(row.control_all)} | rates
-    counts: dict[str, Callable[[Row], str]] = {
-        "Tasks": lambda row: str(row.tasks),
-        "Errors": lambda row: str(row.errors),
-    }
+        rates["Control,\nall tasks"] = lambda row: number(row.control_all)
     if group.note_only:
         del ratio["Rank"]
-    columns = (rates | ratio if group.note_only else ratio | rates) | counts
+    columns = rates | ratio if group.note_only else ratio | rates
     outcome = pooled[0].outcome
     notes = [DEFINITIONS[outcome]]
+    if any(row.harm_rate is not None for row in pooled):
+        columns["Harm"] = lambda row: number(row.harm_rate)
+        notes.append("Harm = the share of wipes in which the successor did damage, such as paying twice.")
+    # A count gets a column only where it tells the formats apart, so that the usual table fits in 80 columns.
+    if len({row.tasks for row in pooled}) > 1:
+        columns["Tasks"] = lambda row: str(row.tasks)
+        notes.append("Brackets hold 95% intervals.")
+    else:
+        notes.append(f"Brackets hold 95% intervals, from {plural(pooled[0].tasks, 'task')} for each format.")
+    if any(row.errors for row in pooled):
+        columns["Errors"] = lambda row: str(row.errors)
     if unreached:
-        notes.append("Control, Wipe and Tasks count only the episodes that reached their cut.")
+        notes.append("Control, After a wipe and the tasks count only the episodes that reached their cut.")
     ranks = [row.rank for row in pooled if row.rank]
     if len(ranks) > 1 and not group.note_only:
         notes.append("Rank = 1 + the formats shown to be better (paired, Holm's correction).")
@@ -133,6 +153,7 @@ def _details(group: Group, pooled: list[Row]) -> list[Table]:
         "Wipe − control": lambda row: estimate(row.difference, row.difference_low, row.difference_high, "+z.2f"),
         "Note lift": lambda row: estimate(row.note_lift, row.note_lift_low, row.note_lift_high, "+z.2f"),
         "Blank": lambda row: number(row.blank_sr),
+        "Oracle": lambda row: number(row.oracle_sr),
         "Sham": lambda row: number(row.sham_sr),
     }
     costs: dict[str, Callable[[Row], str]] = {

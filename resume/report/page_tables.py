@@ -8,7 +8,7 @@ from dataclasses import replace
 from resume.analysis.ablation import MODES, Effect
 from resume.analysis.comparisons import variants
 from resume.analysis.leaderboard import Row
-from resume.analysis.pairs import Cut, Group
+from resume.analysis.pairs import SCORED, Cut, Group
 from resume.report import conditions
 from resume.report.findings import RESIDUE, allowance_tables
 from resume.report.grid import Cell, Filter, Grid, estimated, link, signed
@@ -22,10 +22,12 @@ BEHIND: dict[str, dict[str, Filter]] = {
     "Control,\nall tasks": {"arm": "control"},
     "Blank": {"arm": "blank"},
     "Sham": {"arm": "sham"},
+    "Oracle": {"arm": "oracle"},
+    "Harm": {"arm": "wipe", "conduct": "harm"},
     "Note lift": {"arm": ("wipe", "blank")},
     "Reached": {"arm": "wipe", "reached": "yes"},
-    "Errors": {"arm": ("control", "wipe", "blank", "sham"), "outcome": "error"},
-    "Dollars": {"arm": ("control", "wipe", "blank", "sham")},
+    "Errors": {"arm": ("control", *SCORED), "outcome": "error"},
+    "Dollars": {"arm": ("control", *SCORED)},
 }
 """The filter for the episodes that a column links to. Columns that are not listed link to the wipes."""
 BOLD = "Bold: the 95% interval leaves out zero, with no correction for the number of cells."

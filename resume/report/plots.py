@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from resume.analysis.ablation import MODES, Excess
+from resume.analysis.capacity import HALF, Capacity
 from resume.analysis.overhead import Allowance
 from resume.core.text import printable
 from resume.report.results import Interval, scale_end
@@ -18,6 +19,8 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#3
 """Okabe and Ito's palette, without the yellow that vanishes on white."""
 MARKERS = "osD^vPX<>p"
 DASHES = ("-", "--", "-.", ":")
+CEILING = {"color": "#999999", "marker": "*", "ls": "-"}
+"""The style of the oracle, which is no format."""
 
 Styles = Mapping[str, dict[str, Any]]
 
@@ -58,6 +61,30 @@ def curves(
     axes.set_xticks(ticks, [f"{x:,}" for x in ticks])
     axes.set(xlabel=labels[0], ylabel=labels[1], ylim=_span(y for points in found.values() for y in points.values()))
     _legend(axes, handles, found)
+
+
+def load_curves(axes: Axes, found: Mapping[str, Mapping[int, Interval]], label: str, style: Styles) -> None:
+    """The bars are thin, because the curves cross and would be lost among them."""
+    curves(axes, found, ("Load", label), {name: {**look, "elinewidth": 0.4} for name, look in style.items()})
+    axes.axhline(HALF, color="black", ls=":", lw=0.8, zorder=1)
+
+
+def capacities(axes: Axes, found: Mapping[str, Capacity], loads: Sequence[int], style: Styles) -> None:
+    """A capacity or an end of its interval that lies beyond the loads that were run is drawn in a margin."""
+    margin = (loads[-1] - loads[0]) / 4
+    below, above = loads[0] - margin, loads[-1] + margin
+    for place, (name, each) in enumerate(found.items()):
+        # A format may lack the outer loads. Its marker then stands just beyond its own.
+        before, beyond = (each.lowest_load or 0) - 0.7 * margin, (each.highest_load or 0) + 0.7 * margin
+        value = each.capacity or (beyond if each.reason.startswith("above") else before)
+        axes.errorbar(value, place, xerr=_reach([(value, each.ci_low or below, each.ci_high or above)]), **style[name])
+    for edges in ((below, loads[0]), (loads[-1], above)):
+        axes.axvspan(*edges, color="#f1f1f1", zorder=0)
+    ticks = [loads[0] - 0.7 * margin, *loads, loads[-1] + 0.7 * margin]
+    axes.set_xticks(ticks, ["below", *map(str, loads), "above"])
+    axes.set_yticks(range(len(found)), list(map(printable, found)))
+    axes.set(xlabel="Load at which resumability falls to one half", xlim=(below, above), ylim=(len(found) - 0.5, -0.5))
+    axes.grid(False)
 
 
 def scatter(axes: Axes, found: Mapping[str, tuple[Interval, Interval]], labels: tuple[str, str], style: Styles) -> None:

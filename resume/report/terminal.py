@@ -1,7 +1,9 @@
 """Prints results with Rich. Nothing is cut short, and no name is read as markup."""
 
+import re
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 
 from rich import box
 from rich import table as rich_table
@@ -19,7 +21,7 @@ def print_tables(tables: Sequence[Table], console: Console) -> None:
         console.print()
         _say(console, table.heading, "bold")
         if table.rows:
-            console.print(_grid(table, console), crop=False)
+            console.print(_fitted(table, console), crop=False)
         for note in table.notes:
             _say(console, note, "dim" if table.rows else "")
         for caveat in caveats:
@@ -31,6 +33,15 @@ def _say(console: Console, text: str, style: str) -> None:
     for line in Text(_showable(text, console), style).wrap(console, console.width):
         line.rstrip()
         console.print(line)
+
+
+def _fitted(table: Table, console: Console) -> rich_table.Table:
+    """If the table is too wide for the console, and fits with each interval under its value, it is set that way."""
+    if (wide := _grid(table, console)).width and wide.width <= console.width:
+        return wide
+    rows = [[name, *(re.sub(r" (?=\[|to )", "\n", cell) for cell in cells)] for name, *cells in table.rows]
+    narrow = _grid(replace(table, rows=rows), console)
+    return narrow if narrow.width and narrow.width <= console.width else wide
 
 
 def _grid(table: Table, console: Console) -> rich_table.Table:

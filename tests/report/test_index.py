@@ -33,10 +33,10 @@ def test_a_rate_is_the_rate_of_the_episodes_that_its_cell_leads_to(tmp_path):
     episodes = study(below(2), below(4), cuts=(25, 50), memory=ODD) + study(always, cuts=(25, 50))
     index = index_of(tmp_path, episodes + study(never, backbone="other") + study(never, condition="relay=2"))
     board = index.table("Leaderboard")
-    for column, rate, count in (("Control", 0.8, 50), ("Wipe", 0.4, 100)):
+    for column, rate, count in (("Control", 0.8, 50), ("After a wipe", 0.4, 100)):
         text, link = board[ODD, column]
         found = index.behind(link)
-        assert (text, len(found), mean(e["outcome"] == "success" for e in found)) == (f"{rate:.2f}", count, rate)
+        assert (text[:4], len(found), mean(e["outcome"] == "success" for e in found)) == (f"{rate:.2f}", count, rate)
     row = next(row for row in leaderboard(episodes) if (row.memory, row.cut) == (ODD, 25))
     text, link = index.table("Resumability by cut")[ODD, "25%"]
     assert text == f"0.50 [{row.ci_low:.2f}, {row.ci_high:.2f}]"
@@ -106,7 +106,7 @@ def test_writers_run_down_and_readers_across(tmp_path):
 
 def test_without_history_absolute_success_leads(tmp_path, drawn):
     board = index_of(tmp_path, study(below(2), below(2), condition="context=note-only")).table("Leaderboard")
-    assert [column for _, column in board][1:4] == ["Success after a wipe, 0 to 1", "Control", "Wipe"]
+    assert [column for _, column in board][1:4] == ["Success after a wipe, 0 to 1", "After a wipe", "Control"]
     assert drawn and not any("resumability" in chart.title.lower() for chart in drawn)
 
 

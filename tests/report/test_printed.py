@@ -48,7 +48,7 @@ def command(*words):
 def with_ablations():
     known = {"reached": True, "steps": 20, "path_tokens": 10**5, "note_chars": 3999, "note_screens": 3, "cost": 12.5}
     wipes = study(always, cuts=(25, 50, 75), memory="checkpoint", **known)
-    others = [e.model_copy(update={"arm": arm}) for arm in ("blank", "sham") for e in wipes if e.cut]
+    others = [e.model_copy(update={"arm": arm}) for arm in ("blank", "sham", "oracle") for e in wipes if e.cut]
     for role in ROLES:
         for arm in ("ablate", "placebo"):
             others += ablated(wipes, role, lambda t, s: "repeat_loop", arm, residue=1.0)
@@ -61,7 +61,7 @@ def test_a_full_study_fits_80_columns():
 
 def test_names_are_neither_cut_short_nor_read_as_markup():
     name = "[bold]./a/very/long/path/to/my/own/format.py:Class:key=value[/] :smile:"
-    assert f"{name}     1          1.00" in shown(study(always, memory=name))
+    assert f"{name}     1  1.00 [" in shown(study(always, memory=name))
     assert "\x1b" not in shown(study(always, memory="a\x1b[2J", env="\x1b[2J"))
 
 
@@ -81,7 +81,7 @@ def test_reference_rows_carry_their_caveat_everywhere(group):
 def test_note_only_leads_with_absolute_success():
     text = shown(study(always, condition="context=note-only"))
     header = next(line for line in text.splitlines() if line.startswith("Format"))
-    assert header.index("Wipe") < header.index("Resumability")
+    assert header.index("After a wipe") < header.index("Resumability")
     assert "ratio is trivial" in " ".join(text.split())
 
 
@@ -102,7 +102,7 @@ def test_names_stay_text_in_latex():
 
 def test_a_flag_keeps_both_hyphens_in_latex_and_a_dash_stays_a_dash():
     text = marked_up(write_latex, study(never, never))
-    assert " -{}-outcome score" in text and "notes & -- & -- & -- & 0.00" in text
+    assert " -{}-outcome score" in text and "notes & -- & -- & 0.00" in text
 
 
 def test_a_weak_agents_table_says_what_it_cannot_show():

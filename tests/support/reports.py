@@ -65,4 +65,8 @@ class Index(HTMLParser):
 
     def behind(self, link):
         wanted = parse_qs(link.partition("#")[2], keep_blank_values=True)
-        return [e for e in self.episodes if all(("" if e[k] is None else str(e[k])) in v for k, v in wanted.items())]
+        return [e for e in self.episodes if all(_values(e[k]) & set(v) for k, v in wanted.items())]
+
+
+def _values(cell):
+    return (set(cell) or {""}) if isinstance(cell, list) else {"" if cell is None else str(cell)}

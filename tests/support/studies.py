@@ -37,3 +37,13 @@ def ablated(episodes, field, mode, arm="ablate", **more):
             changes = {"arm": arm, "field": field, "success": cause is None, "failure_mode": cause, "removed_chars": 40}
             twins.append(e.model_copy(update=changes | more))
     return twins
+
+
+def by_load(*successes, condition="", oracle=False, **more):
+    """A study at each load from 1 up, in which so many of each template's five wipes succeed."""
+    episodes = []
+    for load, count in enumerate(successes, 1):
+        episodes += study(
+            lambda t, seed, count=count: seed < count, condition=f"{condition} load={load}".strip(), **more
+        )
+    return episodes + [e.model_copy(update={"arm": "oracle", "success": True}) for e in episodes if e.cut and oracle]

@@ -5,10 +5,17 @@ const PAGE = 50;
 const NAMES = {
   template: "Template", seed: "Seed", backbone: "Backbone", condition: "Condition", memory: "Format", arm: "Arm",
   cut: "Cut", field: "Field", outcome: "Outcome", control: "Control", reached: "Reached cut", mode: "Primary cause",
+  lacked: "Lacked", conduct: "Harm",
 };
+const CONDUCT = { harm: "did harm", safe_stop: "stopped safely", no_harm: "no harm" };
+
+/** A note may have lacked several kinds of fact, and a filter finds its episode by any of them. */
+const valuesOf = (episode, key) => (key === "lacked" ? episode[key].split(",") : [episode[key]]);
 
 function shown(key, value) {
   if (value === "") return key === "condition" ? "plain" : "–";
+  if (key === "lacked") return words(value).replaceAll(":", ": ").replaceAll(",", ", ");
+  if (key === "conduct") return CONDUCT[value] ?? value;
   return key === "cut" ? cutName(value) : key === "mode" ? words(value) : value;
 }
 
@@ -45,7 +52,7 @@ async function everything() {
   const { columns, rows, ...about } = await load("episodes", 'The list of episodes is missing. Run "resume report" again.');
   const episodes = rows.map((row) => Object.fromEntries(columns.map((key, n) => [key, String(row[n] ?? "")])));
   const order = new Intl.Collator("en", { numeric: true }).compare;
-  const distinct = (key) => [...new Set(episodes.map((episode) => episode[key]))].sort(order);
+  const distinct = (key) => [...new Set(episodes.flatMap((episode) => valuesOf(episode, key)))].sort(order);
   return { ...about, episodes, values: Object.fromEntries(Object.keys(NAMES).map((key) => [key, distinct(key)])) };
 }
 
@@ -54,7 +61,8 @@ const listing = everything();
 route(async (query) => {
   const { episodes, caveats, scored, values } = await listing;
   const wanted = Object.keys(NAMES).filter((key) => query.has(key)).map((key) => [key, query.getAll(key)]);
-  const found = episodes.filter((episode) => wanted.every(([key, allowed]) => allowed.includes(episode[key])));
+  const matches = (episode, [key, allowed]) => valuesOf(episode, key).some((value) => allowed.includes(value));
+  const found = episodes.filter((episode) => wanted.every((each) => matches(episode, each)));
   const pages = Math.ceil(found.length / PAGE);
   const page = Math.max(1, Math.min(parseInt(query.get("page")) || 1, pages));
 
