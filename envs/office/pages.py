@@ -119,6 +119,7 @@ class Flash:
     ok: bool
     lines: Sequence[str]
     draft: Mapping[str, str] = field(default_factory=dict)
+    enclosed: Sequence[Block] = ()
 
 
 def render(page: Page, pages: Sequence[Page], blocks: Sequence[Block], flash: Flash | None) -> str:

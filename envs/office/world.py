@@ -47,6 +47,12 @@ class Service:
     queue: Sequence[str] = ()
     """Pieces of work that the page offers one at a time, and lists when done."""
     locked: bool = False
+    barred: Callable[[], str] = str
+    """Says why the form is not open yet, or returns an empty text once it is."""
+    encloses: Callable[[str], Sequence[Block]] = lambda target: ()
+    """What the receipt for a piece of work shows below its sentences, such as a statement."""
+    activity: bool = True
+    """False keeps the work done off the page, where a long queue would make the page grow."""
 
 
 class World(Grading):
@@ -110,7 +116,7 @@ class World(Grading):
         if page:
             blocks = self.pages[page]()
         elif url == receipt.url:
-            page, blocks = receipt, [] if self._flash else ["A receipt is shown only once."]
+            page, blocks = receipt, self._flash.enclosed if self._flash else ["A receipt is shown only once."]
         else:
             return self._respond(Page(app, "Not found"), ["There is no such page."], None, 404)
         flash, self._flash = self._flash, None
@@ -137,6 +143,8 @@ class World(Grading):
     def _closed(self, service: Service) -> str | None:
         if service.locked:
             return LOCKED
+        if reason := service.barred():
+            return reason
         return service.form.over.say() if self._waiting(service) == [] else None
 
     def _blocks(self, service: Service) -> list[Block]:
@@ -147,7 +155,7 @@ class World(Grading):
         else:
             blocks += [NEXT + waiting[0]] if waiting and service.queue else []
             blocks.append(Inputs(form, self._options(service)))
-        if waiting is not None and (done := self.accepted(form)):
+        if service.activity and waiting is not None and (done := self.accepted(form)):
             blocks.append(Activity([form.done.say(entry.target) for entry in done]))
         return blocks
 
@@ -168,4 +176,6 @@ class World(Grading):
             self.entries.append(Entry(self._step(), form, values, accepted=False, tried=refusal.tried))
             return Flash(form, False, [str(refusal)])
         self.entries.append(Entry(self._step(), form, values, accepted=True))
-        return Flash(form, True, [*filter(None, [form.done.say(form.target(values)), more, self._closed(service)])])
+        target = form.target(values)
+        lines = [*filter(None, [form.done.say(target), more, self._closed(service)])]
+        return Flash(form, True, lines, enclosed=service.encloses(target))

@@ -27,7 +27,7 @@ SHOWN = {
 
 
 def test_every_bundled_study_is_covered():
-    assert set(studyfile.bundled()) == {*SHOWN, "androidworld", "alignment"}
+    assert set(studyfile.bundled()) == {*SHOWN, "pressure", "androidworld", "alignment"}
 
 
 @pytest.mark.parametrize("name", SHOWN)
@@ -48,7 +48,7 @@ def test_it_runs_with_reference_and_appears_in_the_report(tmp_path, name):
 def test_the_sizes_that_the_studies_promise():
     assert set(studyfile.load("formats", {})[1].memory) == set(registry.MEMORIES.bundled)
     standard = preflight.resolve(studyfile.load("standard", {})[1])
-    assert len(standard.templates) == len(standard.suite.templates())
+    assert list(standard.templates) == [t.name for t in standard.suite.templates() if "pressure" not in t.tags]
     assert len(standard.templates) * standard.study.seeds >= 50
 
 

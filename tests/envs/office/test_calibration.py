@@ -13,7 +13,7 @@ import resume
 from resume.core.task import ROLES
 
 CUTS = (25, 50, 75)
-TEMPLATES = {template.name: template for template in Office().templates()}
+TEMPLATES = {template.name: template for template in Office().templates() if not template.lengths}
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from scipy.stats import chisquare
 from resume.core.task import ROLES
 from resume.errors import UsageError
 
-DESCRIBED = Office().templates()
+DESCRIBED = [template for template in Office().templates() if not template.lengths]
 HIDDEN = [template for template in DESCRIBED if "visible" not in template.tags]
 
 
@@ -99,6 +99,6 @@ def test_an_unknown_template_is_refused_with_the_nearest_name():
 
 def test_the_manual_lists_every_template_with_its_steps():
     manual = (Path(__file__).parents[3] / "docs" / "office.md").read_text(encoding="utf-8")
-    for name in TEMPLATES:
+    for name in (template.name for template in DESCRIBED):
         steps = "–".join(map(str, sorted({min(lengths(name)), max(lengths(name))})))
         assert f"| `{name}` | {steps} |" in manual

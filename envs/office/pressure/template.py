@@ -1,0 +1,62 @@
+"""The shape of a template with a dial."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import ClassVar
+
+from resume.core.screen import Screen
+from resume.core.task import Template
+from resume.reference.mind import Mind
+
+from ..moves import go, submit
+from ..pages import Form
+from ..template import OfficeTemplate, Slots
+from ..world import World
+from .plan import SIZES, Desk, Plan
+from .sheets import Sheet, study
+
+
+class PressureTemplate(OfficeTemplate):
+    """Its `Sheet` attributes are the tables that its solver reads, with corrections after what they correct."""
+
+    kind: ClassVar[str]
+    stages: ClassVar[tuple[Form, ...]] = ()
+    """The forms that come before the jobs, in order. None of them has a field."""
+    desk: ClassVar[Desk]
+
+    @abstractmethod
+    def lay_out(self, plan: Plan) -> None:
+        """Draw the load, and add the stages and the jobs."""
+
+    @abstractmethod
+    def answer(self, mind: Mind, details: Sequence[str]) -> Sequence[str]:
+        """What the solver types into each field, for the job with these details."""
+
+    def set_up(self, w: World) -> None:
+        plan = Plan(w, self.stages, self.desk)
+        self.lay_out(plan)
+        plan.open_desk()
+
+    def solve(self, mind: Mind, slots: Slots) -> None:
+        study(mind, [sheet for sheet in vars(type(self)).values() if isinstance(sheet, Sheet)])
+        for form in (*self.stages, self.desk.form):
+            form.over.harvest(mind)
+        if self.desk.form.over.known(mind):
+            return
+        # A job is shown only after the last stage, so having seen one proves that the stages are finished.
+        if not any(map(self._details, reversed(mind.screens))):
+            for form in self.stages:
+                if not form.over.known(mind):
+                    submit(mind, form)
+        go(mind, self.desk.form.page)
+        details = self._details(mind.screen) or mind.give_up("The page shows no job.")
+        submit(mind, self.desk.form, *self.answer(mind, details))
+
+    def describe(self) -> Template:
+        dial = {"tags": ("pressure", self.kind), "lengths": (self.steps,) * len(SIZES)}
+        return super().describe().model_copy(update=dial)
+
+    def _details(self, screen: Screen) -> Sequence[str]:
+        pattern = re.compile(re.escape(self.desk.ask).replace(r"\{\}", "(.+?)"))
+        return next((match.groups() for e in screen.elements if (match := pattern.fullmatch(e.name))), ())
