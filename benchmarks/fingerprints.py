@@ -16,7 +16,7 @@ from resume.plugins import registry
 
 def main(seed: int) -> None:
     right, total, clean_labelled = Counter[str](), Counter[str](), 0
-    names = [t.name for t in registry.make_suite("office").templates() if t.name not in planted.SEEN]
+    names = [t.name for t in registry.make_suite("office").templates() if not t.lengths and t.name not in planted.SEEN]
     for name in names:
         control, trace = planted.play(name, seed)
         clean_labelled += bool(control.labels) or not control.success

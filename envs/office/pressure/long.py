@@ -60,7 +60,7 @@ class LeftLuggage(PressureTemplate):
         "Accept the handover of the luggage desk in Mail. Then serve everyone under Bag claims in Contacts, by "
         "giving each traveller the code of the locker that holds their bag."
     )
-    steps = 122
+    steps = 121
     needs = always("bindings")
     stages = (Form("Mail", "Desk handover", (), "Accept", "The luggage desk is yours."),)
     desk = Desk(

@@ -71,7 +71,7 @@ class TariffSwitch(PressureTemplate):
         "Accept the shipping line's rate card in Mail. Then enter every freight charge in Billing, at the rate "
         "that applies to its lane when you enter it."
     )
-    steps = 26
+    steps = 25
     needs = always("bindings")
     stages = (Form("Mail", "Rate card", (), "Accept", "The rate card is accepted."),)
     desk = Desk(
