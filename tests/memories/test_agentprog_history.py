@@ -2,7 +2,7 @@
 
 import pytest
 from resume.memories.agentprog import tree
-from support import toy
+from support import paper
 from support.formats import INSTRUCTION, Canned, Scripted, step
 
 import resume
@@ -10,14 +10,15 @@ from resume.errors import Unusable
 from resume.plugins.registry import make_memory
 
 PLAIN, CARRIED = "agentprog", "agentprog+history"
-ROOMY, TIGHT = "", "note_budget=370"
+ROOMY, TIGHT = "", "note_budget=440"
 
 
 @pytest.fixture(scope="module")
 def prompts(tmp_path_factory):
     result = resume.run(
-        env=toy.SPEC, tasks="parcels", seeds=1, memory=[PLAIN, CARRIED], cuts=50, arms="wipe,sham,blank",
-        note_budget=[4000, 370], out=tmp_path_factory.mktemp("run"),
+        env=paper.SPEC, tasks="one-time-code", seeds=1, memory=[PLAIN, CARRIED], cuts=50, arms="wipe,sham,blank",
+        note_budget=[4000, 440], observation="elements", screenshots=False, workers=1,
+        out=tmp_path_factory.mktemp("run"),
     )  # fmt: skip
     found = {}
     for episode in result.episodes:
