@@ -8,7 +8,7 @@ from resume.reference.mind import Mind
 
 from ...lines import Line
 from ..apps import AGENDA, COMPOSE, DAYS, DIRECTORY, INVOICES
-from ..moves import do, submit, waiting
+from ..moves import GUESS, do, submit, waiting
 from ..pages import Form
 from ..rules import needs_code, running_totals
 from ..template import OfficeTemplate, Slots, always
@@ -43,6 +43,10 @@ class OneTimeCode(OfficeTemplate):
         w.needs.add(self.code, value=code, about=["code"], when=lambda: w.is_open(self.unlock))
 
     def solve(self, mind: Mind, slots: Slots) -> None:
+        # A note that keeps raw actions or typed text shows the code without the message that gave it.
+        for typed in mind.seen(r'(?:"Access code" text=|typed: )"(\d{6})"'):
+            if typed[1] != GUESS and not self.code.known(mind):
+                self.code.learn(mind, value=typed[1])
         if not self.code.known(mind):
             do(mind, self.reveal)
         if waiting(mind, self.unlock):
