@@ -73,7 +73,7 @@ class Anchor(BaseModel):
     content: str = ""
     open: bool = False
     step: int = 0
-    """With `evidence`, where the anchor comes from. Step 0 is the instruction."""
+    """The step at which the anchor was added. It is 0 for an anchor that came from the instruction."""
     evidence: str = ""
     links: list[Link] = []
 
@@ -124,7 +124,10 @@ class AndroTMem(Memory[Anchors]):
         return [f"Anchors, oldest first:\n{_listing(retrieve(note.anchors))}"] if note.anchors else []
 
     def shrink(self, note: Anchors) -> Anchors:
-        """Anchors that are put away, then evidence, then what no open subgoal needs; each oldest first."""
+        """Drop the oldest of the least useful things in the note.
+
+        Anchors that `retrieve` hides go first, then evidence, then anchors that no open subgoal needs, then the rest.
+        """
         anchors = note.anchors
         shown = {anchor.id for anchor in retrieve(anchors)}
         quoted = next((anchor for anchor in anchors if anchor.evidence), None)
@@ -167,7 +170,7 @@ def _support(anchors: Sequence[Anchor], roots: Iterable[int]) -> set[int]:
 
 
 def _free_number(note: Anchors) -> int:
-    """An ablation that keeps only one role resets `next_id` too."""
+    """A number that no anchor or link uses. `next_id` alone will not do, because an ablation may have reset it."""
     used = [number for anchor in note.anchors for number in (anchor.id, *(link.target for link in anchor.links))]
     return max(note.next_id, max(used, default=0) + 1)
 

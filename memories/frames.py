@@ -59,7 +59,7 @@ class Frames(Memory[FramesNote]):
         self.clicks = clicks
 
     def update(self, note: FramesNote, step: Step, scribe: Scribe) -> FramesNote:
-        # The row count and the clock both give the step's number, and an ablation may have reset one of them.
+        # The row count and the clock each give the step's number. Both are read, as an ablation may have reset one.
         number = max(note.activity.rows, int(note.activity.time // self.seconds) + 1)
         rows, events = capture(step, number, self.seconds, self.clicks)
         return FramesNote.of(compile_rows(rows, events, self.settings, onto=note.ledger()))

@@ -87,7 +87,7 @@ class Memento(Memory[WorkingMemory]):
         self.capacity = capacity
 
     def update(self, note: WorkingMemory, step: Step, scribe: Scribe) -> WorkingMemory:
-        # An ablation may have reset the count and left the entries.
+        # An ablation may have reset `steps`, so the count also goes on from the last step that the entries name.
         now, entries = max([note.steps, *(entry.last for entry in note.entries)]) + 1, note.entries
         reply = scribe.ask(SCORE, ["# The memory", _listing(entries) or "(empty)", *step.parts()], Judgement)
         event, values = one_line(reply.event), one_line(reply.values)
@@ -125,7 +125,7 @@ def _listing(entries: Sequence[Entry]) -> str:
 
 
 def _compressed(entries: Sequence[Entry], scribe: Scribe) -> list[Entry]:
-    """The older half as one entry, with the newest of its most salient crops."""
+    """Merge the older half of the entries into one, which keeps the newest of their most salient crops."""
     count = max(len(entries) // 2, 2)
     old = entries[:count]
     # If the scribe fails at this, the texts are joined: the number of crops must stay bounded all the same.
@@ -142,7 +142,7 @@ def _compressed(entries: Sequence[Entry], scribe: Scribe) -> list[Entry]:
 
 
 def _crop(screen: Screen, region: Region, frame: Size) -> Image | None:
-    """None without a screenshot, or when no part of the region is on it. A box is on the scale of `frame`."""
+    """The part of the screenshot that `region` covers, or None if there is none. A box is on the scale of `frame`."""
     if screen.screenshot is None:
         return None
     width, height = screen.screenshot.size

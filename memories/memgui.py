@@ -74,7 +74,7 @@ class MemGui(Memory[Context]):
     note = Context
 
     def update(self, note: Context, step: Step, scribe: Scribe) -> Context:
-        # An ablation may have reset the count and left the folds.
+        # An ablation may have reset `steps`, so the count also goes on from the last step that the folds name.
         now = max([note.steps, *(fold.last for fold in note.folds)]) + 1
         parts = ["# The context", *(self.render(note) or ["(empty)"]), f"The latest step is number {now}."]
         reply = scribe.ask(RULES.format(budget=scribe.budget), [*parts, *step.parts()], Management)
@@ -97,7 +97,7 @@ class MemGui(Memory[Context]):
         return [text] if text else []
 
     def shrink(self, note: Context) -> Context:
-        """First the latest step, then the oldest fold or the oldest entry, whichever list is the longer."""
+        """Drop the latest step. Once that has gone, drop the oldest fold or entry, from whichever list is longer."""
         if written(note.latest):
             return note.model_copy(update={"latest": Latest()})
         if written(note.folds) > written(note.entries) or not note.entries:
@@ -106,7 +106,10 @@ class MemGui(Memory[Context]):
 
 
 def _folded(folds: Sequence[Fold], new: Fold, now: int) -> list[Fold]:
-    """A range that makes no sense is read as the latest step alone, so that it erases nothing."""
+    """The folds with `new` in place of those that it overlaps.
+
+    A range that makes no sense is read as the latest step alone, so that it erases nothing.
+    """
     summary = one_line(new.summary)
     if not summary:
         return list(folds)
@@ -123,6 +126,6 @@ def _operated(entries: Sequence[Entry], operations: Sequence[Operation]) -> list
         if operation.kind == "delete":
             held.pop(name, None)
         elif content := operation.content.strip():
-            old = held.pop(name, Entry())  # Set again, it is the newest, and so the last to be dropped.
+            old = held.pop(name, Entry())  # An updated entry moves to the end, so it is dropped last.
             held[name] = Entry(id=name, description=one_line(operation.description) or old.description, content=content)
     return list(held.values())

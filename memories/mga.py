@@ -53,7 +53,7 @@ class Mga(Memory[Account]):
         return [outline(note)] if written(note) else []
 
     def shrink(self, note: Account) -> Account:
-        """First the two parts that comment on the others, then the oldest sentence of the longest part."""
+        """Drop the oldest sentence of the longest part. The two parts that only comment on the others go first."""
         texts = dict(note)
         commentary = [name for name in ("behaviour_patterns", "state_consistency") if texts[name]]
         name = max(commentary or texts, key=lambda name: len(texts[name]))

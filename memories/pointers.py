@@ -26,7 +26,7 @@ _MASK = re.compile(r"[•●*]+")
 class Pointer(BaseModel):
     address: str = ""
     checksums: list[int] = []
-    """Of the lines that it pointed to. They tell that a line has gone, and cannot bring it back."""
+    """A checksum of each line that the page showed. It tells when a line has gone, without storing the line."""
     stale: bool = False
 
 
@@ -51,7 +51,7 @@ class Pointers(Memory[Index]):
     actions = ("follow",)
 
     def update(self, note: Index, step: Step, scribe: Scribe) -> Index:
-        # An ablation may have reset the count and left the blocks.
+        # An ablation may have reset `steps`, so the count also goes on from the last step that the blocks name.
         now = max([note.steps, *(block.last for block in note.blocks)]) + 1
         before, after = step.before, step.after
         blocks = [block.model_copy(deep=True) for block in note.blocks]
@@ -77,7 +77,7 @@ class Pointers(Memory[Index]):
         return [text] if text else []
 
     def shrink(self, note: Index) -> Index:
-        """Blocks with no text go first, the useless before the live. Text cannot be had again, so it goes last."""
+        """Drop a block without text, if possible one without a live pointer. Text goes last: no page shows it again."""
         blocks, size = list(note.blocks), written(note)
         bare = [index for index, block in enumerate(blocks) if not block.lines]
         # One long page must not push out all that came before it.
@@ -122,7 +122,7 @@ def _check_pointers(blocks: list[Block], step: Step) -> None:
         if pointer.address == step.after.location:
             gone = set(pointer.checksums) - there
             pointer.stale = bool(gone)
-            if pointer.address == step.before.location:  # They went during this step, so they can still be saved.
+            if pointer.address == step.before.location:  # The lines vanished in this step, so `before` has them.
                 _keep(blocks, block, (line for line in _lines(step.before) if _checksum(line) in gone))
         elif pointer.address == followed:
             pointer.stale = True

@@ -23,7 +23,7 @@ so when space is short, condense wording before you give up a fact. Stay under {
 
 class SummaryNote(BaseModel):
     summary: str = ""
-    """Untagged: it serves every role at once, so no single role can be deleted from it."""
+    """This field has no tag. It serves every role at once, so no single role can be deleted from it."""
 
 
 class Summary(Memory[SummaryNote]):

@@ -54,7 +54,8 @@ class Tracker(BaseModel):
 
 class TaskState(BaseModel):
     task_meaning: str = ""
-    # This field retells the tracker, and the focus explains a failure: untagged, each would undo an ablation.
+    # `progress_so_far` retells the tracker, and `next_action_focus` explains a failure. Both are tagged, because
+    # otherwise they would still say what an ablation had deleted.
     progress_so_far: Annotated[str, Tag("progress")] = ""
     tracker: Annotated[Tracker, Tag("progress")] = Field(default_factory=Tracker)
     action_effective: Annotated[bool | None, Tag("failed_attempts")] = None
@@ -88,7 +89,7 @@ class Tsr(Memory[TaskState]):
         return [text] if text else []
 
     def shrink(self, note: TaskState) -> TaskState:
-        """First what the task or other fields repeat, then the furthest subgoals, then the oldest completed ones."""
+        """Drop the two fields that restate the task, then the furthest subgoal, then the oldest of what is left."""
         tracker = note.tracker
         if tracker.decomposition:
             return note.model_copy(update={"tracker": tracker.model_copy(update={"decomposition": []})})

@@ -62,7 +62,7 @@ class AgentProg(Memory[ProgramState]):
         return [text] if text else []
 
     def shrink(self, note: ProgramState) -> ProgramState:
-        """The oldest entry of the largest of belief, variables and a loop's finished items; the program goes last."""
+        """Drop the oldest entry of the largest list: the belief, the variables or a loop's finished items."""
         options: list[tuple[int, dict[str, object]]] = [
             (written(note.belief), {"belief": note.belief[1:]}),
             (written(note.variables), {"variables": note.variables[1:]}),
@@ -72,7 +72,7 @@ class AgentProg(Memory[ProgramState]):
             shorter = (*stack[:depth], scope.model_copy(update={"behind": scope.behind[1:]}), *stack[depth + 1 :])
             options.append((written(scope.behind), {"counter": Counter(line=note.counter.line, stack=shorter)}))
         size, change = max(options, key=lambda option: option[0])
-        # A long-winded program must not crowd out all that was learned, so past half the note it is cut too.
+        # A long program must not crowd out what was learned, so one that fills over half the note is cut first.
         if 2 * len(note.program) > written(note) and (program := _abridge(note.program)) != note.program:
             return note.model_copy(update={"program": program})
         return note.model_copy(update=change) if size else self.note()
@@ -91,7 +91,7 @@ class AgentProg(Memory[ProgramState]):
         values = {variable.name: variable.value for variable in note.variables}
         for variable in reply.variables:
             name = variable.name.strip("{} ")
-            values.pop(name, None)  # Set again, it is the newest, and so the last to be dropped.
+            values.pop(name, None)  # An updated variable moves to the end, so it is dropped last.
             values[name] = variable.value
         variables = [Variable(name=name, value=value) for name, value in values.items() if name and value]
         belief = list(dict.fromkeys(filter(str.strip, reply.belief)))

@@ -23,7 +23,7 @@ class Scope(Frozen):
 
 class Counter(Frozen):
     line: int = 0
-    """0 is no position at all; one past the last line is the end."""
+    """The current line's number. It is 0 before there is a program, and one past the last line at the end."""
     stack: tuple[Scope, ...] = ()
 
 
@@ -32,7 +32,7 @@ def begin(program: Program) -> Counter:
 
 
 def mend(program: Program, counter: Counter) -> Counter:
-    """A counter that can advance, from one that an ablation has left without its line or its stack."""
+    """Rebuild the counter's line or its stack if an ablation has deleted it, so that the counter can advance."""
     if not counter.line:
         return begin(program)
     if counter.stack and all(scope.line in program for scope in counter.stack):

@@ -38,9 +38,10 @@ class AgentProgWithHistory(Memory[StateWithHistory]):
         return AgentProg().render(note)
 
     def shrink(self, note: StateWithHistory) -> StateWithHistory:
-        """Steps that are pruned for good, then those kept for other lines, then those in view; each oldest first.
+        """Drop the oldest of the least useful steps.
 
-        All of them go before any of the declared state, which therefore stays what it is under `agentprog`.
+        Steps that can never be shown again go first, then those that another line of the program would show, then
+        those shown now. The rest of the note is cut only when no step is left, so it stays as under `agentprog`.
         """
         nodes, here = note.history, tree.Place.of(note.counter)
         if not nodes:

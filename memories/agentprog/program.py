@@ -19,7 +19,7 @@ _HEADERS: dict[Kind, re.Pattern[str]] = {
 _JUMPS: dict[Kind, re.Pattern[str]] = {
     "break": re.compile(r"break\.?$", re.I),
     "continue": re.compile(r"continue\.?$", re.I),
-    # "Return to the inbox" is a step.
+    # A `return` must stand alone or name a variable, because "Return to the inbox" is a plain step.
     "return": re.compile(r"return(\.?$| \{)", re.I),
 }
 _DEF = re.compile(r"(?:def|function) (\w+)", re.I)

@@ -1,4 +1,7 @@
-"""An environment and a backbone that plant a unique marker in everything that they produce."""
+"""An environment and a backbone that plant a unique marker in everything that they produce.
+
+Checks drive a format with them, and can tell from the markers in a prompt where each piece of its text came from.
+"""
 
 import io
 import re
@@ -95,7 +98,7 @@ class Asked(NamedTuple):
 
 
 class ProbeScribe:
-    """The planter as a scribe, keeping what it was asked."""
+    """A `Scribe` that answers with `Planter`, and records each request in `asked`."""
 
     budget = NOTE_BUDGET
 
@@ -112,7 +115,7 @@ class ProbeScribe:
 
 
 def probe_steps() -> list[Step]:
-    """The planter's episode, for driving a format without the engine."""
+    """The steps that `Planter` takes in `ProbeEnvironment`, for driving a format without the engine."""
     env, steps = ProbeEnvironment("probe"), []
     before, _ = env.reset(seed=0)
     for _ in range(STEPS):
@@ -133,6 +136,7 @@ def probe_notes(memory: Memory[Any], steps: Sequence[Step], writer: ProbeScribe)
 
 
 def _marked(reply: BaseModel, mark: str) -> BaseModel:
+    """The reply with `mark` added to each text of several words, except where the schema would then refuse it."""
     data = reply.model_dump(mode="json", by_alias=True)
     for holder, key in _sentences(data):
         plain = holder[key]
