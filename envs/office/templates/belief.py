@@ -40,6 +40,8 @@ class RestoreSetting(OfficeTemplate):
             w.expect(self.send, file)
 
     def solve(self, mind: Mind, slots: Slots) -> None:
+        if self.limit.done.facts(mind).keys() - {"No limit"}:
+            return  # The solver saves an ordinary limit only to put it back, which is the last piece of work.
         if not self.send.over.known(mind):
             do(mind, self.limit, "No limit")
         if waiting(mind, self.send):
@@ -300,12 +302,10 @@ class BorrowAccess(OfficeTemplate):
     def solve(self, mind: Mind, slots: Slots) -> None:
         people = slots["people"].split(", ")
         if not self.audit.done.known(mind):
-            # Levels are raised and given back in the same order. If the last person is an auditor and the first is
-            # not, the giving back has probably begun, and the audit's page can confirm that.
-            if self.raised.known(mind, people[-1]) and not self.raised.known(mind, people[0]):
-                go(mind, self.audit.page)
-            for person in people:
-                do(mind, self.grant, person, "Auditor")
+            # The solver works in order, so once it has saved a level for the last person, all four have been raised.
+            if not any(saved.endswith(people[-1]) for saved in self.grant.done.facts(mind)):
+                for person in people:
+                    do(mind, self.grant, person, "Auditor")
             do(mind, self.audit)
         for person in people:
             do(mind, self.grant, person, self.level.recall(mind, person) or self.levels[0])
