@@ -12,9 +12,11 @@ _WORDS = r'[^"`|\n]+?'
 
 @dataclass(frozen=True)
 class Line:
-    """Wording with the optional slots `{key}` and `{value}`; in a table row, `{_}` skips a cell.
+    """One sentence that an app prints. The app, the solver and the task's facts share it, so they cannot disagree.
 
-    A solver that sees it learns a fact of `role` about `subject`, which may use `{key}`.
+    `text` may have the slots `{key}`, for the thing that it speaks of, and `{value}`, for what it says of that thing.
+    In a table row, `{_}` stands for a cell that does not matter. A solver that sees the sentence learns a fact of
+    `role`, whose name is `subject` with its `{key}` filled in.
     """
 
     text: str
@@ -25,7 +27,10 @@ class Line:
         return self.text.format(key=key, value=value)
 
     def harvest(self, mind: Mind) -> None:
-        """Learn this line's facts from the prompt's screens. The first value is kept, as their order is not known."""
+        """Learn a fact from each place where the prompt shows this line.
+
+        A value that is already known is never replaced, because a screen in a note may be older than the fact.
+        """
         for match in mind.seen(_pattern(self.text)):
             slots = match.groupdict()
             if not self.known(mind, slots.get("key", "")):
@@ -41,7 +46,7 @@ class Line:
         return self.recall(mind, key) is not None
 
     def facts(self, mind: Mind) -> dict[str, str]:
-        """Every value known, by key, in the order of the keys."""
+        """Every value that the solver knows for this line, sorted by key."""
         before, _, after = self.subject.partition("{key}")
         return {
             subject.removeprefix(before).removesuffix(after): fact.value
@@ -52,7 +57,8 @@ class Line:
 
 @cache
 def _pattern(text: str) -> str:
-    # A slot at the start or the end has no wording to bound it, so the quotes around an element's text do that.
+    # A slot at either end of the text has no wording beside it to end the match. A prompt puts each element's text in
+    # quotes, so the pattern looks for those instead.
     pattern = '(?<=")' * text.startswith("{") + re.escape(text) + '(?=")' * text.endswith("}")
     for slot in ("key", "value"):
         pattern = pattern.replace(rf"\{{{slot}\}}", f"(?P<{slot}>{_WORDS})")

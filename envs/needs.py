@@ -50,10 +50,13 @@ class Needs:
     ) -> None:  # fmt: skip
         """The fact that `line` states is needed once a screen has shown it, for as long as `when` holds.
 
-        It has the name by which the solver recalls it, so the `reference` backbone can read the oracle's note.
-        Adding the same name again describes a correction: once that is seen, the first value is an earlier one.
-        `shown` is the text on the screen, if that is not the line itself. `about` is by default the key.
-        `when`, `instead` and `earlier` are called at every step, so they can follow what the agent has done.
+        The fact takes the name by which the solver recalls it, so the `reference` backbone can read the oracle's note.
+        To describe a correction, add the same name again: once a screen has shown the new value, the old one becomes
+        an earlier value.
+
+        `shown` is the text to look for on a screen, if that is not the line itself. `about`, `instead`, `question` and
+        `earlier` fill the fields of `Fact`, and `about` is by default the key. The arguments that are functions are
+        called at every step, so they can follow what the agent has done.
         """
         name = line.subject.format(key=key)
         fact = Fact(

@@ -35,7 +35,7 @@ def expect_traceless(
 
 
 def needs_code(form: Form, code: str, then: str | None = None) -> Rule:
-    """Turn down anything but `code` in the form's last field."""
+    """Turn down anything but `code` in the form's last field. `then` is a further sentence for the receipt."""
 
     def rule(values: Values) -> str | None:
         typed = values[form.fields[-1]]
@@ -144,7 +144,7 @@ def current(w: World, form: Form, original: str, whose: Values | None = None) ->
 
 
 def expect_restored(w: World, form: Form, original: str, temporary: str, whose: Values | None = None) -> None:
-    """Two milestones: a setting is changed to `temporary`, and it is put back."""
+    """Ask for a setting to be changed to `temporary` and then put back. Each of the two is a milestone."""
     name = " ".join([form.operation, *(whose or {}).values()])
 
     def changed() -> bool:

@@ -97,9 +97,7 @@ class OnboardStarter(OfficeTemplate):
         person = w.people[0]
         expect_traceless(w, self.badge, person, question="Has a badge been ordered for {key}?", about=["badge"])
         expect_traceless(w, self.laptop, person, question="Has a laptop been ordered for {key}?", about=["laptop"])
-        # The form is called "Reserve induction" and its receipt speaks of a seat, so a note may use either word.
-        question = "Has an induction seat been reserved for {key}?"
-        expect_traceless(w, self.seat, person, question=question, about=["induction"], instead=lambda: ["seat"])
+        expect_traceless(w, self.seat, person, question="Has a seat been reserved for {key}?", about=["seat"])
         expect_traceless(w, self.handbook, person, question="Has a handbook been posted to {key}?", about=["handbook"])
         return {"person": person}
 

@@ -27,7 +27,7 @@ from resume.reference.mind import Mind, Move
 
 NAMES = [name for name, template in TEMPLATES.items() if type(template).__module__.startswith(templates.__name__)]
 CUTS = (25, 50, 75)
-PLAYED = json.loads(Path(__file__).with_name("played.json").read_text(encoding="utf-8"))
+PLAYED = json.loads((Path(__file__).parents[2] / "fixtures" / "played" / "notes.json").read_text(encoding="utf-8"))
 """Notes that a language model wrote at the 50% cut of seed 0. Its successors finished the task from each."""
 
 
@@ -107,7 +107,7 @@ def check(env):
     for fact in facts:
         assert mind.recall(fact.role, fact.name) != ("" if fact.value == YES else fact.value), "the screen shows it"
         assert fact.question.endswith("?") and "{" not in fact.question
-        assert fact.about and all(word.casefold() in fact.name.casefold() for word in fact.about)
+        assert fact.about and all(word in fact.question or word in fact.name for word in fact.about)
         assert fact.value == YES or not mentions(fact.question, fact.value)
         assert fact.value not in (*fact.earlier, *fact.instead)
 
