@@ -1,81 +1,45 @@
 """The built-in agent: a note in one of the formats, a working history, and a backbone that reads both."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any, TypeVar
-
-from pydantic import BaseModel
+from typing import Any
 
 from resume import prompts
 from resume.agents.calls import Caller, Model
-from resume.agents.notes import from_bytes, to_bytes
+from resume.agents.notes import from_bytes
+from resume.agents.notetaker import Notetaker, without_picture
 from resume.core import budget, deletion
 from resume.core.action import ON_REQUEST, Action
-from resume.core.agent import Agent, Choice, Handover, Load, Note, NoteSize
+from resume.core.agent import Agent, Choice, Handover, Load, NoteSize
 from resume.core.environment import Environment
-from resume.core.facts import without_sentences
 from resume.core.memory import Memory, Step, Turn
-from resume.core.screen import Image, Part, Screen, Size
+from resume.core.screen import Image, Part, Screen
 from resume.core.view import View
 from resume.errors import ContextFull, Senseless, Unusable
 from resume.plugins import registry
 from resume.study.keys import Key
 from resume.study.model import Condition, Study
 
-R = TypeVar("R", bound=BaseModel)
 
-
-@dataclass(frozen=True)
-class ModelScribe:
-    """The `Scribe` that a format is given to call a model with. It remembers nothing of earlier steps."""
-
-    model: Model
-    caller: Caller
-    instruction: str
-    view: View
-    """The actor's view, whichever model writes, because the note is for the actor and must use the actor's scale."""
-    budget: int
-
-    def ask(self, rules: str, parts: Sequence[Part], schema: type[R]) -> R:
-        prompt = prompts.scribe_prompt(rules, self.instruction, parts, self.view)
-        return self.caller.ask(self.model, "scribe", prompt, schema)
-
-    def frame(self, size: Size) -> Size:
-        return self.view.frame(size)
-
-
-class Builtin(Agent):
+class Builtin(Notetaker, Agent):
     """Each instance makes its own format and backbones, so that neither can carry anything across a wipe."""
 
     def __init__(
         self, study: Study, key: Key, condition: Condition, env: Environment, make_model: Callable[[str], Model],
         caller: Caller, successor: bool,
     ) -> None:  # fmt: skip
-        self._condition, self._env, self._caller = condition, env, caller
-        self._memory = registry.make_memory(study.spec(key.memory))
-        self._actor = make_model((successor and condition.successor) or key.backbone)
-        self._writer = make_model(condition.scribe) if condition.scribe else self._actor
-        self._view = View(study.observation, self._actor.backbone.frame)
+        super().__init__(study, key, condition, make_model, caller, successor)
+        self._env = env
         # When a model writes notes about the scripted agent's work, the script does not read them before the cut.
         # It then takes the same steps whatever the format, so all formats are compared on the same states.
         scripted = condition.scribe and condition.context != "note-only" and registry.is_reference(key.backbone)
         self._reads_note = successor or not scripted
-        # The script's remarks state each fact ready-made. A model that writes the note must find the facts itself.
-        self._hides_facts = registry.is_reference(self._actor.name) and not registry.is_reference(self._writer.name)
-        self._note: BaseModel = self._memory.note()
         self._turns: list[Turn[Any]] = []
-        self._uncut: BaseModel | None = None
-        self._padding = ""
         self._removed: tuple[int, float | None] | tuple[()] = ()
 
     def start(self, instruction: str, handover: Handover | None) -> None:
-        self._scribe = ModelScribe(self._writer, self._caller, instruction, self._view, self._condition.note_budget)
+        super().start(instruction, handover)
         if handover is None:
-            with suppress(Unusable):
-                self._keep(self._memory.start(instruction, self._scribe))
             return
-        self._note = from_bytes(handover.note, self._memory.note)
         for note, step in handover.history:
             if self._condition.successor:  # Another model took these steps, perhaps on another scale.
                 step = step.model_copy(update={"action": self._view.retell(step.action, step.before)})
@@ -103,23 +67,11 @@ class Builtin(Agent):
 
     def observe(self, step: Step) -> None:
         self._turns.append(Turn(self._note, step))
-        if self._hides_facts:
-            step = step.model_copy(update={"thought": without_sentences(step.thought)})
-        with suppress(Unusable):
-            # The format gets a copy, so that one which edits its note in place cannot rewrite the history.
-            self._keep(self._memory.update(self._note.model_copy(deep=True), step, self._scribe))
-
-    def note(self) -> Note:
-        return self._as_note(self._note, self._whole_note())
+        super().observe(step)
 
     def load(self) -> Load:
         history_chars = budget.shown_chars(self._view.show(self._history()))
-        uncut, self._uncut = self._uncut, None
-        if uncut is None:
-            return Load(history_chars)
-        evicted = budget.chars(self._memory, uncut) - budget.chars(self._memory, self._note)
-        parts = [*self._in_history(uncut), *self._memory.render(uncut)]
-        return Load(history_chars, max(evicted, 0), self._as_note(uncut, parts))
+        return Load(history_chars, *self.take_eviction())
 
     def measure(self) -> NoteSize:
         parts = self._whole_note()
@@ -143,21 +95,6 @@ class Builtin(Agent):
         # A flag, a counter or a picture has no characters, so deleting one counts as a single character.
         self._removed = max(shorter, sum(map(len, removed)), self._note != whole), deletion.residue(removed, remaining)
 
-    def _shown_note(self) -> list[Part]:
-        return budget.clip([*self._memory.render(self._note), self._padding], self._condition.note_budget)
-
-    def _in_history(self, note: BaseModel) -> Sequence[Part]:
-        """A format may show a part of its note in the place of the history."""
-        return [] if self._condition.context == "note-only" else self._memory.history(note, [])
-
-    def _whole_note(self) -> list[Part]:
-        return [*self._in_history(self._note), *self._shown_note()]
-
-    def _as_note(self, note: BaseModel, parts: Sequence[Part]) -> Note:
-        listed = self._view.observation != "screenshot"  # An element list says all that its screenshot does.
-        parts = [_without_picture(part) if listed and isinstance(part, Screen) else part for part in parts]
-        return to_bytes(note)._replace(shown=self._view.show(parts))
-
     def _history(self) -> Sequence[Part]:
         if self._condition.context == "full":
             return [*(self._in_history(self._note) if self._reads_note else ()), *self._every_screen()]
@@ -166,13 +103,5 @@ class Builtin(Agent):
 
     def _every_screen(self) -> list[Part]:
         """The full history. It is all text and only grows at its end, so an API can cache it."""
-        parts = [part for _, step in self._turns for part in (_without_picture(step.before), step.summary())]
+        parts = [part for _, step in self._turns for part in (without_picture(step.before), step.summary())]
         return [*self._view.show(["Each step, after the screen on which it was taken:", *parts] if parts else [])]
-
-    def _keep(self, note: BaseModel) -> None:
-        self._note = budget.fit(self._memory, note, self._condition.note_budget)
-        self._uncut = None if self._note is note else note
-
-
-def _without_picture(screen: Screen) -> Screen:
-    return screen.model_copy(update={"screenshot": None})
