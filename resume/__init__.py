@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from resume.api import Result as Result
     from resume.api import ablate as ablate
+    from resume.api import audit as audit
     from resume.api import capacity as capacity
     from resume.api import check_memory as check_memory
     from resume.api import episodes as episodes
@@ -45,7 +46,7 @@ if TYPE_CHECKING:
     from resume.rundir.store import Run as Run
 
 _EXPORTS = {
-    "api": "Result ablate capacity check_memory episodes failure_matrix leaderboard plan run",
+    "api": "Result ablate audit capacity check_memory episodes failure_matrix leaderboard plan run",
     "backbone": "Backbone Completion Prompt Usage",
     "core.action": "Action",
     "core.environment": "Environment Finding Suite",

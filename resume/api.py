@@ -17,6 +17,7 @@ from resume.errors import UsageError
 from resume.plugins import registry
 from resume.rundir.store import Run, RunPath
 from resume.runner import ablating
+from resume.runner.audit.auditor import Audit, run_audit
 from resume.runner.estimate import estimate, planned_study
 from resume.runner.preflight import Resolved
 from resume.runner.running import Ran, Reporter, run_study
@@ -26,6 +27,8 @@ from resume.study.keys import Outcome
 Source = RunPath
 """A run directory, an episodes CSV, or what `run` or `ablate` returned."""
 Record = dict[str, Any]
+PlugIn = str | Path | type
+"""A format or a backbone, as a spec, a file or a class."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,22 @@ def ablate(
     name, study = ablating.from_run(Run.open(run), keys, _best) if run else ablating.afresh(keys)
     study, lacking = ablating.with_ablations(study, field, keep_only, placebo)
     return AblationResult(**vars(run_study(study, name, on_progress)), lacking=lacking)
+
+
+def audit(
+    run: RunPath,
+    *,
+    memory: PlugIn | Sequence[PlugIn] = (),
+    reader: PlugIn | None = None,
+    scribe: PlugIn | None = None,
+    base_url: str | None = None,
+    max_cost: float | str | None = None,
+    workers: int | str | None = None,
+    on_progress: Reporter | None = None,
+) -> Audit:
+    """Judge every needed fact at every step of the run's controls. The arguments are the flags of `resume audit`."""
+    keys = {"memory": memory, "scribe": scribe, "base_url": base_url, "max_cost": max_cost, "workers": workers}
+    return run_audit(run, reader, keys, on_progress)
 
 
 def episodes(*given: Source, same_server: bool = False) -> list[Record]:

@@ -21,7 +21,7 @@ from resume.rundir.trace import Call, Lost
 from resume.study.model import Study
 
 R = TypeVar("R", bound=BaseModel)
-Purpose = Literal["actor", "scribe"]
+Purpose = Literal["actor", "scribe", "reader"]
 
 RETRY_WAITS = (0.1, 0.5, 2.0)
 """The seconds to wait before each retry of a call that raised `Broken`."""

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, TextIO
 
+from resume.auditing import rows as audit
 from resume.rundir.records import NOTHING, Episode
 
 if TYPE_CHECKING:
@@ -25,6 +26,10 @@ def write_episodes(episodes: Iterable[Episode], file: TextIO) -> None:
     """
     ordered = sorted(episodes, key=lambda e: (e.env, e.template, e.seed, e.key.order, e.progress or ""))
     _write(file, list(Episode.model_fields), (_episode_cells(episode) for episode in ordered))
+
+
+def write_audit(rows: Iterable[audit.Row], file: TextIO) -> None:
+    _write(file, audit.Row._fields, (row._asdict() for row in rows))
 
 
 def write_leaderboard(rows: Iterable["Row"], file: TextIO) -> None:

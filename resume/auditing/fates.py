@@ -85,15 +85,14 @@ class Lives:
         self._open = {}
         step, facts = len(self._notes) // 2 - 1, [self._facts[name] for name in moment.facts or ()]
         readings = self.read(moment.shown, facts)
-        gone = [fact for fact, reading in zip(facts, readings, strict=True) if reading not in ("kept", "unjudged")]
-        uncut = self.read(moment.uncut_shown, gone) if moment.uncut_shown else ["missing"] * len(gone)
-        cut = {fact.name for fact, reading in zip(gone, uncut, strict=True) if reading == "kept"}
-        return [self._judge(step, fact, r, fact.name in cut) for fact, r in zip(facts, readings, strict=True)]
-
-    def read(self, note: tuple[str, ...], facts: Sequence[Fact]) -> Sequence[Reading]:
-        """What a note, given as the ids of its parts, says of facts that have been needed by now."""
         if self._reader and facts:
-            return self._reader(_shown(note, self._texts), facts)
+            spares = self._literal(moment.shown).spares
+            answers = self._reader(_shown(moment.shown, self._texts), facts)
+            readings = ["kept" if spares(fact) else answer for fact, answer in zip(facts, answers, strict=True)]
+        return [self._judge(step, moment, fact, reading) for fact, reading in zip(facts, readings, strict=True)]
+
+    def read(self, note: tuple[str, ...], facts: Sequence[Fact]) -> list[Reading]:
+        """What a note, given as the ids of its parts, literally says of facts that have been needed by now."""
         return [self._literal(note).read(fact) for fact in facts]
 
     def _literal(self, note: tuple[str, ...]) -> Literal:
@@ -101,17 +100,26 @@ class Lives:
             self._open[note] = Literal(_shown(note, self._texts), self._instruction, self._kin)
         return self._open[note]
 
-    def _judge(self, step: int, fact: Fact, reading: Reading, cut: bool) -> Judgement:
+    def _judge(self, step: int, moment: Moment, fact: Fact, reading: Reading) -> Judgement:
         life = self._lives.get(fact.name)
         if life is None or life.value != fact.value:
             life = self._lives[fact.name] = _Life(fact.value, step, life.judged if life else -1)
-        if reading == "kept" or cut:
-            life.held, life.evicted = True, cut
+        if reading == "kept":
+            life.held, life.evicted = True, False
+        elif self._cut(moment, fact):
+            life.held = life.evicted = True
         elif reading != "unjudged" and (last := self._last_held(fact, life.judged, step)) is not None:
             life.held, life.evicted = True, last % 2 == 0
         life.judged = step
         fate: Fate = reading if reading != "missing" else "lost" if life.held else "never_written"
         return Judgement(step, fact, fate, step - life.born, life.evicted)
+
+    def _cut(self, moment: Moment, fact: Fact) -> bool:
+        """Whether the budget took the fact at this update. No model is asked, as that would be a second call."""
+        if not moment.uncut_shown:
+            return False
+        written, left = (self._literal(note).read(fact) == "kept" for note in (moment.uncut_shown, moment.shown))
+        return written and not left
 
     def _last_held(self, fact: Fact, judged: int, step: int) -> int | None:
         """The last entry of `_notes` that held the fact between these two steps, at which it was judged."""

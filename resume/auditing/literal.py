@@ -33,15 +33,28 @@ class Literal:
 
     def __init__(self, note: Shown, instruction: Words, kin: Kin) -> None:
         self._note, self._instruction, self._kin = note, instruction, kin
-        statements = ([group for group in match.groups() if group is not None] for match in self._statements)
-        self._stated = {name: value[0] if value else YES for name, *value in statements}
+        self._readings: dict[Fact, Reading] = {}
+        self._stated = dict(map(_name_and_value, _STATEMENT.finditer(note.text)))
         """The oracle and `reference` state a fact under its name, which leaves no doubt. The last statement counts."""
 
     def read(self, fact: Fact) -> Reading:
-        reading = self._in_text(fact)
-        if reading != "kept" and any(term(value).mentions(self.words) for value in fact.instead):
-            return "kept"
-        return "unjudged" if reading == "missing" and self._note.pictures else reading
+        if fact not in self._readings:
+            reading = self._in_text(fact)
+            unseen = reading == "missing" and self._note.pictures
+            spared = reading != "kept" and self.spares(fact)
+            self._readings[fact] = "kept" if spared else "unjudged" if unseen else reading
+        return self._readings[fact]
+
+    def spares(self, fact: Fact) -> bool:
+        """Whether the note holds a value that makes the fact unnecessary, such as a running total."""
+        for value in (value for value in fact.instead if term(value).mentions(self.words)):
+            if fact.value != YES or any(word.numeric for word in term(value).words):
+                return True
+            # A name or a word in place of an event must be reported as one, since a plan may name it too.
+            event = Fact(name=value, role="progress", question="", about=(value,))
+            if read_event(self._values, event) == "kept" or any(value in each for each in self._stated.values()):
+                return True
+        return False
 
     @cached_property
     def words(self) -> Words:
@@ -59,10 +72,6 @@ class Literal:
             return read_value(self._values, fact) if term(fact.value).keys else "unjudged"
         return read_event(self._events, fact) if fact.about else "unjudged"
 
-    @property
-    def _statements(self) -> list[re.Match[str]]:
-        return list(_STATEMENT.finditer(self._note.text))
-
     @cached_property
     def _values(self) -> Page:
         return Page(self.words, self._instruction, self._kin)
@@ -72,8 +81,13 @@ class Literal:
         """A statement of a value, or of another fact by its name, does not say that anything else happened."""
 
         def unless_explained(match: re.Match[str]) -> str:
-            name, *value = (group for group in match.groups() if group is not None)
-            return "" if value or name in self._kin.names else match[0]
+            name, value = _name_and_value(match)
+            return "" if value != YES or name in self._kin.names else match[0]
 
         rest = _STATEMENT.sub(unless_explained, self._note.text)
         return self._values if rest == self._note.text else Page(Words(rest), self._instruction, self._kin)
+
+
+def _name_and_value(statement: re.Match[str]) -> tuple[str, str]:
+    name, *value = (group for group in statement.groups() if group is not None)
+    return name, value[0] if value else YES

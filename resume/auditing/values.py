@@ -36,7 +36,7 @@ def read_value(page: Page, fact: Fact) -> Reading:
                     return "stale" if reading == "stale" else "wrong"
     if right:
         return "kept"
-    if (loosely := _in_other_words(note, fact.value)) != "missing":
+    if (loosely := in_other_words(note, fact.value)) != "missing":
         return loosely
     return "stale" if earlier else "wrong" if others else "missing"
 
@@ -128,7 +128,7 @@ def _present(note: Words, span: Span) -> bool:
     return not _PRESENT.isdisjoint(_lead(note, span)) or bool(_ARROW.search(note.all[span.first].before))
 
 
-def _in_other_words(note: Words, value: str) -> Reading:
+def in_other_words(note: Words, value: str) -> Reading:
     """A list may be in another order, and a value that is a whole phrase may be reworded."""
     if len(items := re.split(r"[,;] (?:and )?| and ", value)) > 1 and all(len(term(i).words) < 3 for i in items):
         return "kept" if all(term(item).mentions(note) for item in items) else "missing"

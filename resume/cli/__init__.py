@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from resume.cli.ablate import ablate
+from resume.cli.audit import audit
 from resume.cli.check import check
 from resume.cli.doctor import doctor
 from resume.cli.episodes import episodes
@@ -29,6 +30,7 @@ app = typer.Typer(
 )
 app.command()(run)
 app.command()(ablate)
+app.command()(audit)
 app.command()(plan)
 app.command()(play)
 app.command()(leaderboard)

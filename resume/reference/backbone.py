@@ -7,12 +7,13 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
+from resume.auditing.questions import Answers
 from resume.backbone import Backbone, Completion, Prompt, Usage
 from resume.core.action import Action
 from resume.core.environment import Solver
 from resume.core.screen import Screen
 from resume.prompts import Decision
-from resume.reference import scribe
+from resume.reference import reader, scribe
 from resume.reference.mind import Mind, Move
 
 
@@ -27,7 +28,11 @@ class Reference(Backbone):
         self.seed = seed
 
     def complete(self, prompt: Prompt, schema: type[BaseModel]) -> Completion:
-        reply = self._decide(prompt.text) if issubclass(schema, Decision) else scribe.write(schema, prompt.text)
+        reply: BaseModel
+        if issubclass(schema, Decision):
+            reply = self._decide(prompt.text)
+        else:
+            reply = reader.answer(prompt.text) if schema is Answers else scribe.write(schema, prompt.text)
         return Completion(text=reply.model_dump_json(by_alias=True))
 
     def price(self, usage: Usage) -> float:

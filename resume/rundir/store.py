@@ -4,6 +4,7 @@ manifest.json         format version, resolved study, package, task and prompt v
 episodes.jsonl        one line for each finished episode; the last line for a key counts
 traces/NAME.jsonl     the events of one episode
 screens/AB/HASH.png   every picture, once
+audit/                the notes and the answers that `resume audit` has paid for
 """
 
 import json
@@ -26,7 +27,8 @@ from resume.study.keys import Fork, Key
 from resume.study.model import Study
 from resume.study.schedule import schedule
 
-MANIFEST, EPISODES, TRACES, SCREENS = RECORDS = ("manifest.json", "episodes.jsonl", "traces", "screens")
+RECORDS = ("manifest.json", "episodes.jsonl", "traces", "screens", "audit")
+MANIFEST, EPISODES, TRACES, SCREENS, AUDIT = RECORDS
 AWAITS_RERUN = "its template did not replay, so it must be rerun: repeat the command that first ran it"
 _LOCK = ".lock"
 

@@ -34,7 +34,7 @@ class Call(Frozen):
     event: Literal["call"] = "call"
     key: str
     """A hash of the episode's replies so far and the state. A restart that reaches the same key reuses this reply."""
-    purpose: Literal["actor", "scribe"]
+    purpose: Literal["actor", "scribe", "reader"]
     backbone: str
     system: str
     parts: tuple[str, ...]

@@ -10,7 +10,7 @@ from fractions import Fraction
 from importlib import metadata
 
 from resume import prompts
-from resume.backbone import Usage, server_name
+from resume.backbone import Backbone, Usage, server_name
 from resume.core.environment import Suite
 from resume.core.task import USUAL_LOAD, Template
 from resume.episode.cuts import point, shares
@@ -51,9 +51,9 @@ def resolve(study: Study) -> Resolved:
     """Check every name in the study. It needs no key, browser or device."""
     editions.forget_edited()
     suite = registry.make_suite(study.env, study.options)
-    study = _under_their_names(study)
+    study = under_their_names(study)
     versions = {spec: registry.make_memory(spec).version for spec in study.memory}
-    servers = {name: _server(study.spec(name), suite, study.base_url) for name in study.backbones()}
+    servers = {name: server_of(study.spec(name), suite, study.base_url) for name in study.backbones()}
     edition = study.editions()
     prompt_versions = {"actor": prompts.VERSION} | {spec: versions[spec] + edition[spec] for spec in versions}
     prompt_versions |= {name: edition[name] for name in study.backbones() if edition[name]}
@@ -87,18 +87,25 @@ def check_machine(resolved: Resolved) -> None:
     missing = [f"{f.subject}: {f.detail}" for f in (resolved.suite.doctor() if here else ()) if not f.ok]
     for spec in map(study.spec, study.backbones()):
         backbone = registry.make_backbone(spec, resolved.suite, study.base_url)
-        try:
-            if here:
-                backbone.preflight()
-        except UsageError as error:
-            missing.append(str(error))
-        if study.max_cost is not None and backbone.price(Usage(input_tokens=1, output_tokens=1)) is None:
-            missing.append(
-                f"--max-cost cannot be kept, because the price of {spec} is not known. Give it in dollars "
-                f"per million tokens, as in {spec}:input_price=3:output_price=15."
-            )
+        missing += missing_for(spec, backbone, study.max_cost, here)
     if missing:
         raise UsageError("\n  ".join(dict.fromkeys(missing)))
+
+
+def missing_for(spec: str, backbone: Backbone, max_cost: float | None, here: bool = True) -> list[str]:
+    """What one backbone lacks: a key, if it is to be called from this machine, or a price for the cost cap."""
+    missing = []
+    try:
+        if here:
+            backbone.preflight()
+    except UsageError as error:
+        missing.append(str(error))
+    if max_cost is not None and backbone.price(Usage(input_tokens=1, output_tokens=1)) is None:
+        missing.append(
+            f"--max-cost cannot be kept, because the price of {spec} is not known. Give it in dollars "
+            f"per million tokens, as in {spec}:input_price=3:output_price=15."
+        )
+    return missing
 
 
 def select(suite: Suite, study: Study) -> list[Template]:
@@ -146,7 +153,7 @@ def _some(names: Sequence[str]) -> str:
     return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if names[3:] else "")
 
 
-def _under_their_names(study: Study) -> Study:
+def under_their_names(study: Study) -> Study:
     """The study with each backbone named without the options that cannot change a reply."""
     names, wanted = {}, dict[str, dict[str, str]]()
     for spec in study.backbones():
@@ -162,7 +169,7 @@ def _under_their_names(study: Study) -> Study:
     return study.model_copy(update={"specs": specs}).renamed(names)
 
 
-def _server(spec: str, suite: Suite, base_url: str | None) -> str:
+def server_of(spec: str, suite: Suite | None, base_url: str | None) -> str:
     backbone = registry.make_backbone(spec, suite, base_url)
     if backbone.server is None and "base_url" in inspect.signature(type(backbone)).parameters:
         return server_name(base_url or "")

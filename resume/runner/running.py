@@ -61,7 +61,7 @@ def _run_study(study: Study, name: str, on_progress: Reporter | None) -> Ran:
         gate = gate_for(run, resolved)
         driver = Driver(resolved, run, gate, on_progress or (lambda status: None))
         if not driver.complete:
-            with executors.start(resolved.study) as executor, _stop_on_signal(gate):
+            with executors.start(resolved.study) as executor, stop_on_signal(gate):
                 run.save(run.manifest.begun(resolved.study))
                 driver.drive(executor)
         if driver.complete:
@@ -95,7 +95,7 @@ def _note_finished(run: Run, study: Study) -> None:
 
 
 @contextmanager
-def _stop_on_signal(gate: Gate) -> Iterator[None]:
+def stop_on_signal(gate: Gate) -> Iterator[None]:
     """The first Ctrl-C lets the calls in flight be recorded, since they are paid for. A second one does not wait."""
     if threading.current_thread() is not threading.main_thread():
         yield

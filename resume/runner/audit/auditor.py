@@ -1,0 +1,168 @@
+"""Audits a run from start to finish."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from multiprocessing.pool import ThreadPool
+from typing import Any, NamedTuple
+
+from resume.agents.health import Health
+from resume.auditing.fates import judge
+from resume.auditing.rows import Row
+from resume.backbone import Usage
+from resume.episode.faults import describe
+from resume.errors import Halt, UsageError
+from resume.plugins import editions, importing, registry
+from resume.rundir.records import Episode
+from resume.rundir.store import Run, RunPath
+from resume.runner import preflight
+from resume.runner.audit import controls
+from resume.runner.audit.books import Books, claim
+from resume.runner.audit.controls import Control
+from resume.runner.audit.models import Models, format_identity
+from resume.runner.audit.reading import ModelReader
+from resume.runner.audit.rewriting import Rewriter
+from resume.runner.driver import HOPELESS_IN_A_ROW, Status
+from resume.runner.gate import Gate
+from resume.runner.running import Reporter, stop_on_signal
+from resume.study import studyfile
+from resume.study.model import Study
+
+WORKERS = 4
+"""How many controls are worked on at a time when a model is called, unless the user says otherwise."""
+
+
+@dataclass(frozen=True)
+class Audit:
+    rows: list[Row]
+    wipes: list[Episode]
+    """The run's wipes, with `kept_all` as this audit's reader judges it."""
+    paid: Usage
+    """What this audit cost."""
+    spent: Usage
+    """What all the audits of the run have cost. It is zero if this one had no use for a model."""
+    errors: list[str]
+    """One message for each control that could not be audited."""
+    stopped: str | None
+    """Why the audit stopped early. The same call continues it."""
+
+
+class _Job(NamedTuple):
+    control: Control
+    memory: str | None = None
+    """The format to write over the control's steps, or None to read the notes that were recorded."""
+
+
+def run_audit(path: RunPath, reader: Any, keys: Mapping[str, Any], on_progress: Reporter | None) -> Audit:
+    """`keys` are study keys, so they are read and refused as those of a run are."""
+    run, given = controls.open_run(path), {key: value for key, value in keys.items() if value not in (None, (), [])}
+    if "scribe" in given and "memory" not in given:
+        raise UsageError("--scribe chooses who writes the notes of --memory. Name a format with --memory too.")
+    if reader is not None and not str(reader).strip():
+        raise UsageError("--reader needs a backbone, such as reference or anthropic:MODEL.")
+    editions.forget_edited()
+    asked = studyfile.build(given | {"backbone": reader})
+    if len(asked.backbone) > 1:
+        raise UsageError("--reader takes one backbone. Audit the run once for each.")
+    with importing.pinned(asked.plug_ins()):
+        asked = preflight.under_their_names(asked)
+        formats = asked.memory if "memory" in given else ()
+        return _Auditor(run, asked, formats, asked.backbone[0] if reader else "").audit(on_progress or (lambda _: None))
+
+
+class _Auditor:
+    def __init__(self, run: Run, asked: Study, formats: tuple[str, ...], reader: str) -> None:
+        self._run, self._asked, self._formats, self._reader_name = run, asked, formats, reader
+        self._models = Models(asked, run.manifest.study)
+        self._episodes = run.episodes()
+        recorded = controls.with_facts(run, self._episodes)
+        shared = [_with_scribe(each, asked.scribe) for each in controls.one_for_each_task(recorded)] if formats else []
+        self._jobs = [*map(_Job, recorded), *(_Job(control, memory) for control in shared for memory in formats)]
+        self._scribes = {control.condition.scribe or control.key.backbone for control in shared}
+        self._called = sorted({*self._scribes, reader} - {""})
+        self._errors_in_a_row: Counter[str | None] = Counter()
+        self._gate = Gate(Usage(), None)
+        self._reader: ModelReader | None = None
+
+    def audit(self, report: Reporter) -> Audit:
+        run, models, books = self._run, self._models, None
+        for spec in self._formats:
+            format_identity(spec)  # An unknown or broken format is refused here, before anything is written.
+        if self._asked.base_url and all(map(registry.is_reference, self._called)):
+            raise UsageError("--base-url has no effect without a model. Name one with --reader or --scribe.")
+        models.check(self._called)
+        rows: list[Row] = []
+        errors: list[str] = []
+        finished = 0
+        with ExitStack() as stack:
+            if self._called:
+                prices = {name: models.make(name).backbone.price for name in self._called}
+                books = Books(stack.enter_context(claim(run)), prices, self._asked.max_cost)
+                self._gate, self._rewriter = books.gate, Rewriter(run, books, models, self._formats, self._scribes)
+                self._reader = ModelReader(self._reader_name, run, books, models) if self._reader_name else None
+            gate, waits = self._gate, not all(map(registry.is_reference, self._called))
+            stack.enter_context(stop_on_signal(gate))
+            pool = stack.enter_context(ThreadPool(self._asked.workers or WORKERS if waits else 1))
+            stack.callback(gate.stop, "The audit has ended.")  # After an exception, no thread may go on spending.
+            for result in pool.imap(self._attempt, self._jobs):
+                finished += result is not None
+                errors += [result] if isinstance(result, str) else []
+                rows += result if isinstance(result, list) else []
+                report(Status(finished, len(self._jobs), len(errors), gate.spent, gate.paused, bool(gate.stopped)))
+            stopped = gate.stopped if finished < len(self._jobs) else None
+        return Audit(rows, self._wipes(rows), books.paid if books else Usage(), gate.spent, errors, stopped)
+
+    def _attempt(self, job: _Job) -> Sequence[Row] | str | None:
+        """The job's rows or its error, or None if the audit stopped first."""
+        if self._gate.stopped:
+            return None
+        if self._errors_in_a_row[job.memory] >= HOPELESS_IN_A_ROW:
+            return f"not tried, after errors on {HOPELESS_IN_A_ROW} controls in a row"
+        try:
+            rows = self._rows(job)
+        except Halt as halt:
+            self._gate.stop(str(halt))
+            return None
+        except UsageError as damage:
+            return str(damage)
+        except Exception as error:
+            self._errors_in_a_row[job.memory] += 1
+            return f"{job.memory or job.control.key.memory}: {describe(error)}"
+        self._errors_in_a_row[job.memory] = 0
+        return rows
+
+    def _rows(self, job: _Job) -> list[Row]:
+        key, trace, health = job.control.key, controls.read(self._run, job.control), Health()
+        if job.memory:
+            trace = self._rewriter.rewritten(job.memory, job.control, trace)
+        judgements = list(judge(trace, partial(self._reader.read, health=health) if self._reader else None))
+        if self._reader:
+            self._reader.check(health, ended=True)
+        task = job.memory or key.memory, key.template, key.seed
+        rest = key.env, key.backbone, key.condition, key.memory if job.memory else "", self._reader_name
+        return [Row(*task, j.step, j.fact.name, j.fact.role, j.fate, j.age, j.evicted, *rest) for j in judgements]
+
+    def _wipes(self, rows: list[Row]) -> list[Episode]:
+        """A model has read only the controls' notes. Those are the notes of the wipes that were forked once."""
+        wipes = [each for each in self._episodes if each.arm == "wipe"]
+        if not self._reader:
+            return wipes
+        fates: dict[tuple[object, ...], set[str]] = {}
+        for row in (row for row in rows if not row.written_over):
+            fates.setdefault((*row[:4], row.backbone, row.condition), set()).add(row.fate)
+        conditions, judged = self._run.manifest.conditions(), []
+        for e in (e for e in wipes if e.fork == "replay" and e.wipes == 1 and e.condition in conditions):
+            condition = str(conditions[e.condition].before_the_cut())
+            found = fates.get((e.memory, e.template, e.seed, e.cut_step, e.backbone, condition), {"unjudged"})
+            if found - {"kept"} != {"unjudged"}:
+                judged.append(e.model_copy(update={"kept_all": found == {"kept"}}))
+        return judged
+
+
+def _with_scribe(control: Control, scribe: str | None) -> Control:
+    if scribe in (None, control.condition.scribe or control.key.backbone):
+        return control
+    condition = control.condition.model_copy(update={"scribe": scribe})
+    return control._replace(key=control.key._replace(condition=str(condition)), condition=condition)

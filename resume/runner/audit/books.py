@@ -1,0 +1,65 @@
+"""The `audit` folder of a run, which stores what audits have paid for. The run's own records are never written to."""
+
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from filelock import FileLock, Timeout
+
+from resume.backbone import Usage
+from resume.errors import UsageError
+from resume.rundir.store import AUDIT, Run
+from resume.rundir.trace import Call, Event, Lost, Trace
+from resume.runner.gate import Gate
+
+
+@contextmanager
+def claim(run: Run) -> Iterator[Run]:
+    """Lock the folder. It has traces and screens as a run has, so it is read and written as one."""
+    folder = run.path / AUDIT
+    lock = FileLock(folder / ".lock", blocking=False)
+    try:
+        folder.mkdir(exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise UsageError(f"Another process is auditing {run.path}. Wait for it.") from None
+    except OSError as error:
+        raise UsageError(f"Cannot write to {folder}: {error.strerror}. Audit a copy of the run.") from None
+    try:
+        yield Run(folder, run.manifest)
+    finally:
+        lock.release()
+
+
+class Books:
+    """Stores the events of any number of threads, and charges their calls to the gate."""
+
+    def __init__(self, store: Run, prices: Mapping[str, Callable[[Usage], float | None]], cap: float | None) -> None:
+        self.store = store
+        self.gate = Gate(store.spent(prices), cap)
+        self.paid = Usage()
+        """What this audit has paid. The gate counts the earlier audits too."""
+        self._lock = threading.Lock()
+
+    def add(self, name: str, events: Sequence[Event], images: Mapping[str, bytes]) -> None:
+        usage = Trace.of(event for event in events if isinstance(event, Call | Lost)).usage
+        self.gate.charge(usage)
+        with self._lock:
+            self.paid += usage
+            self.store.append(name, events, images)
+
+
+class Account:
+    """The `Journal` of one trace in the books."""
+
+    def __init__(self, books: Books, name: str) -> None:
+        self._books, self._name = books, name
+
+    def write(self, events: Sequence[Event], images: Mapping[str, bytes]) -> None:
+        self._books.add(self._name, events, images)
+
+    def permit(self, timeout: float = 0) -> None:
+        self._books.gate.permit()
+
+    def slow_down(self, reason: str, retry_after: float | None) -> None:
+        self._books.gate.slow_down(reason, retry_after)

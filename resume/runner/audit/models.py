@@ -1,0 +1,44 @@
+"""The scribes, the reader and the formats of an audit, checked before anything is spent."""
+
+from collections.abc import Iterable
+
+from resume import prompts
+from resume.agents.calls import Model
+from resume.errors import UsageError
+from resume.plugins import editions, registry
+from resume.runner import preflight
+from resume.study.model import Study
+
+
+class Models:
+    """`asked` holds the audit's own flags, and `held` is the study of the run."""
+
+    def __init__(self, asked: Study, held: Study) -> None:
+        self._asked, self._held = asked, held
+
+    def make(self, name: str) -> Model:
+        return Model(name, registry.make_backbone(self._spec(name), base_url=self._address(name)))
+
+    def identity(self, name: str) -> list[str]:
+        """All that could change this backbone's replies. A stored reply is reused only if this is the same."""
+        spec = self._spec(name)
+        return [name, editions.edition(spec, registry.BACKBONES), preflight.server_of(spec, None, self._address(name))]
+
+    def check(self, names: Iterable[str]) -> None:
+        """Raise `UsageError` if a key is missing, or a price that the cost cap needs."""
+        cap = self._asked.max_cost
+        missing = [text for n in names for text in preflight.missing_for(self._spec(n), self.make(n).backbone, cap)]
+        if missing:
+            raise UsageError("\n  ".join(dict.fromkeys(missing)))
+
+    def _spec(self, name: str) -> str:
+        """A model that the run used keeps the prices that it was given there, unless the audit gives it others."""
+        return self._asked.specs.get(name) or self._held.spec(name)
+
+    def _address(self, name: str) -> str | None:
+        return self._asked.base_url or (self._held.base_url if name in self._held.backbones() else None)
+
+
+def format_identity(spec: str) -> list[str]:
+    """All that could change a format's notes. An edited format has another identity, and so is written anew."""
+    return [spec, registry.make_memory(spec).version, editions.edition(spec, registry.MEMORIES), prompts.VERSION]

@@ -1,0 +1,79 @@
+"""Writes a format's notes over the steps of a recorded control, with the code that the agent keeps its note with."""
+
+from resume.agents.calls import Caller
+from resume.agents.notetaker import Notetaker
+from resume.core.memory import Step
+from resume.core.screen import Screen
+from resume.core.text import digest_of
+from resume.episode.faults import naming_format_faults
+from resume.errors import Senseless
+from resume.rundir.recorder import Recorder
+from resume.rundir.store import Run
+from resume.rundir.trace import IMAGE, Begin, Discard, Moment, Trace
+from resume.runner.audit.books import Account, Books
+from resume.runner.audit.controls import Control
+from resume.runner.audit.models import Models, format_identity
+
+
+class Rewriter:
+    def __init__(self, run: Run, books: Books, models: Models, formats: tuple[str, ...], scribes: set[str]) -> None:
+        self._run, self._books, self._models = run, books, models
+        self._formats = {spec: format_identity(spec) for spec in formats}
+        self._scribes = {name: models.identity(name) for name in scribes}
+
+    def rewritten(self, memory: str, control: Control, recorded: Trace) -> Trace:
+        """The control's trace with this format's notes in place of its own. No stored reply is paid for again."""
+        scribe = self._scribes[control.condition.scribe or control.key.backbone]
+        # A control that is run again keeps its trace's name, so the name of these notes covers the steps themselves.
+        steps = [[step.thought, step.description, step.after.screen] for step in recorded.steps]
+        name = digest_of([self._formats[memory], scribe, control.trace, steps])
+        recorder = Recorder(Account(self._books, name), self._books.store.mended_trace(name), {})
+        if not _is_whole(recorder.trace, recorded):
+            try:
+                with naming_format_faults():
+                    self._write(memory, control, recorded, recorder)
+            except Senseless:  # The scribe is not working, so its unusable replies are asked for again next time.
+                recorder.write(Discard())
+                raise
+        recorder.trace.texts |= recorded.texts
+        return recorder.trace
+
+    def _write(self, memory: str, control: Control, recorded: Trace, recorder: Recorder) -> None:
+        assert recorded.begin and recorded.end
+        task, moments = recorded.begin.task, recorded.moments_with_a_next_step()
+        caller = Caller(recorder, lambda: "")
+        study = self._run.manifest.study.model_copy(update={"specs": {}})
+        agent = Notetaker(study, control.key._replace(memory=memory), control.condition, self._models.make, caller)
+
+        def screen(moment: Moment) -> Screen:
+            shown = recorded.screen(moment, self._run.screens)
+            if shown.screenshot:  # The run holds this picture, so the recorder need not store it again.
+                recorder.images[shown.screenshot.sha256] = shown.screenshot.png
+            return shown
+
+        def noted(moment: Moment) -> Moment:
+            note, (evicted, uncut) = agent.note(), agent.take_eviction()
+            return Moment(
+                screen=moment.screen, digest=moment.digest, milestones=moment.milestones, facts=moment.facts,
+                note=recorder.keep(note.data.decode(), note.images), shown=tuple(map(recorder.keep, note.shown)),
+                evicted=evicted, uncut_shown=tuple(map(recorder.keep, uncut.shown if uncut else ())),
+            )  # fmt: skip
+
+        agent.start(task.instruction, None)
+        recorder.write(Begin(task=task, start=noted(recorded.begin.start), calls=caller.take_keys()))
+        after = screen(recorded.begin.start)
+        for taken in recorded.steps:
+            before, after = after, screen(taken.after)
+            if taken.number < len(moments):  # An agent does not update its note after the step that ends the task.
+                said = {"thought": taken.thought, "action": taken.action, "error": taken.error}
+                agent.observe(Step(instruction=task.instruction, before=before, after=after, **said))
+            recorder.write(taken.model_copy(update={"after": noted(taken.after), "calls": caller.take_keys()}))
+            caller.health.check(ended=taken is recorded.steps[-1])
+        recorder.write(recorded.end)
+
+
+def _is_whole(written: Trace, recorded: Trace) -> bool:
+    """Whether an earlier audit finished these notes, and none of their lines has been damaged since."""
+    parts = (name for moment in written.moments() for name in (*moment.shown, *moment.uncut_shown))
+    complete = written.begin and written.end and len(written.steps) == len(recorded.steps)
+    return bool(complete) and all(name in written.texts or name.startswith(IMAGE) for name in parts)
