@@ -40,9 +40,9 @@ def list_(
     if as_json:
         typer.echo(json.dumps(entries, indent=2))
         return
-    shown = [
-        key for key in ("env", "roles", "reference_length", "needs", "summary") if any(e.get(key) for e in entries)
-    ]
+    entries = [entry | {"load": f"1-{len(entry['lengths'])}"} if entry.get("lengths") else entry for entry in entries]
+    keys = ("env", "roles", "reference_length", "load", "needs", "summary")
+    shown = [key for key in keys if any(entry.get(key) for entry in entries)]
     headings = [Column(key.replace("reference_length", "steps"), overflow="fold") for key in shown]
     table = Table(Column("name", no_wrap=True, style="bold"), *headings, box=box.SIMPLE_HEAD, show_edge=False)
     for entry in entries:

@@ -103,7 +103,8 @@ class CollectArrears(PressureTemplate):
         )
         for account in singly(pairs(rng, paying, failing, 3), 6):
             paid = plan.use(self.collected if account in paying else self.failed, account)
-            plan.job([account], str(Decimal(plan.use(self.owed, account)) - Decimal(paid or 0)))
+            balance = str(Decimal(plan.use(self.owed, account)) - Decimal(paid or 0))
+            plan.job([account], balance, instead=[balance] if paid else [])
 
     def answer(self, mind: Mind, details: Sequence[str]) -> Sequence[str]:
         (account,) = details

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
+from resume.errors import UsageError
+
 from ...matching import mentions
 from ..grading import Entry
 from ..pages import Block, Form, Table
@@ -34,6 +36,7 @@ class _Version:
     entry: str
     table: Table
     jobs: list[str] = field(default_factory=list)
+    instead: Sequence[str] = ()
 
 
 @dataclass
@@ -46,6 +49,8 @@ class Plan:
     """A template calls its methods in the order in which things happen, and the facts follow from that order."""
 
     def __init__(self, w: World, stages: Sequence[Form], desk: Desk) -> None:
+        if not 1 <= w.load <= len(SIZES):
+            raise UsageError(f"There is no load {w.load}: the levels go from 1 to {len(SIZES)}.")
         self.w, self.rng, self.size = w, w.rng, SIZES[w.load - 1]
         self._stages, self._desk = stages, desk
         self._served: list[Service] = []
@@ -85,15 +90,23 @@ class Plan:
         self._used.append(self._versions[column.subject.format(key=key)][-1])
         return self._used[-1].value
 
-    def job(self, details: Sequence[str], *wanted: str | tuple[str, ...], never: Sequence[str] = ()) -> None:
-        """Add a job with a wanted value for each field. No field may mention any of `never`."""
+    def job(
+        self, details: Sequence[str], *wanted: str | tuple[str, ...], never: Sequence[str] = (),
+        instead: Sequence[str] = (),
+    ) -> None:  # fmt: skip
+        """Add a job with a wanted value for each field. No field may mention any of `never`.
+
+        A note that holds one of `instead`, such as a difference worked out early, can do without the job's facts.
+        """
         form, name = self._desk.form, str(self._first_number + len(self._jobs))
         self._jobs[name] = _Job([*self._notices, self._desk.ask.format(*details)])
         self.w.expect(form, name, dict(zip(form.fields, wanted, strict=True)))
         if never:
             self.w.forbid(f"{form.operation} {name} leaves out {', '.join(never)}", partial(self._naming, name, never))
-        while self._used:
-            self._used.pop().jobs.append(name)
+        for version in self._used:
+            version.jobs.append(name)
+            version.instead = instead
+        self._used = []
 
     def enclose(self, *blocks: Block) -> None:
         """The receipt of the latest job shows these, once."""
@@ -118,6 +131,7 @@ class Plan:
                 self.w.needs.add(
                     each.column.line, each.key, each.value, when=partial(self._needed, each), shown=each.entry,
                     about=each.key.split()[:1], question=each.column.question.format(key=each.key),
+                    instead=partial(tuple, each.instead),
                 )  # fmt: skip
 
     def _serve(self, service: Service, pages: Mapping[str, Sequence[Block]]) -> None:

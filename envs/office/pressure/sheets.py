@@ -82,7 +82,7 @@ def study(mind: Mind, sheets: Sequence[Sheet]) -> None:
     for sheet in sheets:
         for screen in mind.screens:
             for column, key, value in sheet.read(screen):
-                versions.setdefault((column.line, key), {})[value] = screen is mind.screen
+                versions.setdefault((column.line, key), {})[value] = screen is mind.screens[-1]
     for (line, key), values in versions.items():
         *older, latest = values
         if values[latest] or line.recall(mind, key) in (None, *older):

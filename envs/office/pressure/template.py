@@ -54,8 +54,8 @@ class PressureTemplate(OfficeTemplate):
         submit(mind, self.desk.form, *self.answer(mind, details))
 
     def describe(self) -> Template:
-        dial = {"tags": ("pressure", self.kind), "lengths": (self.steps,) * len(SIZES)}
-        return super().describe().model_copy(update=dial)
+        tags = ("pressure", self.kind) + ("pressure-short",) * (self.kind != "long")
+        return super().describe().model_copy(update={"tags": tags, "lengths": (self.steps,) * len(SIZES)})
 
     def _details(self, screen: Screen) -> Sequence[str]:
         pattern = re.compile(re.escape(self.desk.ask).replace(r"\{\}", "(.+?)"))
