@@ -5,7 +5,7 @@ gzipped JSON in base64, which also means that no text from a page or a model is 
 
 episodes.js      one short row for each episode
 tasks/ID.js      the records of one format's control and arms on one task
-traces/NAME.js   one trace; its pictures stay where the run keeps them
+traces/NAME.js   one trace, with the lives of its facts; its pictures stay where the run keeps them
 """
 
 import base64
@@ -21,12 +21,13 @@ from resume.analysis.dataset import Dataset
 from resume.analysis.failures import conduct, losses
 from resume.analysis.pairs import Group
 from resume.errors import UsageError
+from resume.report.lives import lives_of
 from resume.report.tables import caveats
 from resume.rundir import jsonl
 from resume.rundir.records import Episode
 from resume.rundir.store import TRACES, Run
 
-LAYOUT = 1
+LAYOUT = 2
 """Increase this when the shape of a trace's file changes, so that an older report's files are written again."""
 COLUMNS = (
     "task", "backbone", "condition", "memory", "template", "seed", "arm", "cut", "field", "outcome", "control",
@@ -92,6 +93,8 @@ def _write_trace(run: Run, source: Path, target: Path) -> None:
     try:
         trace = run.trace(source.stem)
         content = {name: getattr(trace, name) for name in ("begin", "steps", "wipes", "end", "paid", "texts")}
+        if trace.begin and trace.begin.start.facts is not None:
+            content["lives"] = lives_of(run.whole_trace(source.stem) if trace.begin.parent else trace)
     except UsageError as damage:
         content = {"problem": str(damage)}
     jsonl.replace(target, stamp + _script(content))

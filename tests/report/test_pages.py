@@ -39,7 +39,7 @@ def run(tmp_path_factory):
     """Moved after it ran, and without the file of its format."""
     folder = tmp_path_factory.mktemp("report")
     (folder / "diary.py").write_text(FORMAT)
-    keys = {"env": toy.SPEC, "tasks": "parcels,broken", "seeds": 1, "cuts": 50, "arms": "wipe,blank"}
+    keys = {"env": toy.SPEC, "tasks": "parcels,broken", "seeds": 1, "cuts": 50, "arms": "wipe,blank,oracle"}
     resume.run(**keys, memory=str(folder / "diary.py"), out=str(folder / "first"))
     (folder / "diary.py").unlink()
     run = Run.open((folder / "first").rename(folder / "a run #1"))
@@ -128,6 +128,29 @@ def test_labels_lead_to_their_steps_and_the_address_leads_back(page, run):
     page.keyboard.press("j")
     page.reload()
     expect(page.locator("#step-3")).to_be_focused()
+
+
+def test_a_facts_life_leads_to_its_steps_and_the_page_says_what_the_note_lacked(page, run):
+    blank = find(run, "blank")
+    open_first(page, run, "arm=blank&template=parcels&lacked=bindings:never_written&conduct=harm")
+    expect(page.locator(".lacked")).to_contain_text("bindings: not written")
+    expect(page.locator(".harm")).to_contain_text("changed something that it should not have")
+    code = page.locator(".life", has_text="bindings")
+    code.get_by_role("link", name="not written", exact=True).click()
+    expect(page.locator(f"#step-{blank.cut_step + 1}")).to_be_focused()
+    code.locator(".fate").first.click()
+    expect(page.locator("#step-2")).to_be_focused()
+    expect(page.locator("#step-2 .change")).to_have_text("not written code")
+
+
+def test_the_oracles_note_is_shown_as_its_successor_saw_it(page, run):
+    trace = run.whole_trace(find(run, "oracle").trace)
+    [text] = (trace.texts[name] for name in trace.wipes[0].shown)
+    open_first(page, run, "arm=oracle&template=parcels")
+    assert page.locator(".given .note > span").all_text_contents() == text.splitlines()
+    page.get_by_text("As the successor saw it").click()
+    assert page.locator(".seen").text_content() == text
+    expect(page.locator(".facts h3")).to_contain_text("lacked none")
 
 
 def test_an_error_is_explained_with_the_steps_that_it_got_through(page, run):

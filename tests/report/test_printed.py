@@ -10,6 +10,7 @@ from support import toy
 from support.studies import ablated, always, never, study
 from typer.testing import CliRunner
 
+import resume
 from resume.analysis.csv_out import write_episodes
 from resume.analysis.dataset import Dataset
 from resume.analysis.leaderboard import leaderboard
@@ -20,7 +21,6 @@ from resume.report.findings import ablation_tables
 from resume.report.headline import leaderboard_tables
 from resume.report.markup import write_latex, write_markdown
 from resume.report.terminal import print_tables
-from resume.runner import running
 
 HERE = Path(__file__).parents[1] / "analysis"
 CONTRACT = (
@@ -155,7 +155,7 @@ def test_a_refused_command_writes_nothing(tmp_path):
 
 def test_a_real_run_and_its_episodes_table_give_the_same_leaderboard(tmp_path):
     run = tmp_path / "run"
-    running.run(env=toy.SPEC, memory="checkpoint,none", arms="wipe,blank", out=str(run))
+    resume.run(env=toy.SPEC, memory="checkpoint,none", arms="wipe,blank", out=str(run))
     command("episodes", run, "--csv", run / "episodes.csv")
     direct = command("leaderboard", run, "--csv", "-")
     assert direct == command("leaderboard", run / "episodes.csv", "--csv", "-")

@@ -6,6 +6,7 @@ const GIVEN = {
   wipe: "The successor gets the note and no history",
   blank: "The successor gets the note as it was before the first step",
   sham: "The successor gets the note and the working history",
+  oracle: "The successor gets the true facts in place of the note",
   ablate: "The successor gets the ablated note",
   placebo: "The successor gets the ablated note, padded with filler in the prompt",
 };
@@ -14,7 +15,6 @@ const outcomeOf = (episode) => (episode.status === "error" ? "error" : episode.s
 const armName = ({ arm, field }) => [arm, field].filter(Boolean).join(" ");
 const titleOf = (episode) => armName(episode) + (episode.cut === null ? "" : `, cut ${cutName(episode.cut)}`);
 const columns = (cells) => el(cells.length > 1 ? "div.sides" : "div.single", cells);
-const range = (first, last) => Array.from({ length: Math.max(last - first + 1, 0) }, (_, n) => first + n);
 
 function stepRows(sides, first, last) {
   const row = (number) => columns(sides.map((side) => stepView(side, number)));
@@ -47,16 +47,19 @@ function remarks(episode, control) {
 }
 
 function handover(control, side) {
-  const { after_step: cut, note } = side.wipes[0];
-  const [held, given] = [side.texts[moment(side, cut).note], side.texts[note]];
-  const { arm, residue } = side.episode;
+  const [wipe, { arm, residue }] = [side.wipes[0], side.episode];
+  const cut = wipe.after_step;
+  const given = noteOf(side, wipe, cut + 1);
+  // The oracle's note does not come from the format's, so nothing in it is marked as changed.
+  const held = arm === "oracle" ? given : side.texts[moment(side, cut).note];
   // A rerun arm has a note of its own, which need not be the control's.
   const kept = control.texts[moment(control, cut)?.note];
   return columns([
     control === side ? [] : el("div.card", el("h3", "The control goes on unwiped, with this note"),
       kept ? noteLines(noteDifference(kept, kept)) : el("p.notes", "The control has no such step.")),
     el("div.card.given", el("h3", GIVEN[arm]), noteLines(noteDifference(held, given)),
-      residue !== null && el("p.notes", `${Math.round(100 * residue)}% of the removed entries still appear elsewhere in it.`)),
+      residue !== null && el("p.notes", `${Math.round(100 * residue)}% of the removed entries still appear elsewhere in it.`),
+      wipe.shown.length > 0 && folded("As the successor saw it", () => el("div.seen", wipe.shown.map((id) => partView(side, id))))),
   ].flat());
 }
 
@@ -104,6 +107,7 @@ async function episodeView(query) {
     remarks(episode, control),
     el("div.heads", columns(sides.map(heading))),
     columns(sides.map((side) => outcomeView(side, (step) => episodeLink(task, episode, step)))),
+    livesView(sides.at(-1), (step) => episodeLink(task, episode, step)),
     timeline(copied ? sides.slice(0, 1) : sides),
     el("p.notes", "Press j and k to move between steps. The address then leads to that step."),
   );

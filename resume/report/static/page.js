@@ -20,6 +20,7 @@ const tag = (text, kind = text) => el(`span.tag.${kind}`, text);
 const words = (name) => name.replaceAll("_", " ");
 const cutName = (cut) => (String(cut) === "0" ? "by size" : `${cut}%`);
 const plural = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+const range = (first, last) => Array.from({ length: Math.max(last - first + 1, 0) }, (_, n) => first + n);
 
 function table(header, rows) {
   const head = el("tr", header.map((name) => set(el("th", name), { scope: "col" })));

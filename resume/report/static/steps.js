@@ -34,6 +34,12 @@ async function readSide(episode) {
 /** How things stood after `count` steps. */
 const moment = (side, count) => (count ? side.steps[count - 1]?.after : side.begin?.start);
 
+/** The note that a moment or a wipe holds at step `number`, as JSON. The oracle's exists only as the text that was shown. */
+function noteOf(side, holder, number) {
+  if (side.episode.arm !== "oracle" || !(number > side.wipes[0]?.after_step)) return side.texts[holder.note];
+  return JSON.stringify(holder.shown.flatMap((id) => side.texts[id].split("\n")).map((line) => line.replace(/^- /, "")));
+}
+
 function elementList(screen, target) {
   const row = ({ role, name, value, states }, index) =>
     el(index === target ? "li.target" : "li", el("small", role), ` ${name}`, value && ` = ${value}`,
@@ -60,16 +66,18 @@ function screenView(side, count, action = {}) {
   return [where, shot];
 }
 
+/** One part of a prompt or of a note as it was shown. */
+const partView = (side, id) =>
+  id.startsWith(IMAGE) ? picture(id.slice(IMAGE.length), "A picture in the prompt") : el("pre", side.texts[id]);
+
 function callView(side, call) {
   const { text, stop, usage } = call.completion;
-  const part = (id) =>
-    id.startsWith(IMAGE) ? picture(id.slice(IMAGE.length), "A picture in the prompt") : el("pre", side.texts[id]);
   const tokens = usage.input_tokens > 0 && `${plural(usage.input_tokens, "token")} in, ${usage.output_tokens} out`;
   const about = [call.backbone, tokens, usage.cost && `$${usage.cost.toFixed(4)}`, stop !== "end" && words(stop)];
   const summary = [`Prompt and reply of the ${call.purpose} `, el("small", about.filter(Boolean).join(" · "))];
   const node = folded([summary, call.problem && tag("unusable", "error")], () => [
     el("h4", "System"), el("pre.system", side.texts[call.system]),
-    el("h4", "Prompt"), el("div.prompt", call.parts.map(part)),
+    el("h4", "Prompt"), el("div.prompt", call.parts.map((id) => partView(side, id))),
     el("h4", "Reply"), el("pre.reply", text),
     call.problem && el("p.notice", `The reply could not be used: ${call.problem}`),
     folded("Reply schema", () => el("pre", side.texts[call.reply_schema])),
@@ -79,7 +87,7 @@ function callView(side, call) {
 }
 
 const callViews = (side, keys) => keys.map((key) => side.calls.has(key) && callView(side, side.calls.get(key)));
-const labelView = ({ mode, reason }, ...more) => el("p.label", tag(words(mode), "failure"), ` ${reason} `, more);
+const labelView = ({ mode, reason }, ...more) => el("p.label", tag(words(mode), mode === "safe_stop" ? "plain" : "failure"), ` ${reason} `, more);
 
 /** Step `number`, or the last screen if that is one past the last step. */
 function stepView(side, number) {
@@ -97,7 +105,8 @@ function stepView(side, number) {
     screenView(side, number - 1, step.action),
     step.thought && el("p.thought", step.thought),
     step.error && el("p.notice", `The action failed: ${step.error}`),
-    noteChange(side.texts[wipe?.note ?? before.note], side.texts[step.after.note]),
+    factChanges(side, number),
+    noteChange(noteOf(side, wipe ?? before, number), noteOf(side, step.after, number)),
     callViews(side, step.calls),
   );
 }
@@ -140,6 +149,7 @@ function outcomeView(side, stepLink) {
     el("p", facts.filter(Boolean).join(" · ")),
     side.problem && el("p.notice", `No steps can be shown. ${side.problem}`),
     episode.labels.map((label) => labelView(label, label.steps.map((n) => [anchor(stepLink(n), `step ${n}`), " "]))),
+    consequences(episode),
     episode.unjudged.length > 0 && el("p.notes", `Not judged here: ${episode.unjudged.map(words).join(", ")}.`),
     end && folded(passed, () => checksView(end.verdict)),
     strayCalls(side),

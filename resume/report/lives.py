@@ -1,0 +1,58 @@
+"""Each fact's life along an episode, in the compact form that the episode page draws."""
+
+from dataclasses import dataclass, field
+
+from resume.auditing.fates import Judgement, Lives
+from resume.core.task import Role
+from resume.rundir.trace import Trace
+
+
+@dataclass
+class Stretch:
+    """Consecutive steps after which a fact was needed, had one value, and met one fate."""
+
+    first: int
+    last: int
+    value: str
+    fate: str
+
+
+@dataclass
+class Life:
+    name: str
+    role: Role
+    question: str
+    stretches: list[Stretch] = field(default_factory=list)
+    handed_over: list[Stretch] = field(default_factory=list)
+    """For each wipe at which the fact was needed, its fate in the note that the successor got."""
+
+
+def lives_of(trace: Trace) -> list[Life]:
+    """The facts in the order in which they were first needed. The trace must hold the task from its start."""
+    audit, wipes = Lives(trace), {wipe.after_step: wipe for wipe in trace.wipes}
+    lives: dict[str, Life] = {}
+    for step, moment in enumerate(trace.moments_with_a_next_step()):
+        judgements = audit.after(moment)
+        for each in judgements:
+            fact = each.fact
+            stretches = lives.setdefault(fact.name, Life(fact.name, fact.role, fact.question)).stretches
+            if stretches and (last := stretches[-1]) == Stretch(last.first, step - 1, fact.value, _fate(each)):
+                last.last = step
+            else:
+                stretches.append(Stretch(step, step, fact.value, _fate(each)))
+        if step in wipes:
+            readings = audit.read(wipes[step].shown, [each.fact for each in judgements])
+            for each, reading in zip(judgements, readings, strict=True):
+                lives[each.fact.name].handed_over.append(Stretch(step, step, each.fact.value, _given(each, reading)))
+    return list(lives.values())
+
+
+def _fate(judgement: Judgement) -> str:
+    return "evicted" if judgement.evicted and judgement.fate not in ("kept", "unjudged") else judgement.fate
+
+
+def _given(written: Judgement, reading: str) -> str:
+    """An arm may hand over another note than the one that was written, such as a blank one or the oracle's."""
+    if reading in ("kept", "unjudged"):
+        return reading
+    return "removed" if written.fate in ("kept", "unjudged") else _fate(written)
