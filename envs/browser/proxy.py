@@ -6,6 +6,7 @@ import http.client
 import re
 import socket
 import socketserver
+import sys
 import threading
 from collections.abc import Iterable, Mapping
 from http.server import BaseHTTPRequestHandler
@@ -55,6 +56,10 @@ class Proxy(socketserver.ThreadingTCPServer):
         with contextlib.suppress(OSError):
             socket.create_connection((LOOPBACK, self.server_address[1]), 1).close()
 
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        if not isinstance(sys.exception(), ConnectionError):  # The browser drops requests when it leaves a page.
+            super().handle_error(request, client_address)
+
     def _accept(self) -> None:
         with self:
             while not self.closed:
@@ -66,14 +71,6 @@ class _Connection(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
     wbufsize = -1
-
-    def handle(self) -> None:
-        with contextlib.suppress(ConnectionError):  # the browser drops requests when it leaves a page
-            super().handle()
-
-    def finish(self) -> None:
-        with contextlib.suppress(ConnectionError):
-            super().finish()
 
     def log_message(self, format: str, *args: Any) -> None:
         pass

@@ -1,15 +1,15 @@
 """The HTTP interface of a SaaS-Bench deployment: one method for each call, and only the fields that are used."""
 
-import os
 import re
 from collections.abc import Mapping
 from typing import Any, Literal, TypeVar
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 import httpx2
 from pydantic import BaseModel, Field, ValidationError
 
-from resume.backbones.endpoint import CONNECT_SECONDS, Endpoint, Vendor
+from resume.backbones.endpoint import CONNECT_SECONDS, Endpoint, Vendor, read_variable
+from resume.core.address import address_problem
 from resume.errors import Broken, UsageError
 
 R = TypeVar("R", bound=BaseModel)
@@ -87,11 +87,15 @@ class Service:
     """Every call may be made again. None retries by itself."""
 
     def __init__(self, url: object) -> None:
-        self.url = _address(url)
-        key = os.environ.get(KEY_VARIABLE, "").strip().strip("'\"")
-        if not re.fullmatch(r"[!-~]*", key):
-            raise UsageError(f"{KEY_VARIABLE} holds a space, line break or non-ASCII character. Set it again.")
-        self._endpoint = Endpoint(_VENDOR, self.url, "--saas-url", KEY_VARIABLE, key)
+        self.url = str(url).strip().rstrip("/")
+        if not isinstance(url, str) or address_problem(self.url) or re.search(r"[@?#\s\x00-\x1f\x7f]", self.url):
+            # The address is not repeated, since what is wrong with it may be a password.
+            raise UsageError(
+                "--saas-url takes one address such as https://api.example.com. It is recorded with the run, "
+                f"so it may hold no password or query: the key belongs in {KEY_VARIABLE}."
+            )
+        self._endpoint = Endpoint(_VENDOR, self.url, "--saas-url", KEY_VARIABLE, read_variable(KEY_VARIABLE))
+        self._endpoint.check()
 
     def catalog(self) -> list[Entry]:
         return self._ask(_Catalog, "GET", "/catalog").tasks
@@ -152,19 +156,3 @@ class Service:
             said = " ".join(endpoint.redact_error(body.decode(errors="replace")).split())[:300]
             raise Failed(f"SaaS-Bench answered {method} {path} with {reply.status_code}: {said}", reply.status_code)
         return bytes(body)
-
-
-def _address(value: object) -> str:
-    text = str(value).strip().rstrip("/")
-    try:
-        url = urlsplit(text)
-        sound = url.scheme in ("http", "https") and url.hostname and url.port != 0
-    except ValueError:
-        sound = False
-    if not sound or not isinstance(value, str) or re.search(r"[@?#\s\x00-\x1f\x7f]", text):
-        # The address is not repeated, since what is wrong with it may be a password.
-        raise UsageError(
-            "--saas-url takes one address such as https://api.example.com. It is recorded with the run, "
-            f"so it may hold no password or query: the key belongs in {KEY_VARIABLE}."
-        )
-    return text

@@ -1,28 +1,21 @@
 """Claude, or any server that speaks the Messages API."""
 
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import anthropic
 import httpx2
 from pydantic import BaseModel
 
 from resume.backbone import Completion, Prompt, Stop, Usage
-from resume.backbones.api import REPLY_LIMITS, ApiBackbone, Coordinates, Positive, Price, Seconds, sendable
-from resume.backbones.endpoint import CONNECT_SECONDS, Vendor, locate
+from resume.backbones.api import REPLY_LIMITS, ApiBackbone, sendable
+from resume.backbones.endpoint import Vendor
 from resume.backbones.images import CLAUDE_LIMITS, Limits, encode
-from resume.backbones.prices import given_rates
 from resume.backbones.replies import ABORTED, Count, Lenient, closing_object
 from resume.backbones.schemas import strict, with_schema
 from resume.core.screen import Image
 
-_VENDOR = Vendor(
-    "Anthropic",
-    "https://api.anthropic.com",
-    "ANTHROPIC_BASE_URL",
-    ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
-    "ANTHROPIC_CUSTOM_HEADERS",
-)
 _STOPS: dict[str, Stop] = {
     "max_tokens": "truncated",
     "refusal": "refusal",
@@ -43,10 +36,6 @@ class _Tokens(BaseModel):
     cache_creation_input_tokens: Count = None
 
 
-class _Counted(BaseModel):
-    usage: Lenient[_Tokens] = None
-
-
 class _Refusal(BaseModel):
     category: str
 
@@ -58,43 +47,24 @@ class _Message(BaseModel):
     model: Lenient[str] = None
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class Anthropic(ApiBackbone):
     """Claude through the Messages API, as in anthropic:claude-sonnet-5-5."""
 
-    http_client = anthropic.DefaultHttpxClient
-    unreachable = anthropic.APIConnectionError
+    vendor = Vendor(
+        "Anthropic",
+        "https://api.anthropic.com",
+        "ANTHROPIC_BASE_URL",
+        ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
+        "ANTHROPIC_CUSTOM_HEADERS",
+    )
+    sdk: ClassVar[Any] = anthropic
 
-    def __init__(
-        self,
-        model: str,
-        base_url: str | None = None,
-        *,
-        max_tokens: Positive | None = None,
-        timeout: Seconds = 300,
-        effort: Literal["low", "medium", "high", "xhigh", "max"] | None = None,
-        thinking: Literal["adaptive", "disabled"] | None = None,
-        cache: bool = True,
-        coordinates: Coordinates = "pixels",
-        max_edge: Positive | None = None,
-        input_price: Price = None,
-        output_price: Price = None,
-        cache_read_price: Price = None,
-        cache_write_price: Price = None,
-        list_prices: bool = False,
-    ) -> None:
-        super().__init__(
-            model,
-            locate(_VENDOR, base_url),
-            max_tokens=max_tokens,
-            timeout=timeout,
-            coordinates=coordinates,
-            limits=Limits(max_edge) if max_edge else CLAUDE_LIMITS,
-            rates=given_rates(input_price, output_price, cache_read_price, cache_write_price),
-            list_prices=list_prices,
-        )
-        self.effort = effort
-        self.thinking = thinking
-        self.cache = cache
+    effort: Literal["low", "medium", "high", "xhigh", "max"] | None = None
+    thinking: Literal["adaptive", "disabled"] | None = None
+
+    def usual_limits(self) -> Limits:
+        return CLAUDE_LIMITS
 
     def request(self, prompt: Prompt, schema: type[BaseModel], max_tokens: int = REPLY_LIMITS[0]) -> dict[str, Any]:
         # Other servers accept the output format and ignore it.
@@ -119,13 +89,10 @@ class Anthropic(ApiBackbone):
         return {key: value for key, value in request.items() if value}
 
     def send(self, request: dict[str, Any]) -> httpx2.Response:
-        try:
-            return self._client.messages.with_raw_response.create(**request).http_response
-        except anthropic.APIStatusError as error:
-            return error.response
+        return self._client.messages.with_raw_response.create(**request).http_response
 
-    def count(self, body: dict[str, Any]) -> Usage:
-        tokens = _Counted.model_validate(body).usage or _Tokens()
+    def count(self, usage: dict[str, Any]) -> Usage:
+        tokens = _Tokens.model_validate(usage)
         read, written = tokens.cache_read_input_tokens or 0, tokens.cache_creation_input_tokens or 0
         return Usage(
             input_tokens=(tokens.input_tokens or 0) + read + written,
@@ -164,11 +131,5 @@ class Anthropic(ApiBackbone):
 
     @cached_property
     def _client(self) -> anthropic.Anthropic:
-        return anthropic.Anthropic(
-            # This SDK adds /v1 itself. Dropping it here lets one address serve both protocols.
-            base_url=self.endpoint.url.removesuffix("/v1"),
-            http_client=self.http,
-            default_headers=self.endpoint.header_overrides(anthropic.omit, "x-api-key"),
-            timeout=anthropic.Timeout(self.timeout, connect=min(self.timeout, CONNECT_SECONDS)),
-            **self.endpoint.client_options(),
-        )
+        # This SDK adds /v1 itself. Dropping it here lets one address serve both protocols.
+        return anthropic.Anthropic(base_url=self.endpoint.url.removesuffix("/v1"), **self.client_options("x-api-key"))

@@ -2,7 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
-from typing import Annotated, Any, ClassVar, Literal
+from dataclasses import KW_ONLY, dataclass
+from typing import Annotated, Any, ClassVar, Literal, cast
 
 import httpx2
 from pydantic import BaseModel, Field
@@ -11,15 +12,14 @@ from resume.backbone import Backbone, Completion, Prompt, Unanswered, Usage
 from resume.backbones import windows
 from resume.backbones.complaints import Complaint, complaint_in, excerpt, parsed
 from resume.backbones.connections import shared_client
-from resume.backbones.endpoint import Endpoint
+from resume.backbones.endpoint import CONNECT_SECONDS, Vendor, locate
 from resume.backbones.images import Limits
-from resume.backbones.prices import Rates, list_cost
+from resume.backbones.prices import given_rates, list_cost
 from resume.backbones.rejections import interpret, wants_shorter_reply
 from resume.backbones.sizes import most_tokens
 from resume.core.screen import Image, Size
 from resume.errors import Broken, Busy, Halt, Hopeless, UsageError
 
-Coordinates = Literal["pixels", "999", "1000"]
 Positive = Annotated[int, Field(ge=1)]
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
 Price = Annotated[float, Field(ge=0)] | None
@@ -35,36 +35,38 @@ _GATEWAY_TIMEOUTS = (504, 524)
 _LONGEST_LABEL = 120
 
 
+@dataclass(eq=False, repr=False)
 class ApiBackbone(Backbone):
-    """A subclass writes the request, sends it through its SDK and reads the reply."""
+    """A subclass writes the request, sends it through its SDK and reads the reply. The fields are a spec's options."""
 
     incidental = (*Backbone.incidental, "cache")
-    http_client: ClassVar[Callable[..., httpx2.Client]]
-    """Makes an HTTP client with the SDK's defaults."""
-    unreachable: ClassVar[type[Exception]]
-    """What the SDK raises when it gets no response."""
+    vendor: ClassVar[Vendor]
+    sdk: ClassVar[Any]
+    """The vendor's package. Both vendors use the same names for their HTTP client and their errors."""
 
-    def __init__(
-        self,
-        model: str,
-        endpoint: Endpoint,
-        *,
-        max_tokens: int | None,
-        timeout: float,
-        coordinates: Coordinates,
-        limits: Limits,
-        rates: Rates | None,
-        list_prices: bool,
-    ) -> None:
-        self.model = model
-        self.endpoint = endpoint
-        self.server = endpoint.name
-        self.timeout: float = timeout
-        self.reply_limits = (max_tokens,) if max_tokens else REPLY_LIMITS
-        self.coordinates = coordinates
-        self.limits = limits
-        self.rates = rates
-        self.list_prices = list_prices or endpoint.official
+    model: str
+    base_url: str | None = None
+    _: KW_ONLY
+    max_tokens: Positive | None = None
+    timeout: Seconds = 300
+    cache: bool = True
+    coordinates: Literal["pixels", "999", "1000"] = "pixels"
+    max_edge: Positive | None = None
+    input_price: Price = None
+    output_price: Price = None
+    cache_read_price: Price = None
+    cache_write_price: Price = None
+    list_prices: bool = False
+
+    def __post_init__(self) -> None:
+        self.endpoint = locate(self.vendor, self.base_url)
+        self.server = self.endpoint.name
+        self.limits = Limits(self.max_edge) if self.max_edge else self.usual_limits()
+        self.rates = given_rates(self.input_price, self.output_price, self.cache_read_price, self.cache_write_price)
+
+    @abstractmethod
+    def usual_limits(self) -> Limits:
+        """The largest picture that the model takes unscaled."""
 
     @abstractmethod
     def request(self, prompt: Prompt, schema: type[BaseModel], max_tokens: int = REPLY_LIMITS[0]) -> dict[str, Any]:
@@ -72,11 +74,11 @@ class ApiBackbone(Backbone):
 
     @abstractmethod
     def send(self, request: dict[str, Any]) -> httpx2.Response:
-        """The response, whatever its status."""
+        """Send the request through the SDK, and let the SDK's errors pass."""
 
     @abstractmethod
-    def count(self, body: dict[str, Any]) -> Usage:
-        """The tokens that the body reports, unpriced. A cost of None says that some or all of them are missing."""
+    def count(self, usage: dict[str, Any]) -> Usage:
+        """The tokens in a body's `usage`, unpriced. A cost of None says that some or all of the counts are missing."""
 
     @abstractmethod
     def read(self, body: dict[str, Any], usage: Usage) -> Completion:
@@ -84,14 +86,22 @@ class ApiBackbone(Backbone):
 
     @property
     def http(self) -> httpx2.Client:
-        return shared_client(type(self).http_client, self.endpoint)
+        return shared_client(self.sdk.DefaultHttpxClient, self.endpoint)
+
+    def client_options(self, key_header: str, scheme: str = "") -> dict[str, Any]:
+        """The arguments that both SDKs' clients take. The key travels in the header `key_header`, after `scheme`."""
+        return self.endpoint.key_options(self.sdk.omit, key_header, scheme) | {
+            "http_client": self.http,
+            "max_retries": 0,  # The engine retries, so that it can slow the whole run and count each call.
+            "timeout": httpx2.Timeout(self.timeout, connect=min(self.timeout, CONNECT_SECONDS)),
+        }
 
     def complete(self, prompt: Prompt, schema: type[BaseModel]) -> Completion:
         try:
             self.preflight()
         except UsageError as error:  # A worker on another machine may lack what the driver had.
             raise Halt(str(error)) from None
-        reply, body = self._ask(prompt, schema, self.reply_limits)
+        reply, body = self._ask(prompt, schema, (self.max_tokens,) if self.max_tokens else REPLY_LIMITS)
         if not self._may_be_cut(prompt, schema, reply.usage, body):
             return reply
         return reply.model_copy(update={"usage": reply.usage + self._check_whole(prompt, schema, reply.usage)})
@@ -102,7 +112,8 @@ class ApiBackbone(Backbone):
     def price(self, usage: Usage) -> float | None:
         if self.rates:
             return self.rates.cost(usage)
-        return list_cost(self.endpoint.vendor.name.lower(), self.model, usage) if self.list_prices else None
+        listed = self.list_prices or self.endpoint.official
+        return list_cost(self.vendor.name.lower(), self.model, usage) if listed else None
 
     def preflight(self) -> None:
         self.endpoint.check()
@@ -120,7 +131,7 @@ class ApiBackbone(Backbone):
 
         response = self._exchange(self.request(prompt, schema, max_tokens), unanswered)
         body = parsed(response.text)
-        usage = self.count(body)
+        usage = self.count(body["usage"] if isinstance(body.get("usage"), dict) else {})
         complaint = complaint_in(response.status_code, response.headers, response.text, self.endpoint)
         if complaint is None:
             return self._completion(response.text, body, usage, unanswered), body
@@ -140,7 +151,9 @@ class ApiBackbone(Backbone):
     def _exchange(self, request: dict[str, Any], unanswered: Callable[[str], Unanswered]) -> httpx2.Response:
         try:
             return self.send(request)
-        except self.unreachable as error:
+        except self.sdk.APIStatusError as error:
+            return cast(httpx2.Response, error.response)
+        except self.sdk.APIConnectionError as error:
             cause = error.__cause__ or error
         detail = excerpt(f"{type(cause).__name__}: {cause}", self.endpoint)
         slow = isinstance(cause, httpx2.ReadTimeout)

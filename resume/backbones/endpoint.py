@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlsplit
 
+from resume.core.address import MALFORMED, address_problem
 from resume.errors import UsageError
 
 SERVER_KEY = "RESUME_API_KEY"
@@ -80,17 +81,16 @@ class Endpoint:
         if not re.fullmatch(r"[!-~]*", self.key):
             raise UsageError(f"{self.key_variable} holds a space, line break or non-ASCII character. Set it again.")
 
-    def client_options(self) -> dict[str, Any]:
-        """For either SDK's client. The engine retries, so that it can slow the whole run and count each call."""
-        return {"api_key": self.key or _NO_KEY, "max_retries": 0}
+    def key_options(self, omit: object, key_header: str, scheme: str) -> dict[str, Any]:
+        """The arguments of an SDK's client that decide which credentials it sends.
 
-    def header_overrides(self, omit: object, key_header: str, scheme: str = "") -> dict[str, Any]:
-        """For either SDK's client: what keeps the environment's headers from a foreign address.
-
-        `omit` is the SDK's mark for a header that is not to be sent. One that would replace the key gets our key.
+        The SDKs add headers from the environment, which must not reach a foreign address. Each is overridden with
+        `omit`, the SDK's marker for a header to leave out. One that would replace the key is set to our key instead.
         """
+        key = self.key or _NO_KEY
         names = [*self._ambient_headers(), "OpenAI-Organization", "OpenAI-Project"] if self.foreign else []
-        return {name: scheme + (self.key or _NO_KEY) if name.lower() == key_header else omit for name in names}
+        headers = {name: scheme + key if name.lower() == key_header else omit for name in names}
+        return {"api_key": key, "default_headers": headers}
 
     def http_options(self) -> dict[str, Any]:
         """For either SDK's HTTP client. A proxy cannot reach our loopback, and a redirect could lead anywhere."""
@@ -132,33 +132,29 @@ def locate(vendor: Vendor, base_url: str | None) -> Endpoint:
     A study file from anyone can set `base_url`, so the vendor's key follows it only to this machine, or
     to an address that the user's own environment names too.
     """
-    ambient = _variable(vendor.url_variable).rstrip("/")
+    ambient = read_variable(vendor.url_variable).rstrip("/")
     url = (base_url or "").strip().rstrip("/") or ambient or vendor.url
     if url.lower().removesuffix("/v1") == vendor.url.removesuffix("/v1"):
         url = vendor.url
     known = url in (vendor.url, ambient)
     foreign = not (known or _is_loopback(url))
     variables = (*(() if known else (SERVER_KEY,)), *(() if foreign else vendor.key_variables))
-    variable = next((name for name in variables if _variable(name)), variables[0])
+    variable = next((name for name in variables if read_variable(name)), variables[0])
     source = "--base-url" if base_url else vendor.url_variable
-    return Endpoint(vendor, url, source, variable, _variable(variable), foreign)
+    return Endpoint(vendor, url, source, variable, read_variable(variable), foreign)
 
 
-def _variable(name: str) -> str:
+def read_variable(name: str) -> str:
     # A key read from a file often keeps its newline or its quotes.
     return os.environ.get(name, "").strip().strip("'\"")
 
 
 def _url_problem(url: str) -> str | None:
-    try:
-        parts = urlsplit(url)
-        port = parts.port
-    except ValueError:
-        return "has a malformed host or port"
-    if parts.scheme not in ("http", "https"):
-        return "does not begin with http:// or https://"
-    if not parts.hostname or port == 0 or re.search(r"[\s\x00-\x1f\x7f]", url):
-        return "has a malformed host or port"
+    if problem := address_problem(url):
+        return problem
+    if re.search(r"[\s\x00-\x1f\x7f]", url):
+        return MALFORMED
+    parts = urlsplit(url)
     if "@" in parts.netloc or parts.query or parts.fragment:
         return f"holds a user name, password or query, which a run would record (a key belongs in {SERVER_KEY})"
     return None

@@ -1,20 +1,20 @@
 """OpenAI's models, or any server that speaks Chat Completions, such as vLLM, Ollama and llama.cpp."""
 
 import re
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import httpx2
 import openai
 from pydantic import BaseModel, Field
 
 from resume.backbone import Completion, Prompt, Stop, Usage
-from resume.backbones.api import REPLY_LIMITS, ApiBackbone, Coordinates, Positive, Price, Seconds, sendable
+from resume.backbones.api import REPLY_LIMITS, ApiBackbone, Positive, sendable
 from resume.backbones.complaints import flagged
-from resume.backbones.endpoint import CONNECT_SECONDS, Vendor, locate
+from resume.backbones.endpoint import Vendor
 from resume.backbones.images import CLAUDE_LIMITS, Limits, encode
-from resume.backbones.prices import given_rates
 from resume.backbones.replies import ABORTED, Count, Lenient, closing_object
 from resume.backbones.schemas import strict, with_schema
 from resume.core.screen import Image
@@ -68,66 +68,45 @@ class _Tokens(BaseModel):
     prompt_tokens_details: Lenient[_Cached] = None
 
 
-class _Counted(BaseModel):
-    usage: Lenient[_Tokens] = None
-
-
 class _Reply(BaseModel):
     choices: list[_Choice] = Field(min_length=1)
     model: Lenient[str] = None
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class OpenAI(ApiBackbone):
     """A model behind Chat Completions: OpenAI's, or with --base-url any compatible server's."""
 
-    http_client = openai.DefaultHttpxClient
-    unreachable = openai.APIConnectionError
+    vendor = _VENDOR
+    sdk: ClassVar[Any] = openai
 
-    def __init__(
-        self,
-        model: str,
-        base_url: str | None = None,
-        *,
-        max_tokens: Positive | None = None,
-        max_completion_tokens: Positive | None = None,
-        timeout: Seconds = 300,
-        effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None,
-        temperature: Annotated[float, Field(ge=0, le=2)] | None = None,
-        seed: int | None = None,
-        response_format: Literal["json_schema", "json_object", "text"] = "json_schema",
-        cache: bool = True,
-        coordinates: Coordinates = "pixels",
-        max_edge: Positive | None = None,
-        detail: Literal["high", "original"] = "high",
-        input_price: Price = None,
-        output_price: Price = None,
-        cache_read_price: Price = None,
-        cache_write_price: Price = None,
-        list_prices: bool = False,
-    ) -> None:
-        if max_tokens and max_completion_tokens:
+    max_completion_tokens: Positive | None = None
+    effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
+    temperature: Annotated[float, Field(ge=0, le=2)] | None = None
+    seed: int | None = None
+    response_format: Literal["json_schema", "json_object", "text"] = "json_schema"
+    detail: Literal["high", "original"] = "high"
+
+    def __post_init__(self) -> None:
+        if self.max_tokens and self.max_completion_tokens:
             raise ValueError("max_tokens and max_completion_tokens are two names for one limit. Give one of them.")
-        endpoint = locate(_VENDOR, base_url)
-        gpt = _GPT.match(model)
-        # Behind a gateway, only its name shows whose a model is.
-        self.native = bool(endpoint.official or _OPENAI_MODEL.match(model) or _AZURE.match(endpoint.url))
-        self.limit_name = "max_completion_tokens" if self.native or max_completion_tokens else "max_tokens"
-        limits = _LIMITS if self.native else _other_limits(model, coordinates)
-        super().__init__(
-            model,
-            endpoint,
-            max_tokens=max_tokens or max_completion_tokens,
-            timeout=timeout,
-            coordinates=coordinates,
-            limits=Limits(max_edge) if max_edge else limits,
-            rates=given_rates(input_price, output_price, cache_read_price, cache_write_price),
-            list_prices=list_prices,
-        )
-        self.sampling = {"reasoning_effort": effort, "temperature": temperature, "seed": seed}
-        self.response_format = response_format
-        self.detail = detail
+        self.max_tokens = self.max_tokens or self.max_completion_tokens
+        super().__post_init__()
+        gpt = _GPT.match(self.model)
         # From GPT-5.6 on a cache write costs extra, and without marks the whole prompt is written each time.
-        self.marks = bool(cache and gpt and (int(gpt[1]), int(gpt[2] or 0)) >= (5, 6))
+        self.marks = bool(self.cache and gpt and (int(gpt[1]), int(gpt[2] or 0)) >= (5, 6))
+
+    @property
+    def native(self) -> bool:
+        """Whether the model is OpenAI's own. Behind a gateway, only the model's name shows that."""
+        return bool(self.endpoint.official or _OPENAI_MODEL.match(self.model) or _AZURE.match(self.endpoint.url))
+
+    def usual_limits(self) -> Limits:
+        if self.native:
+            return _LIMITS
+        if "claude" in self.model.lower():
+            return CLAUDE_LIMITS
+        return _OPEN_PIXEL_LIMITS if self.coordinates == "pixels" else _OPEN_LIMITS
 
     def request(self, prompt: Prompt, schema: type[BaseModel], max_tokens: int = REPLY_LIMITS[0]) -> dict[str, Any]:
         rules = with_schema(prompt.system, schema)
@@ -135,21 +114,20 @@ class OpenAI(ApiBackbone):
         request = {
             "model": self.model,
             "messages": [{"role": "system", "content": system}, {"role": "user", "content": content}],
-            self.limit_name: max_tokens,
+            "max_completion_tokens" if self.native or self.max_completion_tokens else "max_tokens": max_tokens,
             "response_format": self._format(schema),
             "prompt_cache_options": {"mode": "explicit"} if self.marks else None,
-            **self.sampling,
+            "reasoning_effort": self.effort,
+            "temperature": self.temperature,
+            "seed": self.seed,
         }
         return {key: value for key, value in request.items() if value is not None}
 
     def send(self, request: dict[str, Any]) -> httpx2.Response:
-        try:
-            return self._client.chat.completions.with_raw_response.create(**request).http_response
-        except openai.APIStatusError as error:
-            return error.response
+        return self._client.chat.completions.with_raw_response.create(**request).http_response
 
-    def count(self, body: dict[str, Any]) -> Usage:
-        tokens = _Counted.model_validate(body).usage or _Tokens()
+    def count(self, usage: dict[str, Any]) -> Usage:
+        tokens = _Tokens.model_validate(usage)
         cached = tokens.prompt_tokens_details or _Cached()
         sent = tokens.prompt_tokens or 0
         read = min(cached.cached_tokens or 0, sent)
@@ -216,16 +194,4 @@ class OpenAI(ApiBackbone):
 
     @cached_property
     def _client(self) -> openai.OpenAI:
-        return openai.OpenAI(
-            base_url=self.endpoint.url,
-            http_client=self.http,
-            default_headers=self.endpoint.header_overrides(openai.omit, "authorization", "Bearer "),
-            timeout=openai.Timeout(self.timeout, connect=min(self.timeout, CONNECT_SECONDS)),
-            **self.endpoint.client_options(),
-        )
-
-
-def _other_limits(model: str, coordinates: Coordinates) -> Limits:
-    if "claude" in model.lower():
-        return CLAUDE_LIMITS
-    return _OPEN_PIXEL_LIMITS if coordinates == "pixels" else _OPEN_LIMITS
+        return openai.OpenAI(base_url=self.endpoint.url, **self.client_options("authorization", "Bearer "))

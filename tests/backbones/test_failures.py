@@ -221,7 +221,7 @@ def test_a_placeholder_key_does_not_spoil_replies(spec, prefix, connect, monkeyp
 
 def test_the_vendors_key_is_not_given_to_a_remote_address_from_a_study_file(spec, prefix, monkeypatch):
     def key(url):
-        return make_backbone(spec, base_url=url).endpoint.client_options()["api_key"]
+        return make_backbone(spec, base_url=url)._client.api_key
 
     remote = "https://models.invalid/v1"
     assert key(None) == key(f"https://api.{prefix.lower()}.com/v1/") == key("http://[::1]:8000") == KEY
