@@ -1,5 +1,7 @@
 """The keys that a web task adds to a task file."""
 
+import base64
+import hashlib
 import re
 from collections.abc import Callable, Iterable
 from itertools import chain
@@ -7,9 +9,13 @@ from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
+from cryptography import x509
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
-from ..browser.certificates import key_hash
+from resume.core.address import address_problem
+
 from ..taskfile.credentials import Credential, in_address
 from ..taskfile.files import Files, read_beside
 from ..taskfile.tasks import FOLDER_VARIABLE, Text, UserTask
@@ -18,14 +24,9 @@ _SCRIPT = re.compile(r"[\w./~-]+\.(?:sh|bash|py|js|mjs|ts|rb|php|pl|sql)\b")
 
 
 def _address(text: str) -> str:
-    try:
-        url = urlsplit(text)
-        sound = url.scheme in ("http", "https") and url.hostname and url.port != 0 and not re.search(r"\s", url.netloc)
-    except ValueError:
-        sound = False
-    if not sound:
+    if address_problem(text):
         raise ValueError("write a whole address, such as http://localhost:8000/")
-    if "@" in url.netloc:
+    if "@" in urlsplit(text).netloc:
         raise ValueError("an address may hold no user name or password; let the agent sign in, or give a token")
     return text
 
@@ -46,7 +47,14 @@ def _uploads(files: dict[str, bytes]) -> dict[str, bytes]:
 
 
 def _certificate(name: str, info: ValidationInfo) -> str:
-    return key_hash(read_beside(name, info))
+    """Chromium knows a certificate by the hash of its public key. This is that of the first one in the file."""
+    pem = read_beside(name, info)
+    try:
+        key = x509.load_pem_x509_certificate(pem).public_key()
+    except (ValueError, UnsupportedAlgorithm, x509.InvalidVersion):
+        raise ValueError("it must name a PEM file with a line -----BEGIN CERTIFICATE-----") from None
+    der = key.public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo)
+    return base64.b64encode(hashlib.sha256(der).digest()).decode()
 
 
 def _one_or_more(value: Any) -> Any:

@@ -1,9 +1,13 @@
-"""Reading a user's file: up to a limit on its size, and text as people save it."""
+"""Reading a user's file, up to a limit on its size."""
 
-import json
 from pathlib import Path
 
+import chardet
+
 from resume.errors import UsageError
+
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16le", "utf-16be", "utf-32", "utf-32le", "utf-32be", "cp1252")
+"""Only the documented ones. Given every encoding to choose from, chardet misreads short files."""
 
 
 def read_bytes(path: Path, max_bytes: int) -> bytes:
@@ -18,9 +22,8 @@ def read_bytes(path: Path, max_bytes: int) -> bytes:
 
 
 def read_text(path: Path, max_bytes: int) -> str:
-    """UTF-8, UTF-16 or UTF-32, with or without a byte-order mark, or else Windows-1252."""
     data = read_bytes(path, max_bytes)
-    try:
-        return data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
+    encoding = chardet.detect(data, max_bytes=max_bytes, include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
+        raise UsageError(f"{path} looks like a binary file, not text. Is it a workbook? Save the table as CSV.")
+    return data.decode(encoding, errors="replace")
