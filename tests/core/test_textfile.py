@@ -1,4 +1,5 @@
 import gzip
+from pathlib import Path
 
 import pytest
 
@@ -6,6 +7,7 @@ from resume.core.textfile import read_text
 from resume.errors import UsageError
 
 TABLE = "env,backbone,memory,template,seed,arm,cut,field,status,success\nweb,m,notes-é,t,0,control,,,ok,1\n"
+ARCHIVE = gzip.compress((Path(__file__).parents[1] / "analysis/clean.csv").read_bytes(), mtime=0)
 
 
 def read(tmp_path, data):
@@ -31,7 +33,9 @@ def test_a_table_needs_no_byte_order_mark(tmp_path, encoding):
 
 
 @pytest.mark.parametrize(
-    "data", [b"PK\x03\x04\0\0", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", gzip.compress(TABLE.encode(), mtime=0), b"PAR1"]
+    "data",
+    [b"PK\x03\x04\0\0", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", ARCHIVE, b"PAR1"],
+    ids=["xlsx", "xls", "gzip", "parquet"],
 )
 def test_a_binary_file_is_refused_with_a_remedy(tmp_path, data):
     with pytest.raises(UsageError, match=r"binary file, not text.*as CSV"):
