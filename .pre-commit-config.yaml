@@ -12,6 +12,12 @@ repos:
         entry: .venv/bin/ruff format --force-exclude
         language: system
         types: [python]
+      - id: lint-imports
+        name: import contracts
+        entry: .venv/bin/lint-imports
+        language: system
+        types: [python]
+        pass_filenames: false
       - id: mypy
         name: mypy
         entry: .venv/bin/mypy --strict resume memories envs

@@ -4,7 +4,7 @@ PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11 python; do \
 	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
 BIN := .venv/bin
 
-.PHONY: demo test lint bench setup
+.PHONY: demo test test-fast lint bench setup
 
 demo: setup
 	$(BIN)/resume run quick
@@ -13,6 +13,9 @@ demo: setup
 test: setup
 	-$(BIN)/python -m resume.envs.desktop.install
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 --dist worksteal
+
+test-fast: .venv/installed
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 --dist worksteal --quiet -m "not slow"
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -19,7 +19,7 @@ RECORDS = "records"
 OF_THE_SERVER = ("server", "model")
 """Keys with these endings may differ between rows when the user gives `--same-server`."""
 MEANINGS = {
-    "prompt": "the version of the prompt actor",
+    "prompt": "the version of the actor's prompt",
     "observation": "the observation setting",
     "screenshots": "the screenshots setting",
     "max_steps": "the cap on steps",

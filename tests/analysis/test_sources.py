@@ -144,7 +144,7 @@ def test_runs_merge_into_one_ranking(tmp_path):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"prompts": "2"}, "prompt actor"), ({"max_steps": 6}, "cap on steps"), ({"screenshots": False}, "screenshots")],
+    [({"prompts": "2"}, "actor's prompt"), ({"max_steps": 6}, "cap on steps"), ({"screenshots": False}, "screenshots")],
 )
 def test_unlike_runs_are_refused_only_if_they_would_share_a_table(tmp_path, change, message):
     first = make_run(tmp_path / "a", [episode()])
