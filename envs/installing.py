@@ -1,12 +1,14 @@
 """Installing the programs that environments need, with a time limit and without asking for a password."""
 
-import contextlib
 import os
 import shutil
-import signal
 import subprocess
 import sys
 from collections.abc import Sequence
+from contextlib import closing
+
+from resume.errors import Broken
+from resume.hosting.group import Group
 
 APT_LIMIT = 900
 
@@ -23,26 +25,19 @@ def from_debian(what: str, packages: Sequence[str]) -> bool:
 
 def run(what: str, command: Sequence[str], limit: int) -> bool:
     say(f"{what}...")
-    try:
-        # In a group of its own, so that stopping it stops the programs that it has started.
-        process = subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, process_group=0
-        )
-    except OSError as error:
-        say(f"  failed: {error}")
-        return False
-    try:
-        output = process.communicate(timeout=limit)[0].decode(errors="replace")
-    except subprocess.TimeoutExpired:
-        output = f"not finished after {limit} seconds"
-    finally:
-        if process.returncode is None:
-            with contextlib.suppress(OSError):
-                os.killpg(process.pid, signal.SIGTERM)
-    if process.returncode != 0:
-        lines = [line for line in output.splitlines() if line.strip() and not line.startswith(" ")]
-        say(f"  failed: {lines[-1] if lines else f'exit status {process.returncode}'}")
-    return process.returncode == 0
+    with closing(Group()) as group:
+        try:
+            child = group.start(command, os.environ, spare_daemons=True)  # a package may start its service
+            if child.wait(limit) == 0:
+                return True
+            lines = [line for line in child.log.read_text(errors="replace").splitlines() if line[:1].strip()]
+            problem = lines[-1] if lines else f"exit status {child.returncode}"
+        except subprocess.TimeoutExpired:
+            problem = f"not finished after {limit} seconds"
+        except Broken as error:
+            problem = str(error)
+    say(f"  failed: {problem}")
+    return False
 
 
 def say(message: str) -> None:

@@ -1,7 +1,7 @@
 """The script that runs in AndroidWorld's interpreter. It cannot import `resume`.
 
 Each line of standard input is a request, `{"call": NAME, "arguments": {...}}`. Each gets one line in reply,
-`{"result": ...}` or `{"fault": KIND, "message": TEXT}`. The end of standard input ends the process, even mid-call.
+`{"result": ...}` or `{"fault": KIND, "message": TEXT}`.
 """
 
 import base64
@@ -11,16 +11,12 @@ import io
 import json
 import os
 import platform
-import queue
 import shutil
-import signal
-import sys
-import threading
 import time
 import urllib.error
 from importlib import import_module
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 Json = dict[str, Any]
 
@@ -218,24 +214,13 @@ def _fault(error: Exception) -> Json:
     return {"fault": kind, "message": f"{name}: {text[:400]}"}
 
 
-def _listen(requests: IO[bytes], inbox: "queue.SimpleQueue[bytes]", scratch: str) -> None:
-    for line in requests:
-        inbox.put(line)
-    # The parent is gone. This process leads its own group, which holds any adb client that still hangs.
-    shutil.rmtree(scratch, ignore_errors=True)
-    os.killpg(os.getpid(), signal.SIGKILL)
-
-
-def main(scratch: str) -> None:
+def main() -> None:
     # The package prints, and `adb shell` reads standard input, so the conversation moves out of their way.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(requests, inbox, scratch), daemon=True).start()
     calls = Calls()
-    while True:
-        request = json.loads(inbox.get())
+    for request in map(json.loads, requests):
         try:
             reply = json.dumps({"result": getattr(calls, request["call"])(**request["arguments"])})
         except Exception as error:
@@ -244,4 +229,4 @@ def main(scratch: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main()

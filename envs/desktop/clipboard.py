@@ -11,8 +11,9 @@ from Xlib import X, Xatom
 from Xlib.protocol.event import SelectionNotify
 
 from resume.capture.x11 import XServer
+from resume.hosting.family import wait_for
 
-from .session import Session, wait_for
+from .session import Session
 
 _KEPT = ("x-special/gnome-copied-files", "UTF8_STRING", "image/png")
 """The first of these that the clipboard offers is put back."""
@@ -30,14 +31,14 @@ def paste(text: str, server: XServer, session: Session, press: Callable[[str], N
     try:
         owner.set_selection_owner(clipboard, X.CurrentTime)
         press("Control+v")
-        taken = wait_for(lambda: _answer(server, text), None, _LIMIT)
+        taken = wait_for(lambda: _answer(server, text), _LIMIT)
     finally:
         owner.destroy()
         server.display.sync()
     if kind and before:
         # xclip stays behind as the clipboard's owner, until another takes over or the display closes.
         _xclip(session, "-in", kind, before)
-        wait_for(lambda: server.display.get_selection_owner(clipboard), None, _LIMIT)
+        wait_for(lambda: server.display.get_selection_owner(clipboard), _LIMIT)
     return taken
 
 

@@ -10,8 +10,8 @@ from resume.core.action import Action, quote
 from resume.core.environment import Environment
 from resume.core.screen import Screen
 from resume.core.text import digest_of
+from resume.hosting.group import Group
 
-from ..processes import Group
 from . import clipboard, packages, session, workbook
 from .hands import Refused
 from .seat import Seat

@@ -18,10 +18,11 @@ from resume.capture.x11 import Window, XServer, authority, x_errors
 from resume.core.action import Action, quote
 from resume.core.screen import Element, Image, Screen
 from resume.errors import Broken
+from resume.hosting.family import wait_for
 
 from . import clipboard
 from .hands import WHEEL, Hands, Point, Refused
-from .session import PATIENCE, Session, wait_for
+from .session import PATIENCE, Session
 
 MAX_TEXT = 20_000
 _KEYSTROKES = 200
@@ -64,8 +65,9 @@ class Seat:
             raise Broken(f"cannot take a screenshot: {error}") from None
         finally:
             alarm.cancel()
-        if program := self.session.group.crashed():
-            raise Broken(f"{program} crashed or was killed")
+        for child in self.session.group.children:
+            if (child.poll() or 0) < 0:  # a signal has ended it, as when memory runs out
+                raise Broken(f"{child.name} crashed or was killed")
 
     def close(self) -> None:
         if not self.session.private:
@@ -128,20 +130,19 @@ class Seat:
     def focus(self, window: Window) -> None:
         """A window with a dialog hands the focus on to it."""
         self.hands.raise_window(window)
-        wait_for(lambda: (active := self.server.active()) and active.pid == window.pid, None, 10)
+        wait_for(lambda: (active := self.server.active()) and active.pid == window.pid, 10)
         self.settle()
 
     def launch(self, command: Sequence[str]) -> None:
         """Returns when a window has opened, or the application has handed its file to one that was open."""
         session, before = self.session, {window.id for window in self.server.windows()}
-        process = session.group.start(command, session.variables, session.home)
+        # On the user's own desktop, a daemon that an application starts may go on to serve the user's other programs.
+        child = session.group.start(command, session.variables, session.home, spare_daemons=not session.private)
 
         def opened() -> bool:
             return bool({window.id for window in self.server.windows()} - before)
 
-        wait_for(lambda: opened() or process.poll() is not None, f"{command[0]} opened no window")
-        if process.poll():
-            raise Broken(f"{command[0]} did not start: {session.group.last_words(command)}")
+        child.wait_until(lambda: opened() or child.poll() == 0, PATIENCE, "opened no window")
         self.settle(_CALM if opened() else _LONG_CALM)
 
     def settle(self, calm: float = _CALM) -> None:
@@ -156,7 +157,7 @@ class Seat:
         pixels, since = None, time.monotonic()
         while time.monotonic() < deadline:
             now = time.monotonic()
-            if self.session.group.busy():
+            if self.session.busy():
                 pixels = None
             elif (latest := self._grab().raw) != pixels:
                 pixels, since = latest, time.monotonic()
@@ -186,7 +187,7 @@ class Seat:
 
         for window in ours():
             self.hands.close_window(window)
-        wait_for(lambda: not ours() and not self.session.group.busy(), None, 3)
+        wait_for(lambda: not ours() and not self.session.busy(), 3)
 
     def _click(self, point: Point, button: int = 1, times: int = 1) -> None:
         # Otherwise two quick clicks would be a double click, and a replay would differ from its control.

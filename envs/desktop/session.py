@@ -3,12 +3,11 @@
 import os
 import re
 import secrets
-import select
 import socket
 import struct
-import time
-from collections.abc import Callable, Sequence
-from contextlib import closing
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,9 +16,8 @@ from Xlib import Xatom
 from resume.capture.bus import DAEMON, Bus, address_for, method
 from resume.capture.tree import REGISTRY
 from resume.capture.x11 import XServer
-from resume.errors import Broken
+from resume.hosting.group import Group
 
-from ..processes import Group
 from . import packages, settings
 
 SIZE = 1280, 800
@@ -41,6 +39,14 @@ class Session:
     @property
     def private(self) -> bool:
         return self.cookies is not None
+
+    def busy(self) -> bool:
+        """Whether any thread of its programs is running, or waiting for a processor or the disk.
+
+        On a loaded machine this tells an application that has finished from one that has not had its turn.
+        """
+        running = (child.pid for child in self.group.children if child.poll() is None)
+        return any(state in "RD" for pid in running for state in _thread_states(pid))
 
 
 def running(group: Group, display: str) -> Session:
@@ -76,21 +82,13 @@ def private(group: Group) -> Session:
 
     def announced(command: Callable[[int], Sequence[str]]) -> str:
         """Start a program that writes a line to a file descriptor when it is ready."""
-        reader, writer = os.pipe()
-        with open(reader, "rb") as pipe:
-            try:
-                group.start(command(writer), variables, home, [writer])
-            finally:
-                os.close(writer)
-            if select.select([pipe], [], [], PATIENCE)[0] and (line := pipe.readline().decode().strip()):
-                return line
-        raise Broken(f"{command(0)[0]} did not start: {group.last_words(command(0))}")
+        with tempfile.TemporaryFile() as file:
+            child = group.start(command(file.fileno()), variables, home, fds=[file.fileno()])
+            child.wait_until(lambda: b"\n" in os.pread(file.fileno(), 1024, 0), PATIENCE)
+            return os.pread(file.fileno(), 1024, 0).decode().strip()
 
     def serve(command: Sequence[str], ready: Callable[[], object]) -> None:
-        process = group.start(command, variables, home)
-        wait_for(lambda: process.poll() is not None or ready(), f"{command[0]} did not start")
-        if process.poll() is not None:
-            raise Broken(f"{command[0]} did not start: {group.last_words(command)}")
+        group.start(command, variables, home).wait_until(ready, PATIENCE)
 
     cookie = secrets.token_bytes(16)
     cookies.write_bytes(_authority("", cookie))
@@ -99,6 +97,7 @@ def private(group: Group) -> Session:
     cookies.write_bytes(_authority("", cookie) + _authority(number, cookie))
     display = variables["DISPLAY"] = f":{number}"
     announced(lambda fd: ["dbus-daemon", "--nofork", f"--config-file={folder}/bus.conf", f"--print-address={fd}"])
+    session = Session(group, display, cookies, bus, home, variables)
     with closing(XServer(display, cookies)) as server, closing(Bus(bus, PATIENCE)) as connection:
 
         def owned(name: str) -> Callable[[], object]:
@@ -109,20 +108,17 @@ def private(group: Group) -> Session:
         server.display.change_keyboard_control(auto_repeat_mode=0)
         serve([packages.locate("at-spi2-registryd")], owned(REGISTRY.owner))
         serve([packages.locate("xfconfd")], owned("org.xfce.Xfconf"))
-        serve(["openbox", "--sm-disable"], lambda: server.managed and not group.busy())
-    return Session(group, display, cookies, bus, home, variables)
+        serve(["openbox", "--sm-disable"], lambda: server.managed and not session.busy())
+    return session
 
 
-def wait_for(condition: Callable[[], object], failure: str | None, limit: float = PATIENCE) -> bool:
-    """Whether the condition came to hold in time. With a `failure` to report, it must."""
-    deadline = time.monotonic() + limit
-    while not condition():
-        if time.monotonic() > deadline:
-            if failure:
-                raise Broken(f"{failure} within {limit:g} seconds")
-            return False
-        time.sleep(0.02)
-    return True
+def _thread_states(pid: int) -> Iterator[str]:
+    """The state of each thread of a process and its descendants. psutil gives only that of the main thread."""
+    with suppress(OSError):  # it has just ended
+        for task in Path(f"/proc/{pid}/task").iterdir():
+            yield (task / "stat").read_bytes().rpartition(b") ")[2][:1].decode()
+            for child in (task / "children").read_bytes().split():
+                yield from _thread_states(int(child))
 
 
 def _authority(number: str, cookie: bytes) -> bytes:

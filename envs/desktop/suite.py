@@ -13,8 +13,8 @@ from resume.capture.x11 import XServer
 from resume.core.environment import Environment, Finding, Solver, Suite
 from resume.core.task import Template
 from resume.errors import Broken, UsageError, unknown
+from resume.hosting.group import Group
 
-from ..processes import Group
 from ..taskfile.tasks import load
 from . import packages, session
 from .template import TemplateEnv

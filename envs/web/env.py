@@ -17,11 +17,11 @@ from resume.core.screen import Screen
 from resume.core.task import Task, Verdict
 from resume.core.text import digest_of
 from resume.errors import Broken, Halt, UsageError
+from resume.hosting.group import Group
 
 from ..browser.env import Origin, origin_of, origins_of
 from ..browser.site import SiteEnv, shown, unreachable
 from ..browser.traffic import ServerFault
-from ..processes import Group
 from ..taskfile.commands import Commands, inherited
 from ..taskfile.credentials import in_address
 from ..taskfile.masking import STAND_IN, Mask

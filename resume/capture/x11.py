@@ -1,6 +1,5 @@
 """What an X server knows of its windows."""
 
-import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,6 +11,7 @@ from Xlib.display import Display
 
 from resume.core.screen import Box, Size
 from resume.errors import Broken
+from resume.hosting.variables import set_for_now
 
 _CONNECTING = threading.Lock()
 _FURNITURE = ("_NET_WM_WINDOW_TYPE_DOCK", "_NET_WM_WINDOW_TYPE_DESKTOP")
@@ -28,17 +28,8 @@ class Window(NamedTuple):
 @contextmanager
 def authority(file: Path | None) -> Iterator[None]:
     """X libraries find their cookie only through a process-wide variable, which they read as they connect."""
-    with _CONNECTING:
-        before = os.environ.get("XAUTHORITY")
-        if file:
-            os.environ["XAUTHORITY"] = str(file)
-        try:
-            yield
-        finally:
-            if before is None:
-                os.environ.pop("XAUTHORITY", None)
-            else:
-                os.environ["XAUTHORITY"] = before
+    with _CONNECTING, set_for_now({"XAUTHORITY": str(file)} if file else {}):
+        yield
 
 
 @contextmanager

@@ -38,10 +38,10 @@ def _serve(start: Start, line: socket.socket) -> NoReturn:
         os.chdir(order["folder"])
         server = Server()
         server.set_app(start(Path.cwd(), server.server_port, order["settings"]))
-        line.sendall(json.dumps({"pid": os.getpid(), "port": server.server_port}).encode() + b"\n")
+        line.sendall(json.dumps({"result": [os.getpid(), server.server_port]}).encode() + b"\n")
         server.serve_forever(poll_interval=3600)
     except Exception as error:
-        line.sendall(json.dumps({"error": f"{type(error).__name__}: {error}"}).encode() + b"\n")
+        line.sendall(json.dumps({"fault": f"{type(error).__name__}: {error}"}).encode() + b"\n")
     finally:
         os._exit(1)
 

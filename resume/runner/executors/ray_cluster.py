@@ -10,16 +10,18 @@ import secrets
 import signal
 import site
 import socket
-import subprocess
 import sys
-import tempfile
 import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from resume.errors import UsageError
+from resume.hosting.group import Group
+from resume.hosting.variables import set_for_now
 
 PROBE_SECONDS = 5
 
@@ -49,10 +51,7 @@ def private_home(folder: Path) -> dict[str, str]:
 def private(cpus: int, devices: Sequence[str]) -> Iterator[None]:
     # Ray's sockets go in here, and the path of a socket has little room.
     short = "/tmp" if os.access("/tmp", os.W_OK) else None
-    with (
-        tempfile.TemporaryDirectory(prefix="resume-ray-", dir=short, ignore_cleanup_errors=True) as folder,
-        _environment(PRIVATE),
-    ):
+    with closing(Group("resume-ray-", short)) as group, set_for_now(PRIVATE):
         _import_ray()
         import ray
         from ray._private import ray_constants
@@ -63,14 +62,14 @@ def private(cpus: int, devices: Sequence[str]) -> Iterator[None]:
                 "Name your cluster with --ray-address, or run the study in a process of its own."
             )
         try:
-            with _environment(private_home(Path(folder)) | {"PYTHONPATH": os.pathsep.join(sys.path)}):
+            with set_for_now(private_home(group.folder) | {"PYTHONPATH": os.pathsep.join(sys.path)}):
                 _init(
                     "Ray did not start", address="local", include_dashboard=False, num_cpus=cpus, num_gpus=0,
                     resources={"TPU": 0} | dict.fromkeys(devices, 1), object_store_memory=2**28,
-                    _temp_dir=f"{folder}/ray",  # a level down, because Ray opens its own folder to every user
+                    _temp_dir=f"{group.folder}/ray",  # a level down, because Ray opens its own folder to every user
                 )  # fmt: skip
-            with _swept(folder):
-                yield
+            _adopt_agents(group)
+            yield
         finally:
             ray.shutdown(wait_for_processes=True)
 
@@ -80,7 +79,7 @@ def existing(address: str) -> Iterator[None]:
     if address != "auto":
         _probe(address)
     on_loopback = address.startswith(("127.", "localhost:", "[::1]:"))
-    with _environment(_QUIET | (_LOOPBACK if on_loopback else {})):
+    with set_for_now(_QUIET | (_LOOPBACK if on_loopback else {})):
         _import_ray()
         import ray
         from ray._private.services import canonicalize_bootstrap_address
@@ -101,27 +100,16 @@ def existing(address: str) -> Iterator[None]:
             ray.shutdown()
 
 
-@contextmanager
-def _swept(folder: str) -> Iterator[None]:
-    """If this process is killed, Ray's node dies with it, but the node's two agents linger and its folder stays."""
-    import psutil  # type: ignore[import-untyped]  # Ray brings its own
+def _adopt_agents(group: Group) -> None:
+    """If this process is killed, Ray's node dies with it, but the node's two agents would linger for a minute."""
     from ray._private import worker
 
     node: Any = worker._global_node
     (raylet,) = node.all_processes["raylet"]
-    agents = []
     for child in psutil.Process(raylet.process.pid).children():
         with suppress(psutil.Error):
             if re.search(r"agent(/main)?\.py|^ray::\w+Agent", " ".join(child.cmdline())):
-                agents.append(str(child.pid))
-    command = ["/bin/sh", "-c", 'read _; kill -9 "$@"; sleep 2; rm -rf "$0"', folder, *agents]
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True
-    ) as sweeper:
-        try:
-            yield
-        finally:
-            sweeper.kill()
+                group.adopt(child)
 
 
 def _import_ray() -> None:
@@ -181,17 +169,3 @@ def _probe(address: str) -> None:
         f"No Ray cluster answers at {address} ({problem}). Give the address that `ray start --head` prints, "
         "or leave --ray-address out to run on this machine."
     )
-
-
-@contextmanager
-def _environment(variables: Mapping[str, str]) -> Iterator[None]:
-    before = {name: os.environ.get(name) for name in variables}
-    os.environ.update(variables)
-    try:
-        yield
-    finally:
-        for name, value in before.items():
-            if value is None:
-                os.environ.pop(name, None)
-            else:
-                os.environ[name] = value
