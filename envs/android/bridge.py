@@ -33,7 +33,7 @@ def package(module: str) -> Any:
 
 
 class Catalogue:
-    """What the installation says without a device."""
+    """What can be learned from the AndroidWorld installation without a device."""
 
     def __init__(self) -> None:
         self.classes = package("registry").TaskRegistry().get_registry("android_world")
@@ -42,11 +42,11 @@ class Catalogue:
         self.metadata = {entry["task_name"]: entry for entry in entries}
 
     def instance(self, name: str, seed: int) -> Any:
-        """Always a fresh one: initialising rewords a question's parameters in place."""
+        """A new instance each time, because setting a task up changes a question's parameters in place."""
         return package("suite_utils").create_suite({name: self.classes[name]}, 1, FIRST_SEED + seed)[name][0]
 
     def describe(self, name: str, task: Any) -> Json:
-        """Never the parameters, which are not all JSON and which hold the answers."""
+        """The task's parameters are left out, because they hold the answers and are not all JSON."""
         activities = filter(None, map(package("env.adb_utils").get_adb_activity, filter(None, task.app_names)))
         return {
             "name": name,
@@ -61,7 +61,7 @@ class Catalogue:
         return {name: int(text) for name, text in steps.items() if text.isdecimal()}
 
     def fingerprint(self) -> str:
-        """Of the code and data that make and score tasks. An installed copy does not know its commit."""
+        """A digest of the code and data that make and score tasks. It stands in for the commit, which is unknown."""
         digest = hashlib.sha256()
         for path in sorted((self.folder / "task_evals").rglob("*")):
             if path.suffix in (".py", ".textproto") and "_pb2" not in path.name and not path.stem.endswith("_test"):
@@ -70,7 +70,7 @@ class Catalogue:
 
 
 class Calls:
-    """Each public method is a call."""
+    """A request names one of the public methods."""
 
     def __init__(self) -> None:
         self._env: Any = None
@@ -123,7 +123,7 @@ class Calls:
     def act(self, commands: list[Json | list[str]]) -> str | None:
         """Each command is the fields of a `JSONAction`, or the arguments of the device's `input` program.
 
-        Returns why the agent's action was turned down.
+        Returns why the agent's action was turned down, or None if it was carried out.
         """
         adb = package("env.adb_utils")
         for command in commands:
@@ -215,7 +215,7 @@ def _fault(error: Exception) -> Json:
 
 
 def main() -> None:
-    # The package prints, and `adb shell` reads standard input, so the conversation moves out of their way.
+    # AndroidWorld prints and `adb shell` reads standard input, so requests and replies use copies of both streams.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)

@@ -9,9 +9,9 @@ DEFAULT_TASKS = ("ExpenseDeleteMultiple", "FilesMoveFile", "MarkorCreateNote", "
 
 _RAISE = ("RetroPlayingQueue", "SimpleSmsReplyMostRecent")
 _THREE_CUTS = 4
-"""The fewest steps in which 25, 50 and 75 percent fall on different ones."""
+"""The length of the shortest task in which the cuts at 25, 50 and 75 percent fall on three different steps."""
 
-# AW-Extend publishes no optimal steps. Each task is counted as so many of the AndroidWorld tasks that it is made of.
+# AW-Extend publishes no optimal steps. We estimate a task's from the AndroidWorld tasks that it repeats or combines.
 _EXTEND: dict[str, dict[str, float]] = {
     "ContactsAddContactAndSms": {"ContactsAddContact": 1, "SimpleSmsSend": 1},
     "ContactsAddMultipleContactsAndSms": {"ContactsAddContact": 3, "SimpleSmsSend": 3},
@@ -86,6 +86,6 @@ class Survey(Frozen):
             version=f"1-{self.fingerprint}-{length}",
             summary=f"{warning}Budget {entry.budget}. {textwrap.shorten(entry.goal, 200, placeholder='…')}",
             reference_length=length,
-            tags=("known_fault",) if entry.fault else tags,  # so that no other tag brings it in unasked
+            tags=("known_fault",) if entry.fault else tags,  # so that choosing tasks by another tag leaves it out
             by_name_only=bool(entry.fault),
         )

@@ -21,18 +21,18 @@ _PLAIN = {"back": "navigate_back", "home": "navigate_home", "wait": "wait"}
 _KEYS = {"enter": "keyboard_enter", "return": "keyboard_enter", "back": "navigate_back", "home": "navigate_home"}
 # AndroidWorld's vertical swipes are named for where the finger goes, its horizontal ones for where it starts.
 _SWIPES = {"up": "up", "down": "down", "left": "right", "right": "left"}
-# What `clear_text` does. AW-Extend's older `JSONAction` has no such field.
+# These keys empty a field. `JSONAction.clear_text` would do the same, but AW-Extend's older version lacks it.
 _CLEAR: list[Command] = [["keycombination", "KEYCODE_CTRL_LEFT", "KEYCODE_A"], ["keyevent", "KEYCODE_DEL"]]
 
 
 class Plan(NamedTuple):
     commands: list[Command]
     problem: str | None = None
-    """What the agent should know did not go as it asked."""
+    """A message for the agent, if the action could not be done just as it asked."""
 
 
 def plan(action: Action, screen: Screen) -> Plan:
-    """Targets go as points: the device would look an index up in a newer tree than the agent saw."""
+    """Targets are sent as points, because the device would look an index up in a newer tree than the agent saw."""
     point = action.point(screen)
     match action.type:
         case "click" | "double_click" | "long_press":
@@ -61,7 +61,7 @@ def _tap(kind: str, point: tuple[int, int]) -> Command:
 
 
 def _type(text: str, point: tuple[int, int] | None) -> Plan:
-    # Reduced here because AndroidWorld does it after escaping, which lets a full-width `;` reach the shell.
+    # We reduce the text to ASCII first. AndroidWorld does so after escaping, so a full-width `;` would reach the shell.
     typed = re.sub(r"[^\n -~]", "", unicodedata.normalize("NFKD", text.replace("\t", " ")))
     if len(typed) > MAX_TYPED:
         return Plan([], f"at most {MAX_TYPED} characters can be typed in one step")
@@ -72,7 +72,7 @@ def _type(text: str, point: tuple[int, int] | None) -> Plan:
 
 
 def _scroll(direction: str, point: tuple[int, int] | None, screen: Screen) -> Command:
-    """Within a list, the gesture that AndroidWorld makes for an index: from the middle to an edge."""
+    """Within a list, swipe from its middle to an edge, as AndroidWorld does when it is given the list's index."""
     lists = screen.model_copy(update={"elements": tuple(e for e in screen.elements if "scrollable" in e.states)})
     within = lists.element_at(*point) if point else None
     if within is None:

@@ -61,7 +61,7 @@ class AndroidEnv(Environment):
         return Verdict(checks=(Check(name="task", passed=score == 1, found=f"a score of {score:g}"),), partial=score)
 
     def digest(self) -> str:
-        """Without the status bar, whose clock runs on, and without app data, which only a verifier can read."""
+        """It leaves out the status bar, whose clock keeps running, and app data, which only a verifier can read."""
         steady = tuple(element for element in self.screen.elements if element.role != STATUS_ROLE)
         structure = self.screen.model_copy(update={"elements": steady}).structure()
         return digest_of([self.task.instruction, structure, self.answer])

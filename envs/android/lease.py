@@ -55,7 +55,7 @@ def take(settings: Settings, emulator: Emulator) -> Lease:
     """A lease whose bridge is connected."""
     with _guard:
         previous = _latest.get(emulator)
-        if previous and previous.held:  # by an episode that the watchdog abandoned, which must not act again
+        if previous and previous.held:  # its episode was abandoned by the watchdog, and must not act again
             previous.bridge.stop()
             previous.release()
         lease = _latest[emulator] = Lease(settings, emulator, previous)

@@ -33,7 +33,7 @@ _DOING = {
 
 
 def child_environment() -> dict[str, str]:
-    """Only what a program needs to run, so that no key reaches it."""
+    """Only those of our variables that a program needs to run, so that no API key reaches it."""
     inherited = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)}
     exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
     # gRPC would otherwise send its calls to the emulator through an HTTP proxy.

@@ -51,7 +51,7 @@ class Sight(Frozen):
 
 
 def _element(node: Node, size: Size) -> Element | None:
-    """Clipped to the screen, since the device does not check where a tap lands."""
+    """The element's box is clipped to the screen, since the device does not check where a tap lands."""
     left, top, right, bottom = (
         min(max(edge, 0), limit) for edge, limit in zip(node.edges, (*size, *size), strict=True)
     )

@@ -59,6 +59,6 @@ class Android(Suite):
         return doctor.survey(self._settings)
 
     def _not_ready(self, *more: str) -> UsageError:
-        """All that is missing, so that the user need not find it out one run at a time."""
+        """An error that lists all that is missing, so that the user need not find it out one run at a time."""
         missing = [f"{finding.subject}: {finding.detail}" for finding in self.doctor() if not finding.ok]
         return UsageError("\n  ".join(["The environment 'android' is not ready.", *missing, *more]))

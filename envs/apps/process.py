@@ -18,7 +18,7 @@ from resume.hosting.channel import Channel
 from resume.hosting.group import Child, Group
 
 NOW = datetime(2025, 3, 31, 9, tzinfo=UTC)
-"""Where every app's clock stands when it starts. It moves on a minute with each submission, and never otherwise."""
+"""The time on every app's clock at its start. The clock moves only when a form is submitted, by one minute."""
 START_LIMIT = 120
 _STOP_LIMIT = 10
 _INHERITED = ("HOME", "LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONPATH", "PYTHONUSERBASE")

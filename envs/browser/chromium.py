@@ -49,7 +49,7 @@ _FLAGS = (
     "--max-untiled-layer-width=1024", "--max-untiled-layer-height=1024",
     f"--disable-features={','.join(_FEATURES_OFF)}", f"--enable-features={','.join(_FEATURES_ON)}",
 )  # fmt: skip
-# Names to pass on, not names to drop, so that a key cannot get through whatever it is called.
+# The browser gets only these variables, so that no API key reaches it, whatever the key's variable is called.
 _INHERITED = (
     "PATH", "HOME", "TMPDIR", "TEMP", "TMP", "LD_LIBRARY_PATH", "FONTCONFIG_FILE", "FONTCONFIG_PATH",
     "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_DIRS", "XDG_RUNTIME_DIR", "SYSTEMROOT", "LOCALAPPDATA",
@@ -106,7 +106,7 @@ class _Owner:
         threading.Thread(target=self.loop.run_forever, name="chromium", daemon=True).start()
 
     async def stop(self) -> None:
-        """Playwright's driver takes its browser with it, and does the same by itself if this process is killed."""
+        """Stopping Playwright's driver ends the browser too. If this process is killed, the driver stops by itself."""
         playwright, self.playwright, self.browser = self.playwright, None, None
         if playwright:
             with contextlib.suppress(Exception):

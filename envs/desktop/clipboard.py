@@ -16,7 +16,7 @@ from resume.hosting.family import wait_for
 from .session import Session
 
 _KEPT = ("x-special/gnome-copied-files", "UTF8_STRING", "image/png")
-"""The first of these that the clipboard offers is put back."""
+"""After a paste, the clipboard's earlier content is restored in the first of these types that it had."""
 _TEXT = ("UTF8_STRING", "text/plain;charset=utf-8")
 _LIMIT = 10
 

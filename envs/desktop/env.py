@@ -1,4 +1,4 @@
-"""An episode on a desktop, whoever wrote its task."""
+"""An episode on a desktop: what the bundled templates and the user's own tasks have in common."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -13,6 +13,7 @@ from resume.core.text import digest_of
 from resume.hosting.group import Group
 
 from . import clipboard, packages, session, workbook
+from .actions import Actions
 from .hands import Refused
 from .seat import Seat
 
@@ -49,12 +50,13 @@ class DesktopEnv(Environment):
         return self._seat
 
     def open(self, files: Mapping[str, bytes]) -> session.Session:
-        """A new session, in place of any earlier one. A name that ends in a slash is a folder."""
+        """Start a session with these files, in place of any earlier one. A name that ends in a slash is a folder."""
         self.close()
         self._clipboard, self._unsaved, self._rows_may_have_moved = "", {}, False
         group = self._held.enter_context(closing(Group()))
         place = session.running(group, self.display) if self.display else session.private(group)
         self._seat = self._held.enter_context(closing(Seat(place)))
+        self._actions = Actions(self._seat)
         for name, content in files.items():
             path = place.home / name
             (path if name.endswith("/") else path.parent).mkdir(parents=True, exist_ok=True)
@@ -63,7 +65,7 @@ class DesktopEnv(Environment):
         return place
 
     def start(self, apps: Sequence[Sequence[str]], others: Sequence[str] = ()) -> None:
-        """One after another, so that the last is in front. `open_app` can start these programs and `others`."""
+        """Start the apps in order, so that the last is in front. `open_app` can later start these and `others`."""
         self._programs = [*(command[0] for command in apps), *others]
         with self.seat.watched():
             for command in apps:
@@ -78,7 +80,7 @@ class DesktopEnv(Environment):
                 elif action.type == "follow":
                     self._follow(action.text)
                 else:
-                    self.seat.perform(action, self.screen)
+                    self._actions.perform(action, self.screen)
             except Refused as refusal:
                 return str(refusal)
         return None
@@ -109,7 +111,7 @@ class DesktopEnv(Environment):
         self._held.close()
 
     def _open_app(self, name: str) -> None:
-        """The name only picks from a list. It never becomes a command."""
+        """The agent's text only chooses among the open windows and the task's programs. It is never run."""
         windows = {window.app.lower(): window for window in self.seat.server.windows()}
         programs = {Path(program).name.lower(): program for program in self._programs}
         wanted = name.strip().lower()
@@ -141,7 +143,7 @@ class DesktopEnv(Environment):
 
 
 def _may_reorder_files(action: Action, screen: Screen) -> bool:
-    """In Thunar: renaming, sorting by a column or from a menu, and undoing or redoing."""
+    """Whether the action may move rows in Thunar: renaming, sorting by a column or a menu, undoing or redoing."""
     target = action.target(screen)
     chosen = any(e.role == "menuitem" for e in screen.elements) or (target and target.role == "columnheader")
     undone = action.type == "press" and action.text.lower().endswith("+z")

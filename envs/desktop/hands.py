@@ -24,9 +24,9 @@ _KEYS = {
     **{f"f{number}": f"F{number}" for number in range(1, 13)},
 }  # fmt: skip
 _BY_A_PERSON = 2
-"""A window manager does not refuse a request from this source."""
+"""Marks a request as coming from the user and not from an application, so that the window manager obeys it."""
 _OTHER_LAYOUT = 0x6000
-"""The bits of the keyboard's state that number its layout."""
+"""The bits of the keyboard's state that are set when a layout other than the first is in use."""
 
 
 class Refused(Exception):
@@ -59,7 +59,7 @@ class Hands:
         self._server.display.sync()
 
     def press(self, chord: str) -> None:
-        """A combination such as `Control+s`. It is checked whole, so that no key is left held down."""
+        """Press a combination such as `Control+s`. All its keys are checked first, so that none is left held down."""
         *held, last = re.split(r"(?<=[^+])\+", chord.replace(" ", "") or "Space")
         names = [_MODIFIERS.get(word.lower(), "") for word in held]
         if len(last) == 1:
@@ -102,7 +102,7 @@ class Hands:
         return int(self._server.display.keysym_to_keycode(XK.string_to_keysym(name)))
 
     def _keys_for(self, character: str) -> list[int] | None:
-        if " " <= character <= "~":  # its keysym is its code
+        if " " <= character <= "~":  # X numbers the printable ASCII characters by their ASCII codes
             for key, level in self._server.display.keysym_to_keycodes(ord(character)):
                 if level < 2:
                     return [self._named("Shift_L")] * level + [key]

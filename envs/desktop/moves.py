@@ -1,4 +1,4 @@
-"""How the reference agent works the four applications. Each move returns once there is nothing left for it to do."""
+"""How the reference agent works the four applications. A move returns only when its work is already done."""
 
 import re
 from collections.abc import Callable

@@ -21,7 +21,7 @@ def locate(program: str) -> str:
 
 
 def lacking(programs: Iterable[str] = PROGRAMS) -> str | None:
-    """What is not installed and how to get it, or None."""
+    """A message that says what is not installed and how to get it, or None if nothing is missing."""
     missing = [program for program in programs if not locate(program)]
     if not missing:
         return None

@@ -50,7 +50,7 @@ class Session:
 
 
 def running(group: Group, display: str) -> Session:
-    """Applications start with the user's own variables, less any that looks like a key."""
+    """Use a desktop that is already running. Applications get the user's variables, except what looks like a key."""
     with closing(XServer(display)) as server:
         bus = address_for(server)
     home = group.folder / "home"
@@ -81,7 +81,7 @@ def private(group: Group) -> Session:
     }  # fmt: skip
 
     def announced(command: Callable[[int], Sequence[str]]) -> str:
-        """Start a program that writes a line to a file descriptor when it is ready."""
+        """Start a program that writes a line to a file descriptor when it is ready, and return that line."""
         with tempfile.TemporaryFile() as file:
             child = group.start(command(file.fileno()), variables, home, fds=[file.fileno()])
             child.wait_until(lambda: b"\n" in os.pread(file.fileno(), 1024, 0), PATIENCE)

@@ -51,7 +51,7 @@ class World:
         self.expect(new, self.files[old])
 
     def expect_whenever(self, name: str, places: list[str], holds: Callable[[Moment], bool]) -> None:
-        """A rule of order: `holds` must be true at every step that changes one of these files or cells."""
+        """Require an order of work: `holds` must be true at every step that changes one of these files or cells."""
 
         def check() -> Check:
             broken = [moment.step for place in places for moment in self._changes(place) if not holds(moment)]
@@ -65,7 +65,7 @@ class World:
         self.files[name] = f"{ANSWER}\n{greeting}\n"
 
     def request(self, operation: str, target: str, detail: str = "", accepted: bool = True) -> None:
-        """For a service to record what it was asked."""
+        """A service calls this to record what it was asked to do."""
         effect = Effect(step=self._step, operation=operation, target=target, detail=detail, accepted=accepted)
         self.effects.append(effect)
 
@@ -85,7 +85,7 @@ class World:
         self.milestones[name] = lambda: bool(self.granted(operation, target))
 
     def advance(self, step: int, home: Path, apps: frozenset[str]) -> None:
-        """Take stock after a step, or with step 0, before the first."""
+        """Record the files after a step, and let the services answer. Step 0 records the state at the start."""
         self._step, files = step, snapshot(home)
         for name, answer in self._services.items() if self.history else ():
             if name in files and files[name] != self.now.get(name):
@@ -132,7 +132,7 @@ class World:
 
 
 def same(found: str | None, expected: str | None) -> bool:
-    """White space does not count. An amount, which has a decimal point, may be any equal number, or that many euros."""
+    """Compare without regard to white space. An expected amount such as 1.50 also matches 1.5 and €1.50."""
     if found is None or expected is None:
         return found is expected
     if re.fullmatch(r"\d+\.\d+", expected) and (number := re.fullmatch(r"€?(\d+(?:\.\d*)?)", found.strip())):

@@ -1,4 +1,4 @@
-"""Releases a run that its episode could not. A `Lease` starts it, with: URL, request id, run id or nothing."""
+"""Releases a run that its episode could not. A `Lease` starts it with the URL, the request id and the run id or ''."""
 
 import sys
 import time
@@ -8,13 +8,13 @@ from resume.errors import Broken, UsageError
 from .service import Failed, Service
 
 PATIENCE = 2 * 3600.0
-"""Seconds. It outlasts the slowest preparation, during which the service refuses a release."""
+"""Seconds to keep trying. This outlasts the slowest preparation, during which the service refuses a release."""
 GRACE = 60.0
 """Seconds for which a request that the service has not heard of may still be on its way."""
 
 
 def release(service: Service, request_id: str, run_id: str) -> bool:
-    """Whether nothing is left prepared."""
+    """Keep trying to release the run. Returns True once it is released, or turns out never to have existed."""
     start, wait = time.monotonic(), 0.2
     while (waited := time.monotonic() - start) < PATIENCE:
         try:

@@ -21,8 +21,9 @@ CALL_PATIENCE = 600.0
 FIRST_WAIT = 0.1
 _LONGEST_WAIT = 5.0
 
-# It reads until we close its input or die, even by SIGKILL, and then releases the run unless told that we have.
-# It is nobody's child and in a session of its own, because Ray and terminals end children and process groups.
+# This script reads until we close its input or die, even by SIGKILL. Then it releases the run, unless its last line
+# said that we have. A release can take hours and must outlive us, so the script is in no `Group`. It also leaves its
+# parent and its session, because Ray ends a worker's children and a terminal ends its process group.
 _JANITOR = """
 trap '' HUP INT TERM
 exec 3<&0
@@ -35,7 +36,7 @@ _SETTLED = "-"
 
 
 class Lease:
-    """Whoever makes one closes it, whether or not `prepare` succeeds."""
+    """The use of one set of apps. It must be closed, whether or not `prepare` succeeds."""
 
     def __init__(self, service: Service, pulse: Callable[[], None]) -> None:
         self._service, self._pulse = service, pulse
@@ -67,7 +68,7 @@ class Lease:
         return run
 
     def persist(self, call: Callable[[], T], when_full: float | None = None) -> T:
-        """Make a call until the service is neither down nor full."""
+        """Repeat a call for as long as the service is down or full, up to a time limit."""
         down, full = self._pauses(CALL_PATIENCE), self._pauses(when_full or CALL_PATIENCE)
         while True:
             try:
@@ -77,7 +78,7 @@ class Lease:
                     raise
 
     def close(self) -> None:
-        """One try, so that a stop is prompt. The service refuses to release a run that it is still preparing."""
+        """Try once to release the run, so that stopping is quick. If the service refuses, the janitor keeps trying."""
         with self._janitor, suppress(Broken, UsageError):
             if self.run_id:
                 self._service.release(self.run_id)

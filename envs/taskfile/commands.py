@@ -26,7 +26,7 @@ _MODEL_KEY = re.compile(r"(ANTHROPIC|OPENAI)_.*|RESUME_API_KEY")
 
 
 def inherited() -> dict[str, str]:
-    """The user's variables, less the models' keys: what a command prints is recorded."""
+    """The user's variables without the models' keys, because what a command prints is recorded."""
     return {name: value for name, value in os.environ.items() if not _MODEL_KEY.fullmatch(name)}
 
 
@@ -40,25 +40,25 @@ class _Result(NamedTuple):
     status: int
     output: str
     errors: str
-    """With `output`, the end of its stream, secrets and all."""
+    """`output` and `errors` hold the end of what the command printed. Secrets in them are not yet hidden."""
 
 
 @dataclass(frozen=True)
 class Commands:
-    """For one episode."""
+    """Runs a task's commands during one episode."""
 
     task: UserTask
     seed: int
     cwd: Path
     variables: Mapping[str, str]
     process_group: int | None = None
-    """The group that the commands join, for an environment that ends whatever they leave running."""
+    """The `id` of a `Group` that the commands join, so that closing it ends whatever they leave running."""
     _guards: set[str] = field(default_factory=set, init=False)
     _unanswered: set[Test] = field(default_factory=set, init=False)
 
     @cached_property
     def mask(self) -> Mask:
-        """For whatever the task's commands and applications print."""
+        """Hides secrets in whatever the task's commands and applications print."""
         return Mask([*self.task.credentials(), *in_variables(self.variables)], everywhere=True)
 
     def reset(self) -> None:
@@ -73,9 +73,11 @@ class Commands:
         return {test for test in self._tests if not self._judge(test).status}
 
     def verify_start(self, may_lack_servers: bool = False) -> Verdict:
-        """A check that passes already guards against harm: it earns no partial score, and costs a share once broken.
+        """Run the checks before the agent acts.
 
-        With `may_lack_servers`, a server that gives a command no answer now is one that the agent is to start.
+        A check that passes already is there to catch harm. It earns no partial score, but lowers the score if it fails.
+        With `may_lack_servers`, a server that does not answer now is taken to be one that the agent has to start, so
+        its silence later counts as a failed check and not as an error.
         """
         for test, command in self._tests.items() if may_lack_servers else ():
             result = self._run(self._describe(test), command)
@@ -106,7 +108,7 @@ class Commands:
         return f"the {test.kind} '{self.mask.hide(test.name)}' of {self.task.name}"
 
     def _judge(self, test: Test) -> _Result:
-        """A command that could not judge the task must not be scored as the agent's failure."""
+        """Run a check or a milestone. If it could not judge the task, raise `Broken`, so that no agent is blamed."""
         what, command = self._describe(test), self._tests[test]
         status, _, errors = result = self._run(what, command)
         unanswered = test not in self._unanswered and crashes.got_no_answer(command, status, errors)
@@ -116,7 +118,7 @@ class Commands:
 
     def _run(self, what: str, command: str) -> _Result:
         variables = {**self.variables, FOLDER_VARIABLE: str(self.task.folder), "RESUME_SEED": str(self.seed)}
-        # Files, because a pipe would stay open for as long as anything that the command has left running.
+        # Output goes to files. A pipe would stay open, and keep us waiting, if the command left a process running.
         with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
             try:
                 status = subprocess.run(

@@ -44,14 +44,14 @@ _IN_COMMANDS = (
 
 
 def in_address(text: str) -> list[Credential]:
-    """Those in the query, the fragment, the path or the user's part of any address in the text."""
+    """The credentials in the query, the fragment, the path or the `user:password@` of any address in the text."""
     # An address may be encoded within another, as in `?next=%2F%3Ftoken%3D1`.
     readings = dict.fromkeys([text, unquote(text)] if re.search("(?i)%3[DF]", text) else [text])
     return [found for reading in readings for found in _find(_IN_ADDRESSES, reading)]
 
 
 def in_command(text: str) -> list[Credential]:
-    """Those that a command or a script spells out. `$NAME` only refers to one."""
+    """The credentials that a command or a script spells out. A reference such as `$NAME` is not one."""
     found = [*_find(_IN_COMMANDS, text), *in_address(text)]
     return [each for each in found if each.lead.endswith("'") or not each.value.startswith(("$", "`"))]
 

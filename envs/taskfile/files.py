@@ -12,7 +12,7 @@ MAX_FILE_BYTES = 16 << 20
 
 
 def read_beside(name: str, info: ValidationInfo) -> bytes:
-    """For a validator, which says in which task and key a `ValueError` arose."""
+    """Read a file beside the task file. A failure is a `ValueError`, to which pydantic adds the task and the key."""
     try:
         return read_bytes(Path(str(info.context)) / Path(name).expanduser(), MAX_FILE_BYTES)
     except UsageError as error:

@@ -19,13 +19,14 @@ _ENCODINGS: dict[str, Callable[[str], str]] = {
     "e": lambda text: quote(unquote(text)),
 }
 _LONG, _RECOGNISABLE = 20, 12
-"""A secret of the first length is known by a beginning of the second, where a page has cut the rest off."""
+"""A page may cut a secret short. One of at least `_LONG` characters is still hidden if `_RECOGNISABLE` remain."""
 
 
 class Mask:
-    """With `everywhere`, even a secret that is an ordinary word is hidden wherever it stands.
+    """Replaces secrets with stand-ins such as SECRET-1, and back.
 
-    That would spoil a page, so by default such a secret is hidden only after its lead, as in `pass=open`.
+    A secret may be an ordinary word, and hiding that word everywhere would spoil a page. So unless `everywhere` is
+    set, such a secret is hidden only after the text that marks it as one, as in `pass=open`.
     """
 
     def __init__(self, credentials: Iterable[Credential] = (), everywhere: bool = False) -> None:
@@ -65,7 +66,7 @@ class Mask:
         return re.sub(STAND_IN, lambda found: self._originals.get(found[0], found[0]), text)
 
     def blank(self, text: str) -> str:
-        """The text as it would read whatever the secrets were."""
+        """The text with every secret replaced by the same word, so that texts that differ only in secrets are equal."""
         return re.sub(STAND_IN, "SECRET", self.hide(text)) if self._pattern else text
 
     @contextmanager

@@ -1,4 +1,4 @@
-"""Showing that work was done twice, where all that is known of the task is which of its commands pass."""
+"""Detecting work that was done twice in a user's task, where all we know is which of its commands pass."""
 
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
@@ -20,10 +20,10 @@ class _Deed(NamedTuple):
 
 
 class Repeats:
-    """For one episode. A duplicate is a step that repeats an earlier one, and makes a check or a milestone fail.
+    """Finds an episode's duplicates: steps that repeat an earlier one, and so make a check or a milestone fail.
 
-    It repeats one if it takes the same action, and either on the same screen or sending the same data. Commands can be
-    slow, so they are run around only such steps as may be repeats.
+    A step repeats another if it takes the same action, and either does so on the same screen or sends the same data.
+    Commands can be slow, so they are run only before and after a step that may be a repeat.
     """
 
     def __init__(self, commands: Commands, prepare: Callable[[], None] = lambda: None) -> None:
@@ -54,13 +54,13 @@ class Repeats:
         alike = (e for e in self._done if e.action == deed.action)
         earlier = next((e for e in alike if e.screen == deed.screen or (sent and e.sent == sent)), None)
         if earlier and self._passed:
-            # Nothing is prepared anew, so that a change in the data can make a command fail and a new page cannot.
+            # `prepare` is not called again, so commands still see the old page and only changed data can fail them.
             for test in self._passed - self._commands.passing():
                 self._spoilt[test] = {"step": deed.step, "repeats": earlier.step}
         self._done.append(deed._replace(sent=sent))
 
     def blame(self, verdict: Verdict) -> Verdict:
-        """A failed check takes the duplicate that made it fail, or else one that cost a milestone for good."""
+        """Mark each failed check with the duplicate that broke it, or else one that broke a milestone for good."""
         if verdict.passed or not self._spoilt:
             return verdict
         passing = self._commands.passing()

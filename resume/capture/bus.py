@@ -81,7 +81,7 @@ class Bus:
 
 
 def address_for(server: XServer) -> str | None:
-    """The display's own word comes first, since this process's variables may describe another desktop."""
+    """The accessibility bus's address. The display is asked first, since our variables may describe another desktop."""
     if address := server.text(server.root, "AT_SPI_BUS") or os.environ.get("AT_SPI_BUS_ADDRESS"):
         return address
     if session := os.environ.get("DBUS_SESSION_BUS_ADDRESS"):

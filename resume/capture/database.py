@@ -70,7 +70,7 @@ class Writer:
             raise UsageError(f"{path} exists and was not made by `resume record`. Choose another --out.")
 
     def add_screen(self, time: float, screen: Screen) -> None:
-        """Bounds are shares of the screen. A row whose text has not changed refers to the row that holds it."""
+        """Boxes are stored as fractions of the screen. If no element has changed, the row refers to an earlier one."""
         width, height = screen.size
         elements, holder = self._shown
         same = elements == screen.elements
@@ -165,7 +165,7 @@ def _timed(table: str, rows: Iterable[Sequence[Any]]) -> Iterator[tuple[Any, ...
 
 
 def _hit_test(db: sqlite3.Connection, rows: list[Row]) -> Callable[[float, int, int], Target | None] | None:
-    """What was at a point on the screen that was showing at a time. None if the screen's size is not recorded."""
+    """A function that finds what was at a point at a given time, or None if the screen's size is not recorded."""
     if "screen_width" not in _columns(db, "frames"):
         return None
     ordered = sorted((row.time, row.id) for row in rows)

@@ -1,7 +1,7 @@
 """What a person has typed, and where.
 
-Text is never worked out from keys. It is what a field says was put into it just after a keystroke. So what no
-field shows, such as a password at a terminal's prompt, cannot be captured, whatever the timing.
+Text is never worked out from the keys. We keep only what a field reports as inserted just after a keystroke. So text
+that no field shows, such as a password at a terminal's prompt, cannot be captured, whatever the timing.
 """
 
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ class Keyboard:
     def __init__(self, tree: Tree | None, keep_text: bool) -> None:
         self._tree, self._keep_text = tree, keep_text
         self._keys: list[Input] = []
-        """Those that no field has reported yet."""
+        """The keystrokes that no field has reported yet."""
         self._focus: Node | None = None
         self._typed_in: set[Node] = set()
         self._text: Event | None = None
@@ -37,7 +37,7 @@ class Keyboard:
             tree.bus.ask([method(registry, "Registry.RegisterEvent", "s", event) for event in _EVENTS])
 
     def hear(self, keys: Sequence[Input], widgets: Sequence[Widget], now: float) -> list[Event]:
-        """The events that are certain by now. `widgets` are those of a window that has just been read."""
+        """Take in new keystrokes, and return the events that are complete. `widgets` are those just read, if any."""
         self._keys += keys
         focused, insertions = self._signals()
         visited = [node for node in (self._focus, *focused, *(w.node for w in widgets if w.focused)) if node]
@@ -61,7 +61,7 @@ class Keyboard:
         return not self._keep_text and widget.node in self._typed_in
 
     def _roles(self, nodes: Sequence[Node]) -> dict[Node, str]:
-        """Any field of an application that does not answer might be a password field."""
+        """Each node's role. If the application does not answer, all count as password fields, to be safe."""
         with suppress(Broken):
             return dict(zip(nodes, self._tree.roles(nodes) if self._tree else ["" for _ in nodes], strict=True))
         return dict.fromkeys(nodes, PASSWORD)
@@ -79,7 +79,7 @@ class Keyboard:
         return focused, insertions
 
     def _insert(self, node: Node, text: str) -> list[Event]:
-        """More text than there were keys was not typed: the application has loaded it."""
+        """Match inserted text to keystrokes. Unless pasted, text that outnumbers them was loaded by the application."""
         used = [key for key in self._keys if key.kind == "paste"][:1] if len(text) > 1 else []
         if not used and len(text) > len(self._keys):
             return []

@@ -19,7 +19,7 @@ _CONTROL = {XK.XK_Control_L, XK.XK_Control_R}
 _MODIFIERS = range(XK.XK_Shift_L, XK.XK_Hyper_R + 1)
 _SHORTCUTS: dict[int, Literal["copy", "paste"]] = {XK.XK_c: "copy", XK.XK_x: "copy", XK.XK_v: "paste"}
 _LAST_BUTTON = 3
-"""Higher numbers are the wheel."""
+"""X reports a turn of the wheel as a button with a higher number than this."""
 
 
 class Input(NamedTuple):

@@ -43,7 +43,7 @@ def record(
     cookies: Path | None = None,
     on_start: Callable[[bool], None] = lambda readable: None,
 ) -> Summary:
-    """Until `stop` is set. `on_start` learns whether the desktop has an accessibility bus to read text from."""
+    """Record until `stop` is set. `on_start` is told whether the desktop has an accessibility bus to read text from."""
     with ExitStack() as stack:
         try:
             server = stack.enter_context(closing(XServer(display, cookies)))
@@ -87,7 +87,7 @@ class _Watcher:
         wait = _WHILE_BUSY if self._stirred else _WHILE_IDLE
         due = last or window != self._window or not 0 <= now - self._read_at < wait
         widgets = self._read(window) if due and window else []
-        # Input is taken after the reading, so that whatever it holds of typed text is known to be typed.
+        # Input is collected after the window is read, so that we have the keystrokes for all typed text in it.
         heard = self._listener.take()
         keys = [item for item in heard if item.kind in ("key", "paste")]
         for event in self._keyboard.hear(keys, widgets, math.inf if last else now):

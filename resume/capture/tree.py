@@ -36,7 +36,7 @@ _LAYOUT = {
 _IGNORED = {"separator", "scroll bar", "tool tip", "icon", "animation", "unknown"}
 FIELDS = {"text", "entry", "spin button", "terminal", "paragraph"}
 _CONTROLS = {"push button", "toggle button", "check box", "radio button"}
-"""Their children only repeat their names."""
+"""The children of these controls are not read, because they only repeat the control's name."""
 
 
 @dataclass
@@ -102,7 +102,7 @@ class Tree:
         return [node for node in nodes if self._pids[node.owner] == pid]
 
     def ping(self, window: Window) -> None:
-        """Returns once the window's application has come round its main loop."""
+        """Returns once the window's application has answered, which shows that it has handled earlier input."""
         self.bus.ask([method(node, "Accessible.GetRole") for node in self.applications(window.pid)])
 
     def read(self, window: Window) -> list[Widget]:
@@ -135,7 +135,7 @@ class Tree:
         return [widget for widget in widgets if widget.role and widget.role not in _IGNORED]
 
     def roles(self, nodes: Sequence[Node]) -> list[str]:
-        """Empty for a node that went before it was ever seen."""
+        """Each node's role, or "" for a node that disappeared before we could ask."""
         # A field can turn into a password field. One that has been a password field stays one, even if revealed.
         unsure = [node for node in dict.fromkeys(nodes) if self._roles.get(node, "text") in ("text", "entry")]
         roles = self.bus.ask([method(node, "Accessible.GetRoleName") for node in unsure])

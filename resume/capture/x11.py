@@ -41,7 +41,7 @@ def x_errors() -> Iterator[None]:
 
 
 class XServer:
-    """One connection, for one thread at a time."""
+    """A connection to an X server. Only one thread at a time may use it."""
 
     def __init__(self, name: str, cookies: Path | None = None) -> None:
         try:

@@ -37,7 +37,7 @@ def load(folder: Path) -> Start:
     ledgers = app.config["LEDGERS"]
     app.config["LEDGERS"] = type(ledgers)(app, poll_watcher=True)
     warm_up(app, JOURNAL, "/books/api/journal_page?page=1&order=desc", "/books/api/ledger_data", "/static/app.js")
-    app.config["LEDGERS"] = ledgers  # which has not read the file yet, and will read the episode's
+    app.config["LEDGERS"] = ledgers  # these have not read the file yet, so each fork will read its episode's
 
     def guarded(request: WSGIEnvironment, respond: StartResponse) -> Iterable[bytes]:
         """A ledger can run code and open any file, and what an agent types must do neither."""
@@ -55,7 +55,7 @@ def load(folder: Path) -> Start:
 
 
 def _reaches_out(text: str) -> bool:
-    """Fava's editor sends the whole file, with the options that it began with."""
+    """Whether the text could run code or open a file. Our own options are allowed: the editor sends the whole file."""
     own = HEAD.splitlines()
     return _REACHES_OUT.search("\n".join(line for line in text.split("\n") if line not in own)) is not None
 

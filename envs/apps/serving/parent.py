@@ -16,7 +16,7 @@ from wsgiref.types import WSGIApplication
 from .server import Server, set_clock
 
 Start = Callable[[Path, int, Any], WSGIApplication]
-"""From an empty folder, the port and the settings to the app."""
+"""Sets an app up for one episode, given an empty folder, its port and its settings."""
 
 
 def main(app: str, orders: socket.socket) -> None:

@@ -45,7 +45,7 @@ def load(folder: Path) -> Start:
     config = dispatcher.tracker.config
 
     def signed_in(request: WSGIEnvironment, respond: StartResponse) -> Iterable[bytes]:
-        """As a web server with single sign-on would do it."""
+        """Make every request as `USER`, in the way that a web server with single sign-on would."""
         body: Iterable[bytes] = dispatcher({**request, "REMOTE_USER": USER}, respond)
         return body
 

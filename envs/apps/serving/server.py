@@ -19,7 +19,7 @@ LOOPBACK = "127.0.0.1"
 
 
 def set_clock(minutes: float = 0) -> None:
-    """Stop this process's clock so many minutes after `NOW`."""
+    """Stop this process's clock at this many minutes after `NOW`."""
     time_machine.travel(NOW + timedelta(minutes=minutes), tick=False).start()
 
 
@@ -44,7 +44,7 @@ class Server(socketserver.ThreadingMixIn, WSGIServer):
 
     def _answer(self, request: WSGIEnvironment, respond: StartResponse) -> Iterable[bytes]:
         def dated(status: str, headers: list[tuple[str, str]], *error: Any) -> Any:
-            # By the stopped clock every style and script would be stale, and be fetched again for each page.
+            # With the stopped clock's date, the browser would think each style and script stale and fetch it again.
             today = format_date_time(time_machine.escape_hatch.time.time())
             return respond(status, [*(pair for pair in headers if pair[0] != "Date"), ("Date", today)], *error)
 
@@ -64,7 +64,7 @@ class _Quiet(WSGIRequestHandler):
 
 
 def warm_up(app: WSGIApplication, *addresses: str) -> None:
-    """Ask for pages before any fork, so that what an app imports and compiles on first use is there for all."""
+    """Request pages before forking, so that no fork has to import and compile what the app needs on first use."""
     for address in addresses:
         path, _, query = address.partition("?")
         request: WSGIEnvironment = {"PATH_INFO": path, "QUERY_STRING": query}

@@ -1,9 +1,9 @@
-"""Where episodes run. The driver keeps the schedule, the money and the files, so executors agree."""
+"""Where episodes run. The driver keeps the schedule, the costs and the files, so the executor changes no result."""
 
 import math
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Protocol
 
 from resume.episode.job import Job
@@ -15,7 +15,7 @@ from resume.runner.worker import Worker
 from resume.study.model import Study
 
 EPISODES_PER_BROWSER = 4
-"""Under Ray, for as long as there is a processor for another browser."""
+"""How many episodes share a browser under Ray. More share one when there is no processor left for another."""
 
 
 class Executor(Protocol):
@@ -27,13 +27,13 @@ class Executor(Protocol):
 
 
 def workers_for(study: Study) -> int:
-    """A scripted agent is bound by the processor; a model's episodes mostly wait."""
+    """How many episodes run at once. Scripted ones are limited by the processors; a model's mostly wait for replies."""
     scripted = all(map(registry.is_reference, study.backbones()))
     return study.workers or (min((os.cpu_count() or 1) + 1, 8) if scripted else 4)
 
 
 def slots_for(study: Study, devices: Sequence[str] | None) -> Sequence[str | None]:
-    """An entry for each episode that may be under way: its device, if the suite has such."""
+    """One entry for each episode that may run at once: its device, or None if the suite needs no devices."""
     if devices is not None and not devices:
         raise UsageError(f"The environment '{study.env}' has no device to run on.")
     return [None] * workers_for(study) if devices is None else list(dict.fromkeys(devices))[: study.workers]
@@ -58,5 +58,6 @@ def start(study: Study) -> Iterator[Executor]:
         actors = min(max(browsers, nodes), cpus, len(slots))
         if not (devices or actors):
             raise UsageError(f"The Ray cluster at {address} has no processors. Add a node, or raise --num-cpus.")
-        with ray_pool.pool(kit, len(slots), slots if devices else slots[:actors]) as pool:
+        with closing(ray_pool.Pool(kit, len(slots))) as pool:
+            pool.open(slots if devices else slots[:actors])
             yield pool

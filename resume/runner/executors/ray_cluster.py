@@ -35,21 +35,21 @@ _QUIET = {
 _LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 # One token for the process, because Ray keeps the first that it reads.
 PRIVATE = _QUIET | _LOOPBACK | {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
-"""With `private_home`, what keeps a Ray from contacting, or listening on, anything but loopback."""
+"""Together with `private_home`, these variables keep Ray from contacting, or listening on, anything but loopback."""
 
 _HTTP2_PREFACE = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\4\0\0\0\0\0"
 _HTTP2_SETTINGS = b"\4"
 
 
 def private_home(folder: Path) -> dict[str, str]:
-    """Ray asks the clouds' metadata services where it is, unless its home holds a cluster's configuration."""
+    """Variables that make `folder` Ray's HOME. Unless it finds this file there, Ray asks cloud metadata services."""
     (folder / "ray_bootstrap_config.yaml").write_text("{}")
     return {"HOME": str(folder), "PYTHONUSERBASE": site.getuserbase()}
 
 
 @contextmanager
 def private(cpus: int, devices: Sequence[str]) -> Iterator[None]:
-    # Ray's sockets go in here, and the path of a socket has little room.
+    # Ray's sockets go in here, and the path of a socket may be only about 100 characters long.
     short = "/tmp" if os.access("/tmp", os.W_OK) else None
     with closing(Group("resume-ray-", short)) as group, set_for_now(PRIVATE):
         _import_ray()
@@ -84,7 +84,7 @@ def existing(address: str) -> Iterator[None]:
         import ray
         from ray._private.services import canonicalize_bootstrap_address
 
-        if ray.is_initialized():  # by the caller, whose connection it stays
+        if ray.is_initialized():  # the caller has connected, so the caller disconnects
             yield
             return
         if address == "auto":
@@ -151,7 +151,7 @@ def _token_problem() -> str:
 
 
 def _probe(address: str) -> None:
-    """Ray itself tries a wrong address for minutes."""
+    """Fail at once if no cluster answers at the address. Ray itself would keep trying for minutes."""
     host, _, port = address.rpartition(":")
     if not host or "/" in host or not port.isdecimal() or not 0 < int(port) < 65536:
         raise UsageError("--ray-address takes `auto`, or the HOST:PORT that `ray start --head` prints.")

@@ -2,8 +2,7 @@
 
 import itertools
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,7 +18,7 @@ from resume.runner.executors.remote import Kit, Message, RemoteWorker, Request, 
 START_SECONDS = 300.0
 STOP_SECONDS = 10.0
 STARTS = 3
-"""Tries at bringing one actor up."""
+"""How many times we try to start one actor."""
 
 # Ray neither restarts nor retries. A retried task would hide spending from the driver, and the pool has to
 # replace a hung actor by itself anyway. Half a processor each leaves room for every actor's replacement.
@@ -33,7 +32,7 @@ class _Actor:
     device: str | None
     ready: bool = False
     retired: bool = False
-    """It takes no more episodes, and is killed once it has none."""
+    """A retired actor takes no more episodes, and is killed once its last one has ended."""
     episodes: set[Journal] = field(default_factory=set)
 
 
@@ -43,13 +42,13 @@ class Pool:
         self._actors: list[_Actor] = []
         self._changed = threading.Condition()
         self._refusal: Exception | None = None
-        """Why no episode may start any more."""
+        """Once this is set, no episode may start, and this error says why."""
         self._closed = False
         self._callers = 0
         self._tickets = itertools.count()
 
     def open(self, devices: Sequence[str | None]) -> None:
-        """One actor for each entry. It returns when the first is ready, and the others join as they are."""
+        """Start one actor for each entry. Returns when the first is ready; the others join when they are ready."""
         if missing := [device for device in devices if device and device not in ray.cluster_resources()]:
             raise UsageError(
                 f"No node of the Ray cluster has {missing[0]}. Declare it on the machine that runs it: "
@@ -80,7 +79,7 @@ class Pool:
         return message
 
     def abandon(self, journal: Journal) -> None:
-        """Only the end of its process stops a hung episode. The others in that process finish first."""
+        """A hung episode can only be stopped by killing its actor, which waits until its other episodes finish."""
         with self._changed:
             for actor in [actor for actor in self._actors if journal in actor.episodes]:
                 self._retire(actor)
@@ -100,7 +99,7 @@ class Pool:
             self._changed.wait_for(lambda: not self._callers, STOP_SECONDS)
 
     def _find(self, device: str | None, journal: Journal) -> _Actor:
-        """An actor that died while it was idle is passed over, and costs the episode none of its attempts."""
+        """A live actor for the episode. One that died while idle is replaced, without using up an attempt."""
         while True:
             actor = self._assign(device, journal)
             try:
@@ -184,18 +183,8 @@ class Pool:
                     self._changed.notify_all()
 
 
-@contextmanager
-def pool(kit: Kit, workers: int, devices: Sequence[str | None]) -> Iterator[Pool]:
-    opened = Pool(kit, workers)
-    try:
-        opened.open(devices)
-        yield opened
-    finally:
-        opened.close()
-
-
 def capacity() -> tuple[int, int]:
-    """The cluster's nodes that have processors, and its processors."""
+    """How many of the cluster's nodes have processors, and how many processors it has in all."""
     cpus = [node["Resources"].get("CPU", 0) for node in ray.nodes() if node["Alive"]]  # type: ignore[no-untyped-call]
     return sum(map(bool, cpus)), int(sum(cpus))
 
@@ -203,7 +192,7 @@ def capacity() -> tuple[int, int]:
 def _serve(request: Request, journal: Journal) -> Exception | None:
     try:
         getattr(journal, request.method)(*request.arguments)
-    except Exception as error:  # the episode has to hear of it, to close its environment
+    except Exception as error:  # the error goes back to the episode, which must close its environment
         return portable(error)
     return None
 

@@ -1,6 +1,7 @@
 """A worker in another process: what it is sent, and how its episodes reach the driver's journal.
 
-The driver does all the calling. Each call answers an episode's last request and waits for its next.
+A worker never calls the driver. When an episode needs its journal, the driver's pending call returns that request.
+The driver carries it out, and its next call delivers the answer and waits for the episode's next request.
 """
 
 import os
@@ -41,9 +42,9 @@ class Kit(NamedTuple):
     files: dict[str, tuple[str, bytes]]
     """The user's own files, by the name that the study gives them: the driver's path, and the content."""
     home: str | None
-    """For a worker that was started under another."""
+    """The user's real HOME, for the workers of a private Ray, which is started with a temporary one."""
     editions: dict[str, str]
-    """The code of each plug-in as the driver has it. A worker imports their helper modules from its own disk."""
+    """The edition of each plug-in's code on the driver. A worker's own copy of their helper modules must match it."""
 
     @classmethod
     def of(cls, study: Study) -> "Kit":
@@ -70,7 +71,7 @@ class RemoteWorker:
     def __init__(self) -> None:
         self._relays: dict[int, _Relay] = {}
         self._folders: list[tempfile.TemporaryDirectory[str]] = []
-        """Removed when the process ends."""
+        """Hold copies of the user's data files. They are removed when the process ends."""
 
     def prepare(self, kit: Kit, device: str | None) -> Exception | None:
         try:
@@ -118,7 +119,7 @@ class RemoteWorker:
         self._worker.check(device)
 
     def _place(self, original: str, content: bytes) -> str:
-        """The file itself where this machine has it, so that what lies beside it is found too."""
+        """A path to this content. The original is preferred to a copy, because the files beside it may be needed."""
         path = Path(original)
         if not (os.access(path, os.R_OK) and path.read_bytes() == content):
             self._folders.append(tempfile.TemporaryDirectory(prefix="resume-"))
