@@ -17,12 +17,10 @@ ADB_SECONDS = 10.0
 
 def survey(settings: Settings) -> Survey | Finding:
     """The user's installation, or why it cannot be read."""
+    if settings.python is None:
+        remedy = f"Install AndroidWorld in one of its own ({GUIDE}), and give its path as --android-python"
+        return Finding("AndroidWorld", False, f"no interpreter is named. {remedy} or in {PYTHON_VARIABLE}.")
     try:
-        if settings.python is None:
-            raise Broken(
-                f"no interpreter is named. Install AndroidWorld in one of its own ({GUIDE}), "
-                f"and give its path as --android-python or in {PYTHON_VARIABLE}."
-            )
         bridge = Bridge(settings.python)
         found = bridge.call("survey", settings.start_timeout)
     except Broken as broken:

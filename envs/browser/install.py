@@ -20,20 +20,13 @@ def main() -> int:
     if not finding.ok and os.environ.get(chromium.SETTING):
         say(finding.detail)  # another browser would not help, since the setting would still win
         return 2
-    for install in (_from_playwright, _from_debian):
-        if not finding.ok and install():
-            [finding] = chromium.doctor()
+    download = [sys.executable, "-m", "playwright", "install", "--only-shell", "chromium"]
+    if not finding.ok and run("Downloading Playwright's Chromium", download, DOWNLOAD_LIMIT):
+        [finding] = chromium.doctor()
+    if not finding.ok and from_debian("Debian's Chromium", PACKAGES):
+        [finding] = chromium.doctor()
     say(f"Chromium {finding.detail}" if finding.ok else f"{finding.detail.removesuffix(chromium.REMEDY)}\n{_BY_HAND}")
     return 0 if finding.ok else 2
-
-
-def _from_playwright() -> bool:
-    command = [sys.executable, "-m", "playwright", "install", "--only-shell", "chromium"]
-    return run("Downloading Playwright's Chromium", command, DOWNLOAD_LIMIT)
-
-
-def _from_debian() -> bool:
-    return from_debian("Debian's Chromium", PACKAGES)
 
 
 if __name__ == "__main__":

@@ -87,9 +87,6 @@ def private(group: Group) -> Session:
             child.wait_until(lambda: b"\n" in os.pread(file.fileno(), 1024, 0), PATIENCE)
             return os.pread(file.fileno(), 1024, 0).decode().strip()
 
-    def serve(command: Sequence[str], ready: Callable[[], object]) -> None:
-        group.start(command, variables, home).wait_until(ready, PATIENCE)
-
     cookie = secrets.token_bytes(16)
     cookies.write_bytes(_authority("", cookie))
     screen = ["-screen", "0", "{}x{}x24".format(*SIZE), "-nolisten", "tcp", "-noreset", "-extension", "GLX"]
@@ -100,15 +97,19 @@ def private(group: Group) -> Session:
     session = Session(group, display, cookies, bus, home, variables)
     with closing(XServer(display, cookies)) as server, closing(Bus(bus, PATIENCE)) as connection:
 
-        def owned(name: str) -> Callable[[], object]:
-            return lambda: connection.ask([method(DAEMON, "org.freedesktop.DBus.NameHasOwner", "s", name)])[0]
+        def serve(program: str, name: str) -> None:
+            """Start a service, which is ready once it has claimed its name on the bus."""
+            claimed = method(DAEMON, "org.freedesktop.DBus.NameHasOwner", "s", name)
+            child = group.start([packages.locate(program)], variables, home)
+            child.wait_until(lambda: connection.ask([claimed])[0], PATIENCE)
 
         server.root.change_property(server.atom("AT_SPI_BUS"), Xatom.STRING, 8, bus.encode())
         # On a loaded machine a key could be held down long enough to repeat.
         server.display.change_keyboard_control(auto_repeat_mode=0)
-        serve([packages.locate("at-spi2-registryd")], owned(REGISTRY.owner))
-        serve([packages.locate("xfconfd")], owned("org.xfce.Xfconf"))
-        serve(["openbox", "--sm-disable"], lambda: server.managed and not session.busy())
+        serve("at-spi2-registryd", REGISTRY.owner)
+        serve("xfconfd", "org.xfce.Xfconf")
+        manager = group.start(["openbox", "--sm-disable"], variables, home)
+        manager.wait_until(lambda: server.managed and not session.busy(), PATIENCE)
     return session
 
 
