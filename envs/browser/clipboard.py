@@ -12,13 +12,13 @@ _REPORT = "__resumeCopied"
 class Clipboard:
     def __init__(self) -> None:
         self.content: dict[str, str] = {}
-        """By type, such as `text/plain`."""
+        """The clipboard's data for each MIME type, such as `text/plain`."""
         self._scripts: dict[CDPSession, str] = {}
         """For each tab, the script that hands the content to its documents."""
         self._informed: set[CDPSession] = set()
 
     async def watch(self, tab: CDPSession) -> None:
-        """Hear of whatever this tab's documents copy."""
+        """Start listening for whatever this tab's documents copy."""
         tab.on("Runtime.bindingCalled", self._on_copy)
         await asyncio.gather(tab.send("Runtime.enable"), tab.send("Runtime.addBinding", {"name": _REPORT}))
 

@@ -4,7 +4,7 @@ from datetime import datetime
 
 
 class SteppedClock(datetime):
-    """As the `clock` of `BrowserEnv.open`, it also makes timers of over 600 ms count steps and not real time.
+    """Pass one as the `clock` of `BrowserEnv.open` to make timers of over 600 ms count steps and not real time.
 
     Ten seconds pass for them just before each action, and none in between.
     """

@@ -1,4 +1,4 @@
-"""The browser's own dialogs, which lie outside the page and outside its screenshots, as screens."""
+"""Presents the browser's own dialogs as screens. They are not part of the page, so no screenshot shows them."""
 
 import base64
 import importlib.metadata
@@ -38,7 +38,7 @@ class Question:
     reply: Callable[[str, str], Awaitable[None]]
     """Takes the button that was pressed and the text in the field."""
     text: str | None = None
-    """None where there is no field."""
+    """The content of the dialog's text field, or None if it has no field."""
 
     def elements(self, size: Size) -> tuple[Element, ...]:
         width = min(size[0] - 4 * _MARGIN, 480)
@@ -90,7 +90,7 @@ def file_question(cdp: CDPSession, field_id: int, files: Mapping[str, bytes]) ->
 
 
 def draw(elements: tuple[Element, ...], size: Size) -> Image:
-    """On a plain ground, because a page that waits for an answer cannot be captured."""
+    """Draw the dialog on a plain background, because no screenshot can be taken of a page that waits for an answer."""
     picture = PIL.Image.new("RGB", size, "#80868b")
     pen, font = PIL.ImageDraw.Draw(picture), _font()
     (left, top, width, _), last = elements[0].box, elements[-1].box
@@ -114,7 +114,7 @@ def draw(elements: tuple[Element, ...], size: Size) -> Image:
 
 @cache
 def _font() -> PIL.ImageFont.FreeTypeFont:
-    """Matplotlib's, because Pillow's own has no accents."""
+    """The font that Matplotlib ships. Pillow's own has no accented letters."""
     path = importlib.metadata.distribution("matplotlib").locate_file("matplotlib/mpl-data/fonts/ttf/DejaVuSans.ttf")
     return PIL.ImageFont.truetype(str(path), _FONT)
 

@@ -1,4 +1,4 @@
-"""The synchronous face of a browser episode, on which suites build."""
+"""The base class of browser environments. Its methods are synchronous, and hand the work to the browser's thread."""
 
 import contextlib
 from collections.abc import Callable, Coroutine, Iterable, Mapping
@@ -105,7 +105,8 @@ class BrowserEnv(Environment):
     def digest(self) -> str:
         if not self._volatile:
             return self._with_clipboard(super().digest())
-        # A replay that types the control's token has not copied it from its own screen, and so differs here.
+        # `copied` is part of the digest. The control copied a token from its screen, but a replay that types the same
+        # token was shown another, so the two digests differ, as they should.
         structure, copied = rewritten(self.screen, self.steady).structure(), self._volatile.copied
         return self._with_clipboard(digest_of([self.task.instruction, structure, self.state(), copied]))
 
@@ -134,7 +135,7 @@ class BrowserEnv(Environment):
         return f"there are: {', '.join(self._homes)}"
 
     def _with_clipboard(self, digest: str) -> str:
-        """No screen shows the clipboard, but a successor can paste it."""
+        """Add the clipboard to a digest. No screen shows it, but it matters, since a successor can paste it."""
         text = self._window.clipboard.content.get("text/plain") if self._window else None
         return digest_of([digest, self.steady(text)]) if text else digest
 

@@ -58,11 +58,11 @@ async def _target(tab: Tab, snapshot: Snapshot, action: Action) -> Target | None
 
 
 async def _aim(tab: Tab, target: Target, hovering: bool = False) -> Point:
-    """Nothing is scrolled if the mouse can reach the target as it is, since scrolling closes a hover menu."""
+    """The point to put the mouse on. It scrolls only if the target is out of reach, since that closes hover menus."""
     if target[0].parent:
         with contextlib.suppress(Refused):
             return await _point_on_screen(tab, target, False, hovering)
-    # A frame cannot tell whether it is itself in view, so after that failure it is told to scroll.
+    # A frame cannot tell whether it is itself in view, so after the failure above it is told to scroll regardless.
     return await _point_on_screen(tab, target, target[0].parent is not None, hovering)
 
 
@@ -96,7 +96,7 @@ async def _drag(tab: Tab, start: Point, action: Action) -> None:
     x, y = action.to_x or 0, action.to_y or 0
     if size and not (0 <= x < size["width"] * tab.scale and 0 <= y < size["height"] * tab.scale):
         raise Refused("the point to drag to is outside the screen")
-    mouse = tab.page.mouse  # Playwright's, which also carries out HTML drag and drop
+    mouse = tab.page.mouse  # Unlike raw events, Playwright's mouse also carries out HTML drag and drop.
     await mouse.move(*start)
     tab.pointer = x / tab.scale, y / tab.scale
     await mouse.down()
@@ -105,7 +105,7 @@ async def _drag(tab: Tab, start: Point, action: Action) -> None:
 
 
 async def _scroll(tab: Tab, target: Target | None, direction: str) -> None:
-    """What cannot scroll hands over to the frame round it; a page that cannot, to its frames."""
+    """Scroll the target, or else the frames around it. With no target, scroll the page, or else one of its frames."""
     candidates: list[tuple[Document, int | Point | None]]
     if target is None:
         candidates = [(document, None) for document in _usable(tab.top)]
@@ -120,7 +120,7 @@ async def _scroll(tab: Tab, target: Target | None, direction: str) -> None:
 
 
 def _usable(document: Document) -> Iterator[Document]:
-    """A document and its frames, less those behind a modal. A frame in view that has a modal of its own is first."""
+    """The documents to try scrolling, in order. Frames showing a modal come first, and those behind one are skipped."""
     frames = [frame for frame in document.children.values() if not frame.inert]
     first = [frame for frame in frames if frame.asks]
     for frame in first:

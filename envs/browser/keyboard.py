@@ -46,7 +46,7 @@ async def replace(tab: Tab, document: Document, text: str) -> None:
     """Type over the content of the field that has just been clicked in `document`."""
     field: dict[str, Any] = await tab.call(document, "selectContent")
     if field["editor"] and field["heard"]:
-        # An editor may hold more than it has drawn, and selects all of that only for the key.
+        # An editor may hold more text than it has drawn, and only its own select-all key reaches all of it.
         await tab.page.keyboard.press("ControlOrMeta+a")
         await tab.call(document, "afterKey")
     text = text.replace("\r\n", "\n")
@@ -54,10 +54,11 @@ async def replace(tab: Tab, document: Document, text: str) -> None:
         await tab.page.keyboard.press("Delete")
         return
     has_breaks = re.search(r"[\n\t]", text[:-1])
-    # Several lines go in whole, as a person would paste them: an editor indents after Enter, and a chat sends.
+    # Several lines are inserted at once, like a paste, because Enter would make an editor indent and a chat send.
     whole = field["lines"] if has_breaks else not field["heard"]
     if has_breaks and field["editor"]:
-        # Chromium misplaces the cursor after inserting paragraphs, so no character is left to follow as a key.
+        # Chromium misplaces the cursor after inserting paragraphs, so the last character is inserted too, and not
+        # typed.
         await tab.cdp.send("Input.insertText", {"text": text.removesuffix("\n")})
         await tab.call(document, "cursorToEnd")
         text = "\n" * text.endswith("\n")
@@ -79,7 +80,7 @@ async def type_at_cursor(tab: Tab, text: str) -> None:
 
 
 async def _strike(tab: Tab, document: Document, text: str) -> None:
-    """One key for each character. The page answers each before the next, since it may move the cursor."""
+    """Press a key for each character. The page gets time to react between keys, since it may move the cursor."""
     for count, character in enumerate(text, 1):
         if character.isascii():
             await tab.page.keyboard.type(character)
@@ -98,7 +99,7 @@ async def _focused(tab: Tab) -> Document:
 
 
 def _chord(text: str) -> str:
-    """Playwright's name for a combination. Checked whole, since a bad last key would leave the others held down."""
+    """Playwright's name for a key combination. All keys are checked first, or a bad one would leave others held."""
     keys: list[str] = []
     for word in re.split(r"(?<=[^+])\+", text.replace(" ", "") or "Space"):
         key = (

@@ -45,14 +45,14 @@ class Proxy(socketserver.ThreadingTCPServer):
         return url.scheme == "http" and (handled or url.netloc in self.forward)
 
     def check(self) -> None:
-        """An app that crashed is our fault, and must not be scored as the agent's."""
+        """Raise `Broken` if an app has crashed. That is our fault, and must not be scored as the agent's failure."""
         if self.failure:
             request, error = self.failure
             raise Broken(f"The app failed on {request}: {type(error).__name__}: {error}") from error
 
     def close(self) -> None:
         self.closed = True
-        # Wakes the accepting thread at once, where `shutdown` would wait for its next poll.
+        # A connection wakes the accepting thread at once, whereas `shutdown` would wait for its next poll.
         with contextlib.suppress(OSError):
             socket.create_connection((LOOPBACK, self.server_address[1]), 1).close()
 
@@ -124,7 +124,7 @@ def _parts(response: Response) -> tuple[int, Iterable[tuple[str, str]], bytes]:
     # Pages are never stored, so that going back cannot show again what an app shows only once.
     cache = "max-age=86400" if response.content_type.startswith(_STATIC) else "no-store"
     headers = {"Content-Type": response.content_type, "Cache-Control": cache, **response.headers}
-    # What cannot be sent fails here, where it counts as the app's failure, and not halfway through the reply.
+    # Check now that the headers can be sent. An error here counts as the app's, and does not cut a reply short.
     for text in headers.values():
         text.encode("latin-1")
     return response.status, headers.items(), bytes(response.body)

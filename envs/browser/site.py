@@ -18,7 +18,7 @@ from .traffic import Traffic
 
 _GATEWAY_ERRORS = (502, 503, 504)
 _SCRIPT_LIMIT = 5.0
-# A server may send something unasked, so a wait has to last although the page has nothing outstanding.
+# A server may push a message unasked. This timer makes `wait` listen for one even when no request is outstanding.
 _LISTEN = "void setTimeout(() => {}, 2000);"
 
 
@@ -42,7 +42,7 @@ class SiteEnv(BrowserEnv):
         patterns: Iterable[str] = (),
         harmless: Iterable[str] = (),
     ) -> None:
-        """`apps` gives each app's first page. `patterns` are volatile, beside the common ones.
+        """Open `url`. `apps` gives each app's first page, and `patterns` match volatile text beyond the common kinds.
 
         An answer of 500 or more from one of the sites raises `ServerFault`, unless `harmless` matches its path.
         """
@@ -57,7 +57,7 @@ class SiteEnv(BrowserEnv):
 
     def act(self, action: Action) -> str | None:
         if not any(element.role == "dialog" for element in self.screen.elements[:1]):
-            with suppress(Broken):  # the page is moving on; if the browser is gone, acting will say so
+            with suppress(Broken):  # The page may be navigating. If the browser is gone, the action will say so.
                 script = _streams() + _LISTEN * (action.type == "wait")
                 chromium.call(self._opened().evaluate(script), _SCRIPT_LIMIT)
         return super().act(action)
@@ -71,7 +71,7 @@ class SiteEnv(BrowserEnv):
         return screen.model_copy(update={"app": here[0]}) if len(here) == 1 else screen
 
     def check_sites(self) -> None:
-        """To be called before verifying. A site that is down fails every check, and that is not the agent's doing."""
+        """Raise `Broken` if a site is down. Call it before verifying, or the agent is blamed for the failed checks."""
         if problem := next(filter(None, map(unreachable, self._sites)), None):
             raise Broken(problem)
         for site in self._sites:
@@ -89,9 +89,9 @@ def unreachable(site: Origin) -> str | None:
 
 
 def _status_of(site: Origin) -> int:
-    """A gateway takes connections although the app behind it is down. OPTIONS reaches the app, and changes nothing."""
+    """Ask with OPTIONS, which changes nothing. Connecting proves too little: a gateway accepts when its app is down."""
     with suppress(httpx2.HTTPError, httpx2.InvalidURL):
-        # Nothing secret is sent, and the certificate is the browser's to judge.
+        # The certificate is not verified, since this request holds nothing secret and the browser does verify it.
         return httpx2.options(
             httpx2.URL(scheme=site.scheme, host=_machine(site), port=site.port, path="/"),
             headers={"Host": shown(site)}, timeout=_SCRIPT_LIMIT, verify=False, trust_env=False,
@@ -100,7 +100,7 @@ def _status_of(site: Origin) -> int:
 
 
 def _machine(site: Origin) -> str:
-    """As in Chromium, and not in every resolver, any name under localhost is this machine."""
+    """The host to connect to. Chromium takes any `*.localhost` for this machine, but not every resolver does."""
     return "localhost" if site.host.endswith(".localhost") else site.host
 
 

@@ -22,7 +22,7 @@ MAX_ELEMENTS = 500
 LOAD_PATIENCE = 25.0
 """Seconds to wait for a page that has arrived but is still loading images or frames."""
 SCRIPT_PATIENCE = 10.0
-"""Seconds to wait, in all, for code that a step sets loading. A page that polls by script never has it all."""
+"""Seconds to wait, in all, for the scripts that a step starts loading. A page that polls this way never finishes."""
 _MAX_FRAME_DEPTH = 4
 _MAX_REDIRECTS = 20
 _SCRIPTS = (
@@ -84,19 +84,19 @@ class Tab:
         self.unreachable = ""
         """The address that failed to load, while the tab shows the browser's error page."""
         self.downloads_asked = 0
-        """By links with the `download` attribute, since the window last set it to 0."""
+        """The downloads started by links with the `download` attribute, since the window last reset this count."""
         self.pointer: Point | None = None
         self.hovers = False
         """Whether the agent has used `hover` here."""
         self.hover_is_stale = False
-        """Whether, in the last snapshot, something had come under the mouse without being told so."""
+        """Whether, in the last snapshot, a new element had moved under the mouse and had no mouse event yet."""
         self._requested: set[str] = set()
         self._loading: set[str] = set()
         self._scripts: set[str] = set()
-        """Requests for code and styles, which a page cannot be made to tell of: `import()` cannot be wrapped."""
+        """Open requests for scripts and styles. They are tracked here because the page cannot watch `import()`."""
         self._script_arrived = False
         self._navigations = 0
-        """Counts what can make a snapshot stale. `pushState` starts a load too, but cannot."""
+        """Counts navigations, which make a snapshot stale. `pushState` starts a load too, but is not counted."""
         self._changed = asyncio.Event()
         cdp.on("Page.frameRequestedNavigation", self._on_request)
         cdp.on("Page.frameStartedLoading", self._on_start)
@@ -229,7 +229,8 @@ class Tab:
 
     async def screenshot(self) -> Image:
         if self.pointer and self.scale != 1:
-            # An enlarged capture rescales the page for a frame. A hover update that is still due would miss its place.
+            # A scaled screenshot resizes the page for one frame, and a pending hover update would land in the wrong
+            # place.
             with contextlib.suppress(Error):  # the page may be leaving
                 await self.call(self.top, "nextFrame")
         reply = await self.cdp.send("Page.captureScreenshot", {"format": "png", "optimizeForSpeed": True})
@@ -250,7 +251,7 @@ def _overlap(a: tuple[int, ...], b: Box) -> bool:
 
 
 def _capped(snapshot: Snapshot) -> Snapshot:
-    """Each frame keeps to the cap by itself; this holds their sum to it. What is inert goes last."""
+    """Limit the elements of all frames together to `MAX_ELEMENTS`. Inert ones are dropped first, and listed last."""
     elements = snapshot.elements
     inert = ["inert" in element.states for element in elements]
     wanted = sorted(range(len(elements)), key=lambda i: (inert[i], "offscreen" in elements[i].states))

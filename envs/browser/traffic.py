@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from playwright.async_api import Response
 
 _BACKGROUND = r"(?i)/(?:socket\.io|sockjs(?:-node)?|(?:long)?poll(?:ing)?|telemetry|heartbeat|ping)(?:/|$)"
-"""Paths that scripts ask for by themselves, and whose failure takes nothing from the page."""
+"""Paths that a page polls in the background. A failure there does not affect what the agent sees, and is ignored."""
 _LONGEST_BODY = 1 << 16
 
 

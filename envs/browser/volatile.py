@@ -1,6 +1,6 @@
-"""Text that differs each time that a task is played, such as the time or a token: leaving it out of a replay's checks.
+"""Masks volatile text, such as the time or a token, so that it cannot make a replay differ from its control.
 
-That is truthful only while nothing depends on the text, so an agent that types such text is looked out for.
+Masking is safe only while nothing depends on the text, so this module also notices when an agent types such text.
 """
 
 import re
@@ -18,7 +18,7 @@ _SPAN = (
 )
 RELATIVE_TIMES = rf"(?i)\b(?:(?:{_SPAN},? ){{1,3}}ago|(?:just|right) now|(?:a )?(?:moment|second)s? ago|in a moment)\b"
 URL_TOKENS = r"(?<=[/=#])(?=[A-Za-z_-]{0,64}\d)(?=[\d_-]{0,64}[A-Za-z])(?=[\w-]{0,64}?[^\W_]{12})[\w-]{16,}"
-"""At least 16 characters, with a digit, a letter and 12 of either in a row. That takes a UUID, and leaves a slug."""
+"""A token has 16 or more characters, a digit, a letter, and a run of 12 of those. A UUID matches; a slug does not."""
 COMMON = (CLOCK_TIMES, RELATIVE_TIMES, URL_TOKENS)
 
 _MASK = "\ufffc"
@@ -26,14 +26,14 @@ _SHORTEST_WORD = 4
 
 
 class Volatile:
-    """For one episode."""
+    """Masks one episode's volatile text, and notices when the agent types some of it."""
 
     def __init__(self, patterns: Iterable[str] = ()) -> None:
         self._patterns = [re.compile(pattern) for pattern in patterns]
         self.copied: list[str] = []
-        """Words that the agent typed after they had been shown within a match."""
+        """Words that the agent typed after seeing them in volatile text."""
         self.inherited = ""
-        """In a fork, what the successor may have been told of the control's screens."""
+        """In a fork, the texts through which the successor may know what the control's screens showed."""
         self._seen: dict[str, str] = {}
         """Each text that was shown, and its masked form."""
         self._matches: dict[str, str] = {}
@@ -43,7 +43,7 @@ class Volatile:
         return bool(self._patterns)
 
     def steady(self, text: str) -> str:
-        """Every match gets the same mask, since "just now" becomes "2 seconds ago"."""
+        """The text with its volatile parts masked. All share one mask, since "just now" becomes "2 seconds ago"."""
         if text in self._seen:
             return self._seen[text]
         for pattern in self._patterns:
@@ -57,7 +57,7 @@ class Volatile:
                 self._matches |= {found[0]: text for pattern in self._patterns for found in pattern.finditer(text)}
 
     def enter(self, text: str, instruction: str) -> str | None:
-        """Take note of what the agent types. Returns a word of it that was true only in the control, if any."""
+        """Record what the agent types. Returns a volatile word that only the control was shown, if it types one."""
         for word in _words(text):
             if word in instruction:
                 continue

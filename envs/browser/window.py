@@ -136,7 +136,7 @@ class Window:
             self._ask(dialogs.file_question(tab.cdp, event["backendNodeId"], self.files))
 
     def _on_close(self, page: Page) -> None:
-        """A call to a tab that closes is never answered."""
+        """Cancel the pending call, because a tab that has closed never answers it."""
         if self._held_up:
             self._held_up.cancel()
 
@@ -155,7 +155,7 @@ class Window:
         self._interrupted.set()
 
     async def _unless_asked(self, work: Coroutine[Any, Any, T]) -> T | None:
-        """A dialog stops its page, and with it `work`, which then waits in `_held_up` for the answer."""
+        """Run `work`, or return None if a dialog blocks it. The work then waits in `_held_up` for the answer."""
         task = self._held_up = asyncio.ensure_future(work)
         task.add_done_callback(lambda done: done.cancelled() or done.exception())
         return await self._resume(task)
@@ -261,7 +261,8 @@ class Window:
     async def _see(self, screenshot: bool) -> Screen:
         tab = await self._read()
         if tab.pointer and (tab.hovers or tab.hover_is_stale):
-            # Left alone, Chromium notices what has come under the mouse at some later time, and a replay differs.
+            # Chromium notices what has moved under the mouse only after an unpredictable delay, which would make
+            # replays differ. Moving the mouse makes it notice now.
             with contextlib.suppress(Error):  # the tab may have closed
                 await tab.page.mouse.move(*tab.pointer)
             tab = await self._read()

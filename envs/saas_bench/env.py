@@ -17,14 +17,14 @@ from .lease import Lease, changed
 from .service import Entry, Grade, Service
 
 STEP_BUDGET = 400
-"""That of SaaS-Bench's own harness."""
+"""The step budget of SaaS-Bench's own harness."""
 GRADES = 3
-"""Tries at a grader that reports an error. Each is far cheaper than another try at the episode."""
+"""How often to ask a grader that reports an error. Asking again is far cheaper than running the episode again."""
 _DOMAIN = "saas-bench.test"
 
 
 class SaasEnv(SiteEnv):
-    """Each run's apps have hosts of their own. In text, the agent and the records get a fixed host for each app."""
+    """The apps get new hosts in every run, so the agent and the records are shown a fixed host for each app instead."""
 
     def __init__(self, service: Service, entry: Entry, reference_length: int) -> None:
         super().__init__(entry.task_id, entry.sites)
@@ -38,7 +38,7 @@ class SaasEnv(SiteEnv):
         lease = self._lease = Lease(service, self.pulse)
         urls = lease.prepare(entry).access_urls
         hosts = {urlsplit(url).netloc: f"{app}.{_DOMAIN}" for app, url in urls.items()}
-        # An address within an address has its colon encoded.
+        # When an address is a parameter of another, the colon before its port is percent-encoded.
         self._hide = _swap(hosts | {quote(real): fixed for real, fixed in hosts.items()})
         self._reveal = _swap({fixed: real for real, fixed in hosts.items()})
         with self._hiding():
@@ -105,11 +105,11 @@ def _fault(grade: Grade) -> str | None:
 
 
 def _verdict(grade: Grade, hide: Callable[[str], str]) -> Verdict:
-    # A checkpoint does not say whether work was left undone or done wrongly, so `found` is never None.
+    # A `found` of None means that work was left undone. A checkpoint does not tell that from wrong work, so it is set.
     checks = [
         Check(name=hide(c.label), passed=c.passed, weight=c.weight, found=hide(c.detail)[:500]) for c in grade.checks
     ]
-    # A verifier states the outcome apart from its checkpoints, and where the two differ its word stands.
+    # The grader gives an overall status as well as checkpoints. Where the two disagree, the status decides.
     resolved = grade.status == "PASS"
     if resolved != all(check.passed for check in checks):
         counted = [check for check in checks if check.passed]

@@ -84,7 +84,7 @@ class Failed(Broken):
 
 
 class Service:
-    """Every call may be made again. None retries by itself."""
+    """A client of one deployment. Every call is safe to repeat, but retrying is left to the caller."""
 
     def __init__(self, url: object) -> None:
         self.url = str(url).strip().rstrip("/")
@@ -101,7 +101,7 @@ class Service:
         return self._ask(_Catalog, "GET", "/catalog").tasks
 
     def prepare(self, entry: Entry, request_id: str) -> Run:
-        """Not `POST /prepare`, whose run could never be found again if its reply were lost."""
+        """Start a run. `POST /prepare` is avoided, because its run could not be found again if the reply were lost."""
         body = {"task_id": entry.task_id, "expected_manifest_digest": entry.task_version}
         return self._ask(Run, "POST", "/runs", json=body, headers={"X-Request-Id": request_id})
 

@@ -15,7 +15,7 @@ from .env import SaasEnv
 from .service import Entry, Service
 
 REFERENCE_LENGTH = 175
-"""SaaS-Bench gives none. This is the mean number of steps of the best model on its leaderboard."""
+"""SaaS-Bench gives no reference lengths. This is the mean number of steps of the best model on its leaderboard."""
 _MULTIMODAL = ("agriculture", "media")
 
 
@@ -93,7 +93,7 @@ def _domain(name: str) -> str:
 
 
 def _lengths(value: object) -> dict[str, int]:
-    """By glob. `N` alone is for every task that no glob names, and of two globs the later wins."""
+    """The lengths from --reference-length, by glob. A bare `N` is the default, and of two globs the later wins."""
     lengths = {}
     items = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
     for item in filter(None, map(str.strip, items.split(","))):

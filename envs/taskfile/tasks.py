@@ -42,13 +42,13 @@ def _command(text: str) -> str:
 
 
 def _numbered(kind: str, commands: Any) -> Any:
-    """One command, or a list of them, is named by its place. Names are published, and a command may hold a password."""
+    """Name unnamed commands by number, not by their text: names are published, and a command may hold a password."""
     commands = [commands] if isinstance(commands, str) else commands
     return {f"{kind} {n}": each for n, each in enumerate(commands, 1)} if isinstance(commands, list) else commands
 
 
 def _as_versioned(kind: str, commands: dict[str, str]) -> dict[str, str]:
-    """A version's hash has numbered commands under their first lines. That keeps the versions in stored runs valid."""
+    """For the version's hash, rename numbered commands to their first lines, which is how stored runs hashed them."""
     if commands != _numbered(kind, [*commands.values()]):
         return commands
     names = [command.partition("\n")[0][:60] for command in commands.values()]
@@ -77,7 +77,7 @@ class UserTask(Frozen):
     """Of the task file. It is not a key."""
 
     def template(self) -> Template:
-        """The version follows the task, and the scripts beside it that its commands name, but not their secrets."""
+        """The version is a hash of the task and of the scripts that its commands name, with secrets left out."""
         blank = Mask(self.credentials()).blank
         hashes = [hashlib.sha256(blank(text).encode(errors="surrogateescape")).hexdigest() for text in self._scripts()]
         content = _rewritten(self.model_dump(mode="json", exclude={"tags"}, exclude_defaults=True), blank)
@@ -129,7 +129,8 @@ def load(files: str | Path | Sequence[str], kind: type[T]) -> dict[str, T]:
 
 def _entries(path: Path) -> list[dict[str, Any]]:
     """A file is one task, named after it, or has a list of `tasks`, for which its other keys are defaults."""
-    # Accents become single characters, as an agent types them, or a check would look for text that never comes.
+    # A letter and its accent become one character, as an agent types them. Otherwise a check could never match its
+    # text.
     shared = plain_keys(_rewritten(read_mapping(path), partial(unicodedata.normalize, "NFC")), path)
     _refuse_tags(path)
     if "tasks" not in shared:
@@ -141,7 +142,7 @@ def _entries(path: Path) -> list[dict[str, Any]]:
 
 
 def _rewritten(value: Any, change: Callable[[str], str]) -> Any:
-    """With every text in it changed, but for the names of files that are to be read."""
+    """Apply `change` to every text in `value`, except under `from`, which names a file that is to be read."""
     if isinstance(value, dict):
         return {change(key): item if key == "from" else _rewritten(item, change) for key, item in value.items()}
     if isinstance(value, list):

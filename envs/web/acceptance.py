@@ -1,4 +1,4 @@
-"""`resume check env web`. It takes no action, where the general checks would click at random on the user's site."""
+"""`resume check env web`. Unlike the general checks it takes no action, since they click at random on the site."""
 
 from contextlib import closing
 from itertools import zip_longest
@@ -11,7 +11,7 @@ from ..browser.volatile import texts_of
 
 
 def accept(env: Environment) -> Finding:
-    """A reset that leaves every check passing raises, so a task that starts also fails when nothing is done."""
+    """Reset twice and compare. A reset raises if every check passes, so success also shows that doing nothing fails."""
     try:
         with closing(env):
             first, digest = env.reset(seed=0)[0], env.digest()

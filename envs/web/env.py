@@ -34,7 +34,7 @@ START_PATIENCE = 20.0
 _LOCK_SECONDS = 3
 
 Starts = dict[tuple[str, int], set[str]]
-"""By task and seed, the checks that passed just after the first reset."""
+"""For each task and seed, the names of the checks that passed just after the first reset."""
 
 
 class WebEnv(SiteEnv):
@@ -92,7 +92,8 @@ class WebEnv(SiteEnv):
         self._milestones = None
         with self._mask.over_errors():
             self._unmasked = super().observe()
-        # A form's token differs each time that the same data is sent.
+        # Tokens are blanked, because a form sends a new one each time, which would hide that the same data was sent
+        # twice.
         self._repeats.after(tuple(self.steady(Mask(in_address(w)).blank(w)) for w in self.traffic.take_writes()))
         return self._mask.cover(self._unmasked)
 
@@ -109,7 +110,7 @@ class WebEnv(SiteEnv):
         return self._milestones or 0
 
     def state(self) -> JsonValue:
-        """All that can be known of the site's data."""
+        """The number of milestones that hold, which is all that we can know of the site's data."""
         return self.milestones_held()
 
     def close(self) -> None:
@@ -117,7 +118,7 @@ class WebEnv(SiteEnv):
             super().close()
 
     def _check_start(self, seed: int) -> None:
-        """After a reset that leaves something behind, one episode's work would count for or against later ones."""
+        """Check that the reset was complete. Otherwise one episode's work would count for or against later ones."""
         self._lay_out()
         verdict = self._commands.verify_start()
         if verdict.passed:
@@ -133,7 +134,7 @@ class WebEnv(SiteEnv):
             )
 
     def _lay_out(self) -> None:
-        """Put what only the browser knows where commands can read it."""
+        """Write the page's text and the downloads to files, so that the task's commands can read them."""
         lines = [f"{e.name}: {e.value}" if e.value else e.name for e in self._unmasked.elements]
         self._page.write_text("\n".join([self._unmasked.location, *lines, ""]), "utf-8", "replace")
         shutil.rmtree(self._downloads, ignore_errors=True)
@@ -142,9 +143,10 @@ class WebEnv(SiteEnv):
             (self._downloads / Path(name).name).write_bytes(content)
 
     def _lock(self, site: Origin) -> None:
-        """Against other runs. Within one run the suite's one device keeps episodes apart."""
+        """Keep other runs off this site. Within a run, episodes take turns already, since the suite has one device."""
         path = Path(tempfile.gettempdir(), f"resume-{os.getuid()}-site-{digest_of(site)}.lock")
-        # Shared within the process, or an episode that the watchdog has abandoned would shut its successors out.
+        # The lock is shared within the process. Otherwise an episode that the watchdog abandoned would block later
+        # ones.
         lock = FileLock(path, thread_local=False, is_singleton=True)
         try:
             self._held.enter_context(lock.acquire(timeout=_LOCK_SECONDS))
@@ -152,7 +154,7 @@ class WebEnv(SiteEnv):
             raise Halt(f"Another run is using the site at {shown(site)}. Wait for it to end.") from None
 
     def _await_page(self, visit: Callable[[], None]) -> None:
-        """A gateway answers with an error for as long as the app behind it is starting."""
+        """Retry the first page for a while, because a gateway answers with errors until its app has started."""
         deadline = time.monotonic() + START_PATIENCE
         while True:
             try:

@@ -15,7 +15,7 @@ from ..taskfile.masking import Mask
 
 
 class ScreenMask(Mask):
-    """For one episode. Beside the task's own secrets, it hides any that the browser's address comes to hold."""
+    """Hides one episode's secrets: the task's own, and any that turn up in the browser's address."""
 
     def __init__(self, credentials: Sequence[Credential] = ()) -> None:
         super().__init__(credentials)

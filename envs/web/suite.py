@@ -41,11 +41,11 @@ class Web(Suite):
         return WebEnv(self._tasks[template], self._reached, self._starts)
 
     def devices(self) -> Sequence[str] | None:
-        """A site has one state, and a reset in one episode would undo the work of another."""
+        """One device makes episodes take turns. They share the site, so one's reset would undo another's work."""
         return None if all(task.parallel for task in self._tasks.values()) else [DEVICE]
 
     def doctor(self) -> Sequence[Finding]:
-        """It runs no command of the user's, and so cannot tell whether the site is up: a reset may start it."""
+        """It does not check that the site is up, since that may take the user's reset, and it runs no command."""
         self._trust()
         count = len(self._tasks)
         return [*chromium.doctor(), Finding("tasks", bool(count), f"{count} read" if count else _NEEDS_TASKS)]

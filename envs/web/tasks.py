@@ -58,7 +58,7 @@ def _certificate(name: str, info: ValidationInfo) -> str:
 
 
 def _one_or_more(value: Any) -> Any:
-    """Not split at commas, which addresses and patterns hold."""
+    """Take a single text as a list of one. It is not split at commas, because addresses and patterns hold them."""
     return [value] if isinstance(value, str) else value
 
 
@@ -84,11 +84,11 @@ class WebTask(UserTask):
         return [*self.site_credentials(), *super().credentials()]
 
     def site_credentials(self, filled: Callable[[str], str] = str) -> list[Credential]:
-        """Those that the browser may come to show. `filled` puts an episode's values into an address."""
+        """The secrets that the browser may come to show. `filled` puts an episode's values into an address."""
         addresses = map(filled, (self.url, *self.apps.values(), *self.origins))
         return [*(Credential("", secret) for secret in self.secrets), *chain(*map(in_address, addresses))]
 
     def named_files(self, commands: str) -> Iterable[Path]:
-        """Scripts only. Any other file may be the site's database, which changes with every episode."""
+        """The scripts that the commands name. Any other file may be the site's database, which keeps changing."""
         names = _SCRIPT.findall(re.sub(rf"""\$\{{?{FOLDER_VARIABLE}\}}?"?/""", "", commands))
         return [self.folder / name for name in names]

@@ -1,8 +1,8 @@
 """Tests of the three claims, on samples that share their tasks. Leading axes are separate studies.
 
-A claim is either true or false, so only one of its two verdicts can be a mistake. Each test holds that
-mistake to `alpha`. Where one comparison out of many would settle a claim, `alpha` is divided among them;
-where all must agree, no division is needed.
+A claim is either true or false, so only one of the verdicts "supported" and "refuted" can be a mistake. Each test keeps
+the chance of that mistake below `alpha`. Where any one of many comparisons would settle a claim, `alpha` is divided
+among them. Where all of them must agree, no division is needed.
 """
 
 from collections.abc import Sequence
@@ -25,12 +25,12 @@ RESAMPLES = 2000
 
 
 class Format(NamedTuple):
-    """What the claims about formats rest on."""
+    """One format's outcomes, as the claims about formats need them."""
 
     wipes: Bracket
-    """Against their controls, where the cut was reached."""
+    """Each wipe paired with its control, for the tasks that reached the cut."""
     success: Bracket
-    """The controls of every task, as the treated side."""
+    """The control of every task. The outcomes are stored as the sample's `treated` side."""
 
 
 class Decision(NamedTuple):
@@ -39,7 +39,7 @@ class Decision(NamedTuple):
 
 
 class Gaps(NamedTuple):
-    """Simultaneous intervals. The first axis is every two formats, in the order of `combinations`."""
+    """Intervals that hold all at once. The first axis is the pairs of formats, in the order of `combinations`."""
 
     success_low: Floats
     success_high: Floats
@@ -68,31 +68,32 @@ class Correlation(NamedTuple):
     low: Floats
     high: Floats
     ranked: Flags
-    """Some two formats are shown to differ in success. Otherwise that ranking may be noise, and since success is
-    the ratio's denominator, noise alone makes ρ negative."""
+    """Whether at least two formats are shown to differ in success. No verdict is given otherwise, because success is
+    the denominator of resumability, so noise in success would by itself make ρ negative."""
 
     def decide(self) -> Decision:
         return Decision(self.ranked & (self.high < DISAGREE), self.ranked & (self.low >= DISAGREE))
 
 
 def gaps(formats: Sequence[Format], alpha: float) -> Gaps:
-    """For: formats with similar success differ in resumability by more than 20 points."""
+    """Test the claim that formats with similar success differ in resumability by more than 20 points."""
     couples = list(combinations(formats, 2))
-    # Each bound is used one-sidedly. A refutation can err through either of two bounds, hence at least two shares.
+    # Only one end of each interval is used, so `alpha` is doubled. It is then divided among the pairs, and by at least
+    # two, because a refutation can go wrong through either of two bounds.
     level = 2 * alpha / max(len(couples), 2)
     bounds = [(*_success_gap(a, b).interval(level), *a.wipes.ratio_minus(b.wipes).interval(level)) for a, b in couples]
     return Gaps(*np.array(bounds).swapaxes(0, 1))
 
 
 def correlation(formats: Sequence[Format], alpha: float, resamples: int = RESAMPLES) -> Correlation:
-    """For: the rankings by success and by resumability disagree. Spearman's ρ, with a bootstrap over templates."""
+    """Test the claim that success and resumability rank formats differently: Spearman's ρ, resampling templates."""
     sums = np.array([_by_template(each) for each in formats]).swapaxes(0, 1)
     templates, freedom = sums.shape[-1], formats[0].wipes.low.freedom
     draws = np.random.default_rng(0).multinomial(templates, np.full(templates, 1 / templates), resamples).T
     least, most = _spearman(np.tensordot(sums, draws, 1))
-    # Plain percentiles are too narrow for few templates; these are widened as t widens the normal.
+    # Plain percentiles are too narrow for few templates, so they are moved outwards as far as Student's t would.
     tail = special.ndtr(-critical(freedom, alpha)[0] * np.sqrt(templates / freedom))
-    # A resample in which ρ is undefined counts against whichever verdict is at stake.
+    # A resample in which ρ is undefined counts as -1 for the low end and 1 for the high, so it helps neither verdict.
     low = np.quantile(np.nan_to_num(least, nan=-1.0), tail, axis=-1, method="lower")
     high = np.quantile(np.nan_to_num(most, nan=1.0), 1 - tail, axis=-1, method="higher")
     p_values = [_success_gap(a, b).p_value() for a, b in combinations(formats, 2)]
@@ -101,12 +102,12 @@ def correlation(formats: Sequence[Format], alpha: float, resamples: int = RESAMP
 
 
 class Contrasts(NamedTuple):
-    """The first axis is each field against each other field and then the unablated wipe: see `contrasted`."""
+    """The first axis is the comparisons that `contrasted` lists: each field against the others and the plain wipe."""
 
     exceeds: Flags
-    """It is shown to cause some failure mode more often."""
+    """Deleting the field is shown to cause some failure mode more often than the other arm does."""
     within: Flags
-    """It is shown to cause no failure mode more often, give or take five points."""
+    """Deleting the field is shown to raise no failure mode by five points or more above the other arm."""
 
     def decide(self) -> Decision:
         supported = np.asarray(self.exceeds.all(0))
@@ -114,12 +115,12 @@ class Contrasts(NamedTuple):
 
 
 def contrasted(fields: int) -> list[tuple[int, int]]:
-    """Indices of fields; the index `fields` stands for the unablated wipe."""
+    """The pairs of fields to compare, by index. The index `fields` stands for the wipe with nothing deleted."""
     return [(one, other) for one, other in permutations(range(fields + 1), 2) if one < fields]
 
 
 def contrasts(modes: Sequence[Sequence[Bracket]], alpha: float) -> Contrasts:
-    """For: each field has its own fingerprint. `modes[m][f]` is mode m's rate without field f, against the wipe.
+    """Test the claim that each field has its own fingerprint. `modes[m][f]` is mode m without field f, and with it.
 
     Every field must cause something more often than every other field does, so a fingerprint that is only a
     fainter copy of another is not its own.
@@ -170,7 +171,7 @@ def _spearman(sums: Floats) -> tuple[Floats, Floats]:
 
 
 def _centred_ranks(least: Floats, most: Floats) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-    """How many others each one beats, less how many beat it: at its worst against their best, and the reverse."""
+    """Each format's rank as wins minus losses: first with its lowest value against their highest, then the reverse."""
     low, high = np.zeros(least.shape, np.int32), np.zeros(least.shape, np.int32)
     for one, other in permutations(range(len(least)), 2):
         sign = np.subtract(least[one] > most[other], least[one] < most[other], dtype=np.int8)

@@ -1,8 +1,8 @@
 """Intervals and tests for paired outcomes that cluster by template.
 
-Every estimate has two variances, and the wider interval wins. One is between templates, on Student's t. The
-other is between tasks, as if `UNSEEN` more of them had gone the other way: it keeps a width when every outcome
-is equal, and when a few templates agree by luck. With one template it is the only one.
+Every estimate gets two intervals, and the wider is used. One comes from the variance between templates, with Student's
+t. The other comes from the variance between tasks, as if `UNSEEN` more tasks had had the opposite outcome. The second
+keeps a width when all outcomes are equal or a few templates agree by luck, and is the only one with a single template.
 
 Rates are skewed between templates, and a study that happens to miss the odd one underestimates both the mean
 and the spread. So reported intervals, and the test behind ranks, allow for one more template that is off by `ODD`.
@@ -78,7 +78,7 @@ def critical(freedom: int, alpha: float) -> tuple[float, float]:
 
 
 def odd_error(templates: int) -> float:
-    """What the odd template adds to a mean's error. It is assumed, not estimated, so t's widening is taken off."""
+    """The error that one unseen template adds to a mean. It is assumed, so it is shrunk by what t will widen it."""
     t, z = critical(max(templates - 1, 1), ALPHA)
     return ODD / templates * z / t if templates > 1 else 0.0
 
@@ -123,7 +123,7 @@ def ratio_interval(sample: Sample, alpha: float = ALPHA) -> tuple[Floats, Floats
 
 
 def rate_interval(sample: Sample, values: Floats, alpha: float = ALPHA) -> tuple[Floats, Floats]:
-    """Wilson's interval for one side's rate, at the number of independent tasks that the sample is worth."""
+    """Wilson's interval for one side's rate. Tasks of a template are alike, so they count as fewer than they are."""
     rate, _, shifts = _quotient(sample, values, sample.pairs)
     t, z = critical(sample.freedom, alpha)
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -156,16 +156,17 @@ def _quotient(sample: Sample, top: Floats, bottom: Floats) -> tuple[Floats, Floa
     total = bottom.sum(-1, keepdims=True)
     value = top.sum(-1, keepdims=True) / total
     residual = top - value * bottom
-    # Summed afresh, so that exactly nothing is left without a template that holds all of a fractional base.
+    # The total is summed again from the templates. Otherwise rounding could leave a tiny remainder, and not zero, after
+    # leaving out a template that holds the whole denominator.
     held = sample.by_template(bottom)
     with np.errstate(divide="ignore", invalid="ignore"):
         return value[..., 0], residual / total, sample.by_template(residual) / (held.sum(-1, keepdims=True) - held)
 
 
 def _jackknife(shifts: Floats) -> Floats:
-    """Unlike the usual clustered variance, it stays honest when a few templates hold most of the successes.
+    """The leave-one-template-out variance. The usual formula is too small when few templates hold most successes.
 
-    It is infinite when one of several holds them all.
+    It is infinite when there are several templates and one of them holds all the successes.
     """
     count = shifts.shape[-1]
     if count == 1:

@@ -67,14 +67,15 @@ class Anthropic(ApiBackbone):
         return CLAUDE_LIMITS
 
     def request(self, prompt: Prompt, schema: type[BaseModel], max_tokens: int = REPLY_LIMITS[0]) -> dict[str, Any]:
-        # Other servers accept the output format and ignore it.
+        # Other servers accept the output format and ignore it, so for them the prompt describes the schema too.
         rules = prompt.system if self.endpoint.official else with_schema(prompt.system, schema)
         system = [self._block(rules)] if rules.strip() else []
         parts = list(sendable(prompt))
         content = [self._block(part) for part, _ in parts]
         if self.cache:
-            # Writing costs more than plain input, so nothing after the stable parts is marked. The API
-            # looks back from a mark, and so finds the shorter prefix that the previous step wrote.
+            # Writing to the cache costs more than plain input, so only the parts that the next step repeats are marked.
+            # The API
+            # searches backwards from a mark, and so finds the shorter prefix that the previous step wrote.
             for block in system + content[: sum(stable for _, stable in parts)][-1:]:
                 block["cache_control"] = {"type": "ephemeral"}
         output = {"format": {"type": "json_schema", "schema": strict(schema)}, "effort": self.effort}

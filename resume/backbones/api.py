@@ -25,7 +25,7 @@ Seconds = Annotated[float, Field(gt=0, le=86_400)]
 Price = Annotated[float, Field(ge=0)] | None
 
 REPLY_LIMITS = (16_000, 8192, 4096)
-"""The default `max_tokens`, which leaves any model room to think, then what to ask of a server that has less."""
+"""The values of `max_tokens` to try in turn. The first leaves room to think; the rest suit servers that refuse it."""
 _UNSENT = (
     httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError, httpx2.WriteTimeout,
     httpx2.LocalProtocolError,
@@ -146,7 +146,7 @@ class ApiBackbone(Backbone):
             raise unanswered(str(outcome), usage)
         raise outcome
 
-    # These two raise outside their handlers, because a chained error would carry the unredacted text along.
+    # `_exchange` and `_completion` raise outside their `except` blocks. A chained error could still contain the key.
 
     def _exchange(self, request: dict[str, Any], unanswered: Callable[[str], Unanswered]) -> httpx2.Response:
         try:
@@ -169,7 +169,8 @@ class ApiBackbone(Backbone):
         except ValueError:
             message = f"{self.endpoint.url} sent something other than a model's reply ({excerpt(text, self.endpoint)})."
         else:
-            # A server that does not count sends zeros, which must not pass for a call that was free.
+            # A server that does not count tokens sends zeros. The cost is then unknown, and must not be recorded as
+            # free.
             uncounted = not usage.input_tokens or (reply.text and not usage.output_tokens)
             return Completion(
                 text=self.endpoint.redact_reply(reply.text),
@@ -192,7 +193,7 @@ class ApiBackbone(Backbone):
         return most_tokens(prompt, schema, self.limits) > (window or windows.SMALLEST_WINDOW)
 
     def _check_whole(self, prompt: Prompt, schema: type[BaseModel], usage: Usage) -> Usage:
-        """Halt unless the server read the whole prompt. Returns what it took to find out."""
+        """Halt unless the server read the whole prompt. Returns the usage of the extra request that finds this out."""
         try:
             probe, _ = self._ask(windows.padded(prompt), schema, (16,))
         except (Busy, Broken) as error:
@@ -210,7 +211,7 @@ class ApiBackbone(Backbone):
 
 
 def _may_be_billed(error: Exception, complaint: Complaint, sent_status: int, usage: Usage) -> bool:
-    """Whether a model may have worked on the request before it failed. A 200 says that one took it on."""
+    """Whether a model may have worked on the request before it failed. A status of 200 shows that one began to."""
     if isinstance(error, Halt | Hopeless):
         return False
     if isinstance(error, Busy):
@@ -219,7 +220,7 @@ def _may_be_billed(error: Exception, complaint: Complaint, sent_status: int, usa
 
 
 def sendable(prompt: Prompt) -> Iterator[tuple[str | Image, bool]]:
-    """Each part, and whether it is stable. The APIs reject blank text, so it is left out."""
+    """Each part of the prompt, and whether it is in the cacheable prefix. Blank text, which APIs reject, is skipped."""
     for index, part in enumerate(prompt.parts):
         if isinstance(part, Image):
             yield part, index < prompt.stable

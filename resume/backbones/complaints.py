@@ -57,7 +57,7 @@ def excerpt(text: str, endpoint: Endpoint) -> str:
 
 
 def flagged(results: Any) -> str:
-    """The categories that tripped, out of a content filter's results for each category."""
+    """The names of the categories that a content filter flagged, out of its results for every category."""
     verdicts = results.items() if isinstance(results, dict) else ()
     return ", ".join(name for name, verdict in verdicts if isinstance(verdict, dict) and verdict.get("filtered"))
 
@@ -104,7 +104,7 @@ def _category(error: dict[str, Any]) -> str:
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:
-    """The header holds a number or a date."""
+    """The seconds that the server asks us to wait. Its header holds either a number or a date."""
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
         with suppress(KeyError, ValueError):
             if math.isfinite(seconds := float(headers[name]) * unit):

@@ -1,4 +1,4 @@
-"""HTTP clients that backbones share. Each agent has its own backbone, and a new client is slow to set up."""
+"""HTTP clients that backbones share, because every agent gets its own backbone and a new client is slow to set up."""
 
 import atexit
 import os

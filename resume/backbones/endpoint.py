@@ -40,7 +40,7 @@ class Endpoint:
     """Where the key came from, or where a missing one belongs."""
     key: str = field(repr=False)
     foreign: bool = False
-    """Whether the address is on another machine and only `base_url` names it. Nothing of the vendor's goes there."""
+    """Whether the server is remote and only `base_url` names it. The vendor's key and headers are not sent there."""
 
     @property
     def official(self) -> bool:
@@ -57,7 +57,7 @@ class Endpoint:
 
     @property
     def name(self) -> str:
-        """A short name for the server, which is empty for the vendor's own. A path may hold a secret, so is hashed."""
+        """A short name for the server, empty for the vendor's own. The path is hashed, since it may hold a secret."""
         if self.official:
             return ""
         if _url_problem(self.url):
@@ -93,16 +93,17 @@ class Endpoint:
         return {"api_key": key, "default_headers": headers}
 
     def http_options(self) -> dict[str, Any]:
-        """For either SDK's HTTP client. A proxy cannot reach our loopback, and a redirect could lead anywhere."""
+        """An HTTP client's options. A redirect could lead anywhere, and a proxy cannot reach our loopback."""
         if not self.local:
             return {"follow_redirects": False}
-        # The default context still reads SSL_CERT_FILE. Plain HTTP is spared the slow loading of certificates.
+        # With `trust_env` off, the default context is what still reads SSL_CERT_FILE. Plain HTTP gets an empty context,
+        # because loading certificates is slow.
         context = ssl.create_default_context() if self.secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         return {"follow_redirects": False, "trust_env": False, "verify": context}
 
     def redact_error(self, text: str) -> str:
         """`text` without the key, however the server escaped or abridged it."""
-        # A gateway's key may be among the further headers, after a word such as Bearer.
+        # A gateway's key may be in one of the environment's custom headers, after a word such as Bearer.
         others = [word for value in self._ambient_headers().values() for word in value.split() if len(word) >= 12]
         for secret in (self.key, *others):
             if len(secret) >= 4:
@@ -118,7 +119,7 @@ class Endpoint:
         return " ".join(shown.split())[:longest]
 
     def redact_reply(self, text: str) -> str:
-        """A short key is left alone: it is a placeholder such as `test`, which a reply may use as a word."""
+        """Hide the key in a reply. A short key is left alone, as it is a placeholder like `test` and may be a word."""
         return text.replace(self.key, _HIDDEN) if len(self.key) >= 12 else text
 
     def _ambient_headers(self) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Pictures at a size that an API will not scale again, which would shift a model's coordinates unseen."""
+"""Scales pictures down to an API's limits. If the API did that itself, the model's coordinates would be wrong."""
 
 import base64
 import io

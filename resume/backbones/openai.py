@@ -24,7 +24,7 @@ _LIMITS = Limits(long_edge=2048, short_edge=768)
 """What every OpenAI model takes unscaled at high detail."""
 _OPEN_LIMITS = Limits(long_edge=2048)
 _OPEN_PIXEL_LIMITS = Limits(long_edge=2048, pixels=1_000_000)
-"""For an open model that names pixels, whose points would be off if its server scaled a picture again."""
+"""For an open model that gives coordinates in pixels. They would be wrong if its server scaled the picture again."""
 _STOPS: dict[str, Stop] = {
     "length": "truncated",
     "model_length": "context_full",
@@ -93,7 +93,7 @@ class OpenAI(ApiBackbone):
         self.max_tokens = self.max_tokens or self.max_completion_tokens
         super().__post_init__()
         gpt = _GPT.match(self.model)
-        # From GPT-5.6 on a cache write costs extra, and without marks the whole prompt is written each time.
+        # From GPT-5.6 on, writing to the cache costs extra, and the whole prompt is written unless a prefix is marked.
         self.marks = bool(self.cache and gpt and (int(gpt[1]), int(gpt[2] or 0)) >= (5, 6))
 
     @property
@@ -167,13 +167,13 @@ class OpenAI(ApiBackbone):
     def _marked(self, rules: str, prompt: Prompt) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
         parts = list(sendable(prompt))
         system, content = [self._block(rules)], [self._block(part) for part, _ in parts]
-        # The API matches at marks only, so the place where the previous step's prefix ended is marked too.
+        # The API looks up its cache only at marks, so the end of the previous step's prefix is marked too.
         for block in system + content[: sum(stable for _, stable in parts)][-2:]:
             block["prompt_cache_breakpoint"] = {"mode": "explicit"}
         return system, content
 
     def _joined(self, prompt: Prompt) -> str | list[dict[str, Any]]:
-        """Neighbouring texts as one, since some servers run them together and some take only a string."""
+        """Join adjacent texts with line breaks: some servers put nothing between them, and some take only a string."""
         parts: list[str | Image] = []
         for is_text, run in groupby((part for part, _ in sendable(prompt)), lambda part: isinstance(part, str)):
             neighbours = list(run)

@@ -12,7 +12,7 @@ def _any_of(*wordings: str) -> re.Pattern[str]:
     return re.compile("|".join(wordings), re.I)
 
 
-# Servers agree on little but the status, and one status covers several causes, so the wording decides.
+# Servers word their errors differently, and one status covers several causes, so these patterns tell the causes apart.
 _NO_CREDIT = _any_of(
     r"insufficient[ _](quota|credit|balance|funds)|credit balance|billing_(error|hard_limit|not_active)",
     r"(spend|spending|budget)[ _]limit|budget[ _]exceeded|API usage limits",
@@ -59,7 +59,7 @@ _REJECTED = (200, 400, 413, 422)
 
 
 def wants_shorter_reply(complaint: Complaint, max_tokens: int) -> bool:
-    """Whether the request was turned down for the room that it keeps for the reply, and might pass with less."""
+    """Whether the request was rejected because `max_tokens` is too high, so that a lower value might pass."""
     detail = complaint.detail
     if _ABOVE_RATE.search(detail):
         return True
@@ -138,7 +138,7 @@ def _no_access(status: int, detail: str, cause: str, endpoint: Endpoint, model: 
 
 def _bad_option(detail: str, cause: str, model: str) -> str | None:
     """The advice when the server names a parameter that every request carries."""
-    if _BAD_SCHEMA.search(detail):  # That is one format's schema, and the other formats can go on.
+    if _BAD_SCHEMA.search(detail):  # Only one format's schema is at fault, so the other formats can go on.
         return None
     if _UNSUPPORTED.search(detail) and (option := _OPTION.search(detail)):
         remedies = {

@@ -1,4 +1,4 @@
-"""What reading a reply takes in both protocols, from servers that follow them loosely."""
+"""Helpers for reading replies in both protocols, from servers that follow them only loosely."""
 
 import json
 import re
@@ -21,7 +21,7 @@ def _or_none(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
 
 
 Lenient = Annotated[T | None, WrapValidator(_or_none)]
-"""A field that is None when it makes no sense, so that a detail cannot spoil a reply that was paid for."""
+"""A field that becomes None when it is invalid, so that a bad detail cannot spoil a reply that was paid for."""
 Count = Lenient[Annotated[int, Field(ge=0, lt=10**12)]]
 
 

@@ -19,7 +19,7 @@ _BOUNDS = (
 
 @lru_cache(maxsize=256)
 def strict(model: type[BaseModel]) -> Schema:
-    """Every property is required and no other is allowed. Callers share the result and must not change it.
+    """The model's schema with every property required and no other allowed. It is cached, so do not change it.
 
     Bounds move into descriptions, since an API rejects those that it cannot enforce; the engine checks them.
     """

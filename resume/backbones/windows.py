@@ -44,7 +44,7 @@ def ollama_window(http: httpx2.Client, endpoint: Endpoint, model: str) -> int | 
 
 
 def looks_cut(counted: int, prompt: Prompt, schema: type[BaseModel], limits: Limits) -> bool:
-    """Whether the server's count is far too low for the prompt, or is low and lands on a usual size of window."""
+    """Whether the server counted far too few tokens, or somewhat too few and a power of two, as windows often are."""
     if counted < SMALLEST_WINDOW - _SLACK:
         return False
     characters = len(text_of(prompt, schema))

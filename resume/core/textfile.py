@@ -7,7 +7,7 @@ import chardet
 from resume.errors import UsageError
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16le", "utf-16be", "utf-32", "utf-32le", "utf-32be", "cp1252")
-"""Only the documented ones. Given every encoding to choose from, chardet misreads short files."""
+"""chardet may choose only among the documented encodings. Given all that it knows, it misreads short files."""
 
 
 def read_bytes(path: Path, max_bytes: int) -> bytes:

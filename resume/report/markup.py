@@ -1,4 +1,4 @@
-"""Sets tables as Markdown and LaTeX. Names stay text, and each table carries its own caveats."""
+"""Writes tables as Markdown and LaTeX. Names are escaped, and each table is followed by its notes and caveats."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -64,13 +64,14 @@ def _cells(table: Table, text: Callable[[str], str], number: Callable[[str], str
 
 
 def _markdown(text: str) -> str:
-    # A bracket is harmless unless it can become a link, and an underscore inside a word is not emphasis.
+    # Intervals and names stay readable: brackets are escaped only where they could form a link, and underscores only at
+    # the edge of a word, where they could mean emphasis.
     escaped = re.sub(r"[\\`*<>|~&$#]|(?<=\])[(\[:]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", printable(text))
     return re.sub(r"^[-+](?= )", r"\\\g<0>", escaped)
 
 
 def _latex(text: str) -> str:
-    # Two hyphens would be set as a dash. They are parted before a real dash becomes two.
+    # LaTeX prints two hyphens as a dash, so `{}` goes between them. That comes first, since "–" is written as "--".
     return "-{}".join(part.translate(LATEX) for part in re.split(r"-(?=-)", printable(text)))
 
 

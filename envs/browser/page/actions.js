@@ -17,7 +17,7 @@ function* ancestry(node) {
 
 function reaches(node, x, y) {
   const hit = nodeAt(x, y);
-  // Text in a slot is hit as its host.
+  // For text in a slot, the browser reports the shadow root's host as the node that was hit.
   return [...ancestry(hit)].some((n) => n === node || n.control === node) || hit === node.getRootNode().host;
 }
 
@@ -81,7 +81,7 @@ function announce(field) {
 }
 
 function choose(target, text) {
-  if (dropdown && [...ancestry(resolve(target).node)].includes(dropdown.host)) return pick(dropdown.select, text);
+  if (dropdown && isWithin(resolve(target).node, dropdown.host)) return pick(dropdown.select, text);
   closeDropdown();
   const select = fieldAt(target);
   if (select.tagName !== "SELECT") refuse("the target is not a drop-down list; click it instead");
@@ -106,7 +106,7 @@ function take(select, option) {
   announce(select);
 }
 
-// Chromium draws an open <select> outside the page, where no screenshot or click reaches. This list is in it.
+// Chromium draws an open <select> outside the page, where no screenshot or click reaches. So we draw our own list.
 let dropdown = null;
 
 function closeDropdown() {
@@ -151,7 +151,7 @@ nativeListen.call(window, "keydown", (event) => {
   if (dropdown && ["Enter", "Escape"].includes(event.key)) event.preventDefault();
   if (["Enter", "Escape", "Tab"].includes(event.key)) closeDropdown();
 }, true);
-// The pickers for dates and colours are out of reach too, and would swallow the keys that follow.
+// The pickers for dates and colours are kept shut. They too open outside the page, and would swallow the next keys.
 addEventListener("click", (event) => {
   const [node] = event.composedPath();
   if (node.tagName === "INPUT" && node.type !== "range" && Object.hasOwn(SET_DIRECTLY, node.type)) event.preventDefault();

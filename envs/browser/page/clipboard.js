@@ -1,4 +1,4 @@
-// The episode's own clipboard. Chromium has one for all its contexts, so nothing is ever read from that one.
+// The episode's own clipboard. Chromium's is shared by all episodes in the browser, so it is never read.
 // The content maps each type to text, or to base64 for a picture. clipboard.py carries it between documents.
 
 const CLIPBOARD = Symbol.for("resume.clipboard");
@@ -68,7 +68,7 @@ function onCopy(event) {
   // The handlers may change the selection or the data, so a listener that runs after them all takes the copy.
   const last = () => (clearTimeout(fallback), (selected = selectedContent(event.type)), store());
   nativeListen.call(window, event.type, last, { once: true });
-  // A handler that stops the event keeps it from that listener.
+  // If a handler stops the event, that listener never runs, so this timer takes the copy instead.
   const fallback = setTimeout(() => (removeEventListener(event.type, last), clipboardContent() === before && store()));
 }
 

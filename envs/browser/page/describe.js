@@ -15,7 +15,7 @@ const ARIA_ROLES = new Set([
 const POINTER_EVENTS = new Set(["click", "dblclick", "contextmenu", "mousedown", "mouseup", "pointerdown"]);
 const KEY_EVENTS = new Set(["keydown", "keypress", "keyup", "beforeinput", "textInput", "input"]);
 
-// The DOM does not tell afterwards who listens for clicks or keys, nor what a closed shadow root holds.
+// The DOM cannot be asked for a node's listeners or its closed shadow root, so both are recorded as they are added.
 let listensForKeys = false;
 const listening = new WeakSet();
 const nativeListen = EventTarget.prototype.addEventListener;
@@ -79,7 +79,7 @@ function labelsOf(node) {
   return loose ? [before] : [];
 }
 
-// A label may also hold its field's buttons and its list of suggestions.
+// A label's own words, without the buttons and the list of suggestions that it may also hold.
 const labelText = (label) => wordsOf(label, "button, [role=listbox]");
 
 // In a grid of fields, the headings of a cell's row and column.
@@ -92,7 +92,7 @@ function gridName(cell) {
   return tidy([cell.parentElement.querySelector(":scope > th"), column].map((each) => (each ? wordsOf(each) : "")).join(" "));
 }
 
-// A form's field that has no label: the headings of its cell in a table, or else what the form calls it.
+// A name for a form's field that has no label: the headings of its table cell, or else its `name` attribute.
 function formName(field) {
   if (!field.form) return "";
   const heading = field.name && field.closest("td")?.previousElementSibling;

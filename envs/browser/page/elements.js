@@ -93,7 +93,7 @@ function collect(behind) {
     const inside = items.slice(start);
     const { clip, inert } = context;
     const plain = inside.every((item) => item.role === "text" && !item.isRow && !item.label && item.inert === inert);
-    // A box that listens on behalf of many children is not itself the thing to click.
+    // A box that only handles the clicks of its many children is not listed as clickable itself.
     const delegates = role === "clickable" && !parts && inside.length > 1 && !context.pointer;
     const control = role === "clickable";
     const item = { role, node, clip, inert, isRow: Boolean(parts), control };
@@ -142,7 +142,7 @@ function collect(behind) {
     context.off = !escapes && (outer.off || node.hasAttribute("inert"));
     const inert = (context.inert = context.held || context.off);
 
-    // A form's fields shadow its properties by name, so it is asked nothing.
+    // A <form> is skipped, because a field named `role` or `matches` would hide the form's own property of that name.
     if (context.visible && !(node instanceof HTMLFormElement)) {
       const role = !context.inert && controlRole(node);
       if (role) return visitControl(node, role, context, inline);
@@ -173,7 +173,7 @@ function collect(behind) {
   return [...items.filter((item) => !(item.role === "text" && labels.has(item.label))), ...tooltips()];
 }
 
-// What cannot be used is not worth an element for each line, so its lines are joined, in view and out of view apart.
+// Joins lines of inert text into blocks, to keep the list short. Lines in view are never joined to lines out of view.
 function joinInert(items) {
   const joined = [];
   let block = null;

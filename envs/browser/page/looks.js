@@ -40,7 +40,7 @@ function iconName(node) {
   return pictureOf(icon).startsWith("data:") ? "" : pictureOf(icon).split("?")[0].split(/[/#]/).pop();
 }
 
-// The parents of toggles that are marked only while they are off. They stay known when all their toggles are on.
+// Parents of toggles whose class marks only "off". They are remembered, since no mark is left once all toggles are on.
 const toggleGroups = new WeakSet();
 
 // The buttons that stand next to this one, with no other node in between, and this one.
@@ -56,7 +56,7 @@ function buttonsBeside(node) {
 function standsOut(node) {
   const [, ...others] = buttonsBeside(node);
   const colour = (button) => getComputedStyle(button).backgroundColor;
-  // The pointer changes a colour too, so the classes must differ as well.
+  // Hovering changes a button's colour too, so the classes must differ as well.
   return others.length >= 2 && others.every((other) =>
     other.className === others[0].className && other.className !== node.className && !isDisabled(other)
   ) && others.some((other) => !other.matches(":hover") && colour(other) !== colour(node));

@@ -1,9 +1,9 @@
-// What holds the page: a modal <dialog>, a dialog that ARIA calls modal, or a veil drawn over the whole window.
+// Finds the modal that blocks the page: a <dialog>, a dialog that ARIA calls modal, or a veil drawn over the window.
 
 const DIALOGS = "dialog[open], [role=dialog], [role=alertdialog], [aria-modal=true]";
 
-let modal = null; // In the last snapshot, the node that held the page, and which of the three kinds it was.
-let fronts = new Set(); // The nodes that stood in front of the held page, each with all that it contains.
+let modal = null; // In the last snapshot, the node that blocked the page, and which of the three kinds it was.
+let fronts = new Set(); // The nodes in front of the blocked page. They and their descendants can still be used.
 
 const isWithin = (node, outer) => [...ancestry(node)].includes(outer);
 const isBehindModal = (node) => Boolean(modal) && ![...ancestry(node)].some((each) => fronts.has(each));
@@ -40,7 +40,7 @@ function coversWords(veil) {
 function findModal() {
   const stack = stackAt(innerWidth / 2, innerHeight / 2);
   const above = [...ancestry(stack[0])];
-  // A modal <dialog> is hit through its backdrop, which finds the top one of several, and one in a shadow root.
+  // A point on a modal <dialog>'s backdrop hits the dialog. That finds the top one of several, even in a shadow root.
   const native = above.find((node) => node instanceof HTMLDialogElement && node.matches(":modal")) ??
     [...document.querySelectorAll("dialog:modal")].at(-1);
   if (native) return { node: native, kind: "native" };

@@ -1,14 +1,14 @@
-// What the mouse rests on.
+// Tracks the element under the mouse, and its tooltip.
 
 const hovered = () => [...document.querySelectorAll(":hover")].at(-1);
 
-let mouse = null; // Where it is, and the last node that was told so.
+let mouse = null; // The mouse's position, and the last node that got a mouse event.
 function noteMouse({ isTrusted, clientX, clientY, target }) {
   if (isTrusted) mouse = { at: [clientX, clientY], target };
 }
 for (const type of ["mousemove", "mouseover"]) nativeListen.call(window, type, noteMouse, true);
 
-// Whether the page has moved under the mouse, and Chromium has not told it yet.
+// Whether another node has moved under the mouse, and Chromium has not yet sent it a mouse event.
 const hoverIsStale = () => Boolean(mouse) && document.elementFromPoint(...mouse.at) !== mouse.target;
 
 // Chromium works out what is hovered at the start of a frame.

@@ -23,7 +23,7 @@ function columnsOf(node) {
   return abreast ? rects.map((rect) => Math.round(rect.left)) : null;
 }
 
-// What stands above and below a node: its neighbours, or, for a first child, the first children of its parent's.
+// The nodes that may be the rows above and below: siblings, and for a first child, those of its parent's siblings.
 function peersOf(node, depth = 2) {
   const climbs = depth && !node.previousElementSibling && node.parentElement;
   const cousins = climbs ? peersOf(node.parentElement, depth - 1).flatMap((each) => visibleChildren(each)[0] ?? []) : [];
@@ -45,7 +45,7 @@ function cellsOf(node, display) {
   return isRow && !hasLooseText(node) ? visibleChildren(node) : null;
 }
 
-// A field stands for its value. A link is left out if a sentence in the cell has its words already.
+// A cell's text. A field gives its value, and a link is left out if a sentence in the cell has its words already.
 function cellText(items) {
   const said = (item) => items.some((other) => other.role === "text" && other !== item && other.name.includes(item.name));
   const words = (item) => (isField(item.node) && item.role !== "button" ? item.value : item.control && said(item) ? "" : item.name);

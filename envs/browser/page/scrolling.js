@@ -1,4 +1,4 @@
-// Which box a scroll moves. While a modal holds the page, only what stands in front of it does.
+// Decides which box a scroll moves. While a modal blocks the page, only boxes in front of the page can move.
 
 const isPinned = (node) => [...ancestry(node)].some((each) => getComputedStyle(each).position === "fixed");
 
@@ -10,7 +10,7 @@ function modalJuts(direction) {
   });
 }
 
-// A key that a modal has no use for goes on to scroll what is behind it. These two calls put that back.
+// A key that a modal does not handle scrolls the page behind it. `noteOffsets` and `restoreOffsets` undo that.
 let offsets = [];
 
 function noteOffsets() {

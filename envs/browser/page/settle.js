@@ -1,4 +1,4 @@
-// Knows what a page is still doing, so that a step waits for exactly that and never sleeps.
+// Tracks a page's pending timers and requests, so that a step waits for exactly those and needs no fixed sleep.
 // The files in this folder share one scope, and run in every frame before the page's own scripts.
 
 const SHORT_TIMER = 600; // Longer timers hide a toast or end a session: they are not the action's result.
@@ -13,11 +13,11 @@ const later = setTimeout.bind(window);
 const cancel = clearTimeout.bind(window);
 const now = performance.now.bind(performance);
 
-const jobs = new Map(); // From a timer or request to how long a step waits for it: 0 for background work.
+const jobs = new Map(); // For each pending timer or request, how long a step waits for it. Background work has 0.
 let inBackground = false;
 let wake = () => {};
 
-const imminent = new Set(); // The jobs that would end between two keys.
+const imminent = new Set(); // The timers that are short enough to fire between two keys.
 
 function end(key) {
   imminent.delete(key);
@@ -52,7 +52,7 @@ function watchTimers(start, stop, prefix, patienceFor, repeats) {
       return id;
     }
     const id = nativeStart.call(window, function (...args) {
-      // What background work starts is background work, or a polling page would slow every step.
+      // Whatever background work starts counts as background work too. Otherwise a polling page would slow every step.
       inBackground = !jobs.get(prefix + id);
       try {
         return callback.apply(this, args);
@@ -114,7 +114,8 @@ const takeDownloads = () => askedDownloads.splice(0).filter((event) => !event.de
 // One turn of the event loop, without a timer's minimum delay.
 const turn = () => scheduler.postTask(() => {});
 
-// A script that has arrived takes several turns to link and run. The last in line goes after them all.
+// A script that has arrived takes several turns of the event loop to run. A task of the lowest priority runs after
+// them.
 const drain = () => new Promise((resolve) => (scheduler.postTask(resolve, { priority: "background" }), later(resolve, TIMER_PATIENCE)));
 
 function nextEvent(limit) {
@@ -138,7 +139,7 @@ function finishAnimations() {
 
 const isBusy = () => [...jobs.values()].some(Boolean);
 
-// A sandboxed frame runs no callback, ours included.
+// In a frame that is sandboxed without scripts, no callback runs, not even ours.
 const runsScripts = () => !matchMedia("(scripting: none)").matches;
 
 // Waits for what a page does between two keys: its shortest timers and frames, and those that they start.
@@ -165,7 +166,7 @@ async function settle() {
   for (const key of jobs.keys()) jobs.set(key, 0);
 }
 
-// The `wait` action: until the page changes, if it has anything under way that could change it.
+// The `wait` action. It lasts until the page changes, but only while a timer or request could still change it.
 async function idle() {
   const deadline = now() + WAIT_PATIENCE;
   let changed = false;

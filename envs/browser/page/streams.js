@@ -1,5 +1,5 @@
 // Makes a step wait for what its action asked of a WebSocket, an event stream or a streamed response.
-// A step waits for short timers, so each thing that is expected holds one until it comes.
+// A step already waits for short timers, so each expected message starts a timer that is cleared when it arrives.
 (() => {
   const done = Symbol.for("resume.streams");
   if (window[done]) return;

@@ -27,7 +27,7 @@ function looksLikeField(node) {
 
 let typingInto = null;
 
-// Keys that follow one that leaves the page would reach the old page or the new one by chance, so typing stops.
+// Typing stops when a key leaves the page, since chance would decide whether the old page or the new gets the rest.
 let staying = false;
 const onLeaving = () => void (staying = false);
 
@@ -84,7 +84,7 @@ function needCursor() {
   beginTyping(null);
 }
 
-// Lets the page answer a key. In a row of boxes that it moves through, a full box is typed over like the first.
+// Lets the page react to a key. If it moves the cursor to a full box, as in a split code, that box is typed over too.
 async function afterKey() {
   await keyPause();
   if (!staying) refuse("the page changed before all of the text was typed");
