@@ -41,7 +41,7 @@ READERS: dict[str, Callable[[str], Any]] = {
 
 def read_episodes(path: Path) -> list[tuple[int, Episode]]:
     """Each episode with the line that it starts on."""
-    records = _records(path, _text(path))
+    records = _records(path, read_text(path, MOST_BYTES))
     _, header = next(records)
     columns = _columns(path, header)
     spellings: dict[tuple[str, str], tuple[str, int]] = {}
@@ -60,13 +60,6 @@ def read_episodes(path: Path) -> list[tuple[int, Episode]]:
     if not found:
         raise UsageError(f"{path} has a header but no episodes.")
     return found
-
-
-def _text(path: Path) -> str:
-    text = read_text(path, MOST_BYTES)
-    if text.startswith(("PK\x03\x04", "ÐÏ\x11à", "\x1f‹", "PAR1")):
-        raise UsageError(f"{path} is a workbook, an archive or a Parquet file. Save the table as CSV.")
-    return text
 
 
 def _records(path: Path, text: str) -> Iterator[tuple[int, list[str]]]:

@@ -24,6 +24,7 @@ def read_bytes(path: Path, max_bytes: int) -> bytes:
 def read_text(path: Path, max_bytes: int) -> str:
     data = read_bytes(path, max_bytes)
     encoding = chardet.detect(data, max_bytes=max_bytes, include_encodings=_ENCODINGS)["encoding"]
-    if encoding is None:
-        raise UsageError(f"{path} looks like a binary file, not text. Is it a workbook? Save the table as CSV.")
-    return data.decode(encoding, errors="replace")
+    try:  # chardet names no encoding for a file that begins like a binary format, as the title "BMW tasks" does.
+        return data.decode(encoding or "utf-8")
+    except UnicodeDecodeError:
+        raise UsageError(f"{path} looks like a binary file, not text. If it is a workbook, save it as CSV.") from None

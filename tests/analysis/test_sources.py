@@ -1,5 +1,6 @@
 import csv
 import io
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -88,7 +89,6 @@ FAULTS = {
     START.replace("status", "state"): "lacks the column status",
     HEADER: "no episodes",
     "": "no header",
-    "PK\x03\x04": "Save the table as CSV",
     HEADER + "".join(f"web,m,{n},t,0,control,,,ok,1\n" for n in range(101)): "line 102: more than 100 formats",
 }
 
@@ -97,6 +97,13 @@ FAULTS = {
 def test_a_fault_is_named_with_its_line(tmp_path, content, message):
     with pytest.raises(UsageError, match=message):
         load([save(tmp_path, content)])
+
+
+def test_a_workbook_is_told_from_a_table(tmp_path):
+    with zipfile.ZipFile(tmp_path / "episodes.xlsx", "w", zipfile.ZIP_DEFLATED) as workbook:
+        workbook.writestr(zipfile.ZipInfo("xl/worksheets/sheet1.xml"), HEADER, zipfile.ZIP_DEFLATED)
+    with pytest.raises(UsageError, match="save it as CSV"):
+        load([tmp_path / "episodes.xlsx"])
 
 
 @pytest.mark.parametrize(("limit", "message"), [("MOST_BYTES", "larger than"), ("MOST_EPISODES", "more than 10 ")])

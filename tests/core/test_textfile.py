@@ -32,9 +32,14 @@ def test_a_table_needs_no_byte_order_mark(tmp_path, encoding):
     assert read(tmp_path, TABLE.encode(encoding)) == TABLE
 
 
+@pytest.mark.parametrize("title", ["BMW tasks", "MZ lab", "ID3", "OTTO"])
+def test_a_title_that_begins_like_a_binary_format_is_still_text(tmp_path, title):
+    assert read(tmp_path, f"{title}\n{TABLE}".encode()) == f"{title}\n{TABLE}"
+
+
 @pytest.mark.parametrize(
     "data",
-    [b"PK\x03\x04\0\0", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", ARCHIVE, b"PAR1"],
+    [b"PK\x03\x04" + ARCHIVE, b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", ARCHIVE, b"PAR1" + ARCHIVE],
     ids=["xlsx", "xls", "gzip", "parquet"],
 )
 def test_a_binary_file_is_refused_with_a_remedy(tmp_path, data):
