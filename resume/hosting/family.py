@@ -36,8 +36,8 @@ class Family:
     both its process group and its parent. A daemon that also drops or overwrites its variables is not found.
     """
 
-    def __init__(self, janitor: int, mark: str) -> None:
-        self._janitor, self._mark = janitor, mark
+    def __init__(self, janitor: int, mark: str | None = None) -> None:
+        self._janitor, self.mark = janitor, mark
         self.known: set[psutil.Process] = set()
 
     def end(self, grace: float) -> None:
@@ -53,15 +53,11 @@ class Family:
         wait_for(lambda: not any(map(_alive, killed)), _DYING)
 
     def _members(self) -> set[psutil.Process]:
-        # Processes that are older than the janitor cannot be ours, so their variables are never read.
         found, began = set(self.known), psutil.Process(self._janitor).create_time()
         for pid in set(psutil.pids()) - {self._janitor, os.getpid()}:
             with suppress(psutil.Error, OSError):  # it has just ended, or belongs to another user
-                process = psutil.Process(pid)
-                if process.create_time() < began:
-                    continue
-                if os.getpgid(pid) == self._janitor or self._mark in process.environ():
-                    found.add(process)
+                if os.getpgid(pid) == self._janitor or (self.mark and _has_variable(pid, self.mark, began)):
+                    found.add(psutil.Process(pid))
         # They are remembered because a descendant can no longer be traced once its parent has ended.
         self.known = set()
         for process in sorted(found, key=lambda process: process.pid):
@@ -69,6 +65,12 @@ class Family:
                 with suppress(psutil.Error):
                     self.known.update([process, *process.children(recursive=True)])
         return set(self.known)
+
+
+def _has_variable(pid: int, name: str, since: float) -> bool:
+    """A process that began before `since` cannot be ours, so its variables are never read."""
+    process = psutil.Process(pid)
+    return process.create_time() >= since and name in process.environ()
 
 
 def _alive(process: psutil.Process) -> bool:

@@ -68,7 +68,7 @@ class Group:
             stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, cwd="/", process_group=0,
         )  # fmt: skip
         self.id = self._janitor.pid
-        self._family = family.Family(self.id, self._mark)
+        self._family = family.Family(self.id)
 
     def start(
         self,
@@ -88,12 +88,14 @@ class Group:
         running at the end, which suits one that others share, such as adb's server.
         """
         log = log or self.folder / f"{Path(command[0]).name}-{len(self.children)}.log"
+        if not spare_daemons:  # Searching for the mark is slow, so it is done only once a program has been given it.
+            self._family.mark, variables = self._mark, {**variables, self._mark: "1"}
         try:
             with log.open("ab") as file:
                 child = Child(
                     command, stdin=channel.far_end.fileno() if channel else subprocess.DEVNULL,
                     stdout=channel.far_end.fileno() if channel else file, stderr=file, cwd=cwd, pass_fds=fds,
-                    env=variables if spare_daemons else {**variables, self._mark: "1"}, process_group=self.id,
+                    env=variables, process_group=self.id,
                 )  # fmt: skip
         except OSError as error:
             raise Broken(f"cannot run {command[0]}: {error.strerror}") from None
