@@ -17,11 +17,11 @@ ADB_SECONDS = 10.0
 
 def survey(settings: Settings) -> Survey | Finding:
     """The user's installation, or why it cannot be read."""
-    if settings.python is None:
+    if settings.android_python is None:
         remedy = f"Install AndroidWorld in one of its own ({GUIDE}), and give its path as --android-python"
         return Finding("AndroidWorld", False, f"no interpreter is named. {remedy} or in {PYTHON_VARIABLE}.")
     try:
-        bridge = Bridge(settings.python)
+        bridge = Bridge(settings.android_python)
         found = bridge.call("survey", settings.start_timeout)
     except Broken as broken:
         return Finding("AndroidWorld", False, str(broken))

@@ -68,12 +68,12 @@ class AndroidEnv(Environment):
 
     def close(self) -> None:
         held, self._lease = self._lease, None
-        if held and held.held:
+        if held and held.lock.is_locked:
             try:
                 if held.bridge.alive:
                     held.bridge.call("finish", self._settings.start_timeout)
             finally:
-                held.release()
+                held.lock.release()
 
     def _call(self, call: str, timeout: float, /, **arguments: object) -> Any:
         if self._lease is None:

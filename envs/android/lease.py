@@ -4,9 +4,11 @@ import atexit
 import os
 import tempfile
 import threading
+from contextlib import ExitStack
 from pathlib import Path
+from typing import NamedTuple
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
 from resume.errors import Halt
 
@@ -18,53 +20,41 @@ _guard = threading.Lock()
 _latest: dict[Emulator, "Lease"] = {}
 
 
-class Lease:
-    """The use of one emulator, from `take` to `release`."""
+class Lease(NamedTuple):
+    """The use of one emulator, from `take` until `lock` is released."""
 
-    def __init__(self, settings: Settings, emulator: Emulator, previous: "Lease | None") -> None:
-        assert settings.python
-        self._settings = settings
-        user_file = Path(tempfile.gettempdir(), f"resume-{os.getuid()}-{emulator.serial}")
-        self._lock = FileLock(f"{user_file}.lock", thread_local=False)
-        try:
-            self._lock.acquire(timeout=_LOCK_SECONDS)
-        except Timeout:
-            raise Halt(f"Another run is using {emulator.serial}. Wait for it, or name other --emulators.") from None
-        try:
-            # The device sends its accessibility tree only to whichever process connected last.
-            last_user = user_file.read_text() if user_file.exists() else None
-            kept = previous.bridge if previous and previous._settings == settings else None
-            self.reused = bool(kept and kept.alive and kept.identity == last_user)
-            if previous and not self.reused:
-                previous.bridge.stop()
-            self.bridge: Bridge = kept if kept and self.reused else Bridge(settings.python, emulator.serial)
-            user_file.write_text(self.bridge.identity)
-        except BaseException:
-            self.release()
-            raise
-
-    @property
-    def held(self) -> bool:
-        return self._lock.is_locked
-
-    def release(self) -> None:
-        self._lock.release(force=True)
+    settings: Settings
+    lock: BaseFileLock
+    bridge: Bridge
 
 
 def take(settings: Settings, emulator: Emulator) -> Lease:
     """A lease whose bridge is connected."""
-    with _guard:
-        previous = _latest.get(emulator)
-        if previous and previous.held:  # its episode was abandoned by the watchdog, and must not act again
-            previous.bridge.stop()
-            previous.release()
-        lease = _latest[emulator] = Lease(settings, emulator, previous)
-    if not lease.reused:
-        try:
-            lease.bridge.call("connect", settings.start_timeout, adb=settings.adb, **emulator._asdict())
-        except BaseException:
-            lease.release()
-            raise
+    assert settings.android_python
+    user_file = Path(tempfile.gettempdir(), f"resume-{os.getuid()}-{emulator.serial}")
+    lock = FileLock(f"{user_file}.lock", thread_local=False)
+    with ExitStack() as on_failure:
+        with _guard:
+            previous = _latest.get(emulator)
+            if previous and previous.lock.is_locked:  # the watchdog abandoned its episode, which must not act again
+                previous.bridge.stop()
+                previous.lock.release()
+            try:
+                on_failure.enter_context(lock.acquire(timeout=_LOCK_SECONDS))
+            except Timeout:
+                raise Halt(f"Another run is using {emulator.serial}. Wait for it, or name other --emulators.") from None
+            # The device sends its accessibility tree only to whichever process connected last.
+            last_user = user_file.read_text() if user_file.exists() else None
+            same = previous and previous.settings == settings and previous.bridge.identity == last_user
+            kept = previous.bridge if previous and same and previous.bridge.alive else None
+            if previous and not kept:
+                previous.bridge.stop()
+            bridge = kept or Bridge(settings.android_python, emulator.serial)
+            lease = _latest[emulator] = Lease(settings, lock, bridge)
+            user_file.write_text(bridge.identity)
+        if not kept:
+            bridge.call("connect", settings.start_timeout, adb=settings.adb, **emulator._asdict())
+        on_failure.pop_all()
     return lease
 
 
@@ -74,4 +64,4 @@ def disconnect_all() -> None:
         while _latest:
             _, lease = _latest.popitem()
             lease.bridge.stop()
-            lease.release()
+            lease.lock.release()

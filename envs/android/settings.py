@@ -1,20 +1,20 @@
 """The study keys of this environment, and where the interpreter and adb are when no key says."""
 
-import math
 import os
 import re
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
+
+from resume.core.screen import Frozen
 from resume.errors import UsageError
 
-KEYS = ("android_python", "adb", "emulators", "call_timeout", "start_timeout")
 PYTHON_VARIABLE = "RESUME_ANDROID_PYTHON"
 
 _GRPC_OFFSET = 3000
-_MAX_SECONDS = 86_400
 _SDK_FOLDERS = ("$ANDROID_HOME", "$ANDROID_SDK_ROOT", "~/Android/Sdk", "~/Library/Android/sdk")
 
 
@@ -27,31 +27,8 @@ class Emulator(NamedTuple):
         return f"emulator-{self.console_port}"
 
 
-class Settings(NamedTuple):
-    python: str | None
-    adb: str | None
-    emulators: tuple[Emulator, ...]
-    call_timeout: float
-    start_timeout: float
-    """For starting the interpreter, connecting, and setting a task up or tearing it down."""
-
-
-def read_settings(options: Mapping[str, Any]) -> Settings:
-    return Settings(
-        python=_program("android_python", options.get("android_python") or os.environ.get(PYTHON_VARIABLE)),
-        adb=_program("adb", options.get("adb")) or _find_adb(),
-        emulators=_emulators(options.get("emulators", "5554")),
-        call_timeout=_seconds("call_timeout", options.get("call_timeout", 120)),
-        start_timeout=_seconds("start_timeout", options.get("start_timeout", 300)),
-    )
-
-
-def _program(key: str, value: object) -> str | None:
-    if not value:
-        return None
-    if not isinstance(value, str):
-        raise UsageError(f"{_flag(key)} takes one path.")
-    path = os.path.expanduser(value.strip())
+def _program(name: str) -> str:
+    path = os.path.expanduser(name.strip())
     # Links are not resolved, since a virtual environment's interpreter is one.
     return os.path.abspath(shutil.which(path) or path)
 
@@ -78,15 +55,24 @@ def _emulator(text: str) -> Emulator:
     raise UsageError(f"--emulators: {text[:40]!r} is not CONSOLE_PORT or CONSOLE_PORT:GRPC_PORT, as in 5554:8554.")
 
 
-def _seconds(key: str, value: object) -> float:
+_Program = Annotated[str, AfterValidator(_program)]
+_Seconds = Annotated[float, Field(gt=0, le=86_400), BeforeValidator(str)]  # as text, or `true` would pass for 1
+
+
+class Settings(Frozen):
+    android_python: _Program | None
+    adb: _Program | None
+    emulators: Annotated[tuple[Emulator, ...], BeforeValidator(_emulators)] = _emulators(5554)
+    call_timeout: _Seconds = 120
+    start_timeout: _Seconds = 300
+    """For starting the interpreter, connecting, and setting a task up or tearing it down."""
+
+
+def read_settings(options: Mapping[str, Any]) -> Settings:
+    python = options.get("android_python") or os.environ.get(PYTHON_VARIABLE) or None
     try:
-        seconds = float(str(value))
-    except ValueError:
-        seconds = math.nan
-    if not 0 < seconds <= _MAX_SECONDS:
-        raise UsageError(f"{_flag(key)}: {str(value)[:40]!r} is not a number of seconds from 0 to {_MAX_SECONDS:,}.")
-    return seconds
-
-
-def _flag(key: str) -> str:
-    return f"--{key.replace('_', '-')}"
+        return Settings.model_validate({**options, "android_python": python, "adb": options.get("adb") or _find_adb()})
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        flag = str(error["loc"][0]).replace("_", "-")
+        raise UsageError(f"--{flag}: {str(error['input'])[:40]!r} is not valid. {error['msg']}.") from None

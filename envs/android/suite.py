@@ -12,13 +12,13 @@ from . import doctor
 from .acceptance import accept
 from .catalogue import DEFAULT_TASKS, Survey
 from .env import AndroidEnv
-from .settings import KEYS, read_settings
+from .settings import Settings, read_settings
 
 
 class Android(Suite):
     """AndroidWorld's tasks, and AW-Extend's where installed, on emulators that you start."""
 
-    accepts = KEYS
+    accepts = tuple(Settings.model_fields)
 
     def __init__(self, options: Mapping[str, Any] | None = None) -> None:
         super().__init__(options)
@@ -34,7 +34,7 @@ class Android(Suite):
         return [template.name for template in self.templates() if template.name in DEFAULT_TASKS]
 
     def make(self, template: str, device: str | None = None) -> AndroidEnv:
-        if self._settings.python is None or self._settings.adb is None:
+        if self._settings.android_python is None or self._settings.adb is None:
             raise self._not_ready()
         serial = device or self.devices()[0]
         if serial not in self._emulators:
