@@ -15,7 +15,7 @@ from statistics import median
 import contender
 import usage
 from resume.envs.browser import chromium
-from resume.envs.miniwob.env import pages
+from resume.envs.miniwob.env import PAGES
 from rows import Row
 from support.processes import started
 
@@ -78,7 +78,7 @@ def page_server():
         def log_message(self, *arguments):
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=pages())) as server:
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=PAGES)) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}/miniwob/"
         server.shutdown()

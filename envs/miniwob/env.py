@@ -1,10 +1,10 @@
 """One MiniWoB++ problem as an episode."""
 
-import importlib.util
 import math
 import mimetypes
 from datetime import UTC, datetime
 from functools import cache
+from importlib.metadata import distribution
 from importlib.resources import files
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from pydantic import JsonValue
 
 from resume.core.task import Check, Task, Verdict
 from resume.core.text import digest_of
-from resume.errors import Broken, UsageError
+from resume.errors import Broken
 
 from ..browser.env import BrowserEnv
 from ..browser.http import Request, Response
@@ -24,15 +24,8 @@ CLOCK = datetime(2017, 3, 1, 12, tzinfo=UTC)
 _SUBMITTED_PAGE = Response(f'<p style="margin: 8px; font: 12px Arial">{SUBMITTED}</p>'.encode())
 _NOT_FOUND = Response(b"There is no such page. Go back.", 404)
 _INSTRUCTION = "(said => said.utterance ?? said)(core.getUtterance())"
-
-
-@cache
-def pages() -> Path:
-    """The folder of the pages. The package is not imported, as that would load Selenium and register environments."""
-    spec = importlib.util.find_spec("miniwob")
-    if spec is None or spec.origin is None or not (folder := Path(spec.origin).parent / "html").is_dir():
-        raise UsageError("The MiniWoB++ pages are missing. Run `pip install miniwob`.")
-    return folder.resolve()
+PAGES = Path(str(distribution("miniwob").locate_file("miniwob/html")))
+"""The package is not imported, as that would load Selenium and register environments."""
 
 
 class MiniWobEnv(BrowserEnv):
@@ -90,20 +83,15 @@ class MiniWobEnv(BrowserEnv):
             return _SUBMITTED_PAGE
         if request.path == self._path:
             script = (files(__package__) / "episode.js").read_text("utf-8")
-            page = (pages() / self._path[1:]).read_bytes()
+            page = (PAGES / self._path[1:]).read_bytes()
             return Response(page + f"<script>({script})({self.seed})</script>".encode())
-        return _asset(request.path)
-
-
-def _asset(path: str) -> Response:
-    file = _assets().get(path)
-    if file is None:
+        if file := _assets().get(request.path):
+            return Response(file.read_bytes(), content_type=mimetypes.guess_type(file)[0] or "application/octet-stream")
         return _NOT_FOUND
-    return Response(file.read_bytes(), content_type=mimetypes.guess_type(file)[0] or "application/octet-stream")
 
 
 @cache
 def _assets() -> dict[str, Path]:
     """Scripts, styles and pictures, by URL path. Other tasks' pages are not among them."""
-    found = (file for folder in ("core", "common") for file in (pages() / folder).rglob("*.*"))
-    return {f"/{file.relative_to(pages()).as_posix()}": file for file in found if file.is_file()}
+    found = (file for folder in ("core", "common") for file in (PAGES / folder).rglob("*.*"))
+    return {f"/{file.relative_to(PAGES).as_posix()}": file for file in found if file.is_file()}

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from resume.core.environment import Environment, Finding, Solver, Suite
 from resume.core.task import Template
-from resume.errors import UsageError, unknown
+from resume.errors import unknown
 
 from ..browser import chromium
 from .catalogue import LEFT_OUT, LENGTHS
-from .env import MiniWobEnv, pages
+from .env import PAGES, MiniWobEnv
 from .solvers import MULTI_STEP, SOLUTIONS
 
 
@@ -35,8 +35,4 @@ class MiniWob(Suite):
         return [solution.solver for solution in SOLUTIONS.values()]
 
     def doctor(self) -> Sequence[Finding]:
-        try:
-            found = Finding("MiniWoB++ pages", True, str(pages()))
-        except UsageError as error:
-            found = Finding("MiniWoB++ pages", False, str(error))
-        return [found, *chromium.doctor()]
+        return [Finding("MiniWoB++ pages", True, str(PAGES)), *chromium.doctor()]

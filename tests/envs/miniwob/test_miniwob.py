@@ -6,7 +6,7 @@ import PIL.Image
 import pytest
 from gymnasium.utils.env_checker import check_env
 from resume.envs.miniwob.catalogue import LEFT_OUT, LENGTHS
-from resume.envs.miniwob.env import pages
+from resume.envs.miniwob.env import PAGES
 from resume.envs.miniwob.solvers import SOLUTIONS, SUBMITTED
 from resume.envs.miniwob.suite import MiniWob
 from support.miniwob_play import replays, solve
@@ -36,14 +36,14 @@ def boxes():
 
 
 def test_every_page_is_a_template_or_is_left_out_for_a_reason():
-    assert sorted([*LENGTHS, *LEFT_OUT]) == sorted(page.stem for page in pages().glob("miniwob/*.html"))
+    assert sorted([*LENGTHS, *LEFT_OUT]) == sorted(page.stem for page in PAGES.glob("miniwob/*.html"))
     assert set(MiniWob().default_tasks()) < set(SOLUTIONS) < set(LENGTHS)
     with pytest.raises(UsageError, match="'stock-market' is left out of miniwob, because the price"):
         resume.plan(env="miniwob", tasks="stock-market")
 
 
 def test_listing_templates_imports_neither_miniwob_nor_playwright():
-    code = """from resume.envs.miniwob.suite import *; import sys; MiniWob().templates(); pages()
+    code = """from resume.envs.miniwob.suite import *; import sys; MiniWob().templates()
 assert not {'miniwob', 'playwright'} & set(sys.modules)"""
     subprocess.run([sys.executable, "-c", code], check=True, timeout=120)
 
