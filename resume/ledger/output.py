@@ -5,6 +5,8 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
+from more_itertools import consecutive_groups
+
 from resume.core.action import quote
 from resume.ledger.model import Frame, Interruption, Ledger, Method
 
@@ -123,13 +125,8 @@ def _top_windows(frame: Frame) -> list[str]:
 
 def _ranges(ids: Sequence[int]) -> str:
     """Write row ids as ranges, such as `1..4,7`. A range never covers an id that is not in `ids`."""
-    runs: list[list[int]] = []
-    for number in ids:
-        if runs and number == runs[-1][1] + 1:
-            runs[-1][1] = number
-        else:
-            runs.append([number, number])
-    return ",".join(f"{first}..{last}" if last > first else str(first) for first, last in runs)
+    runs = map(list, consecutive_groups(ids))
+    return ",".join(f"{run[0]}..{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
 
 
 def _filled(values: dict[str, Any]) -> dict[str, Any]:

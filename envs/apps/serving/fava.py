@@ -3,12 +3,13 @@
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from fava.application import create_app
+from more_itertools import collapse
 
 from ..fava import FILE, HEAD, JOURNAL
 from .parent import Start
@@ -60,15 +61,9 @@ def _reaches_out(text: str) -> bool:
     return _REACHES_OUT.search("\n".join(line for line in text.split("\n") if line not in own)) is not None
 
 
-def _texts(body: bytes) -> Iterator[str]:
+def _texts(body: bytes) -> list[str]:
+    """Every key and string in a JSON body, at any depth."""
     try:
-        values = [json.loads(body)]
+        return [value for value in collapse(json.loads(body, object_pairs_hook=list)) if isinstance(value, str)]
     except ValueError:
-        return
-    for value in values:
-        if isinstance(value, str):
-            yield value
-        elif isinstance(value, list):
-            values += value
-        elif isinstance(value, dict):
-            values += [*value, *value.values()]
+        return []
