@@ -24,9 +24,9 @@ _LIMIT = 10
 def paste(text: str, server: XServer, session: Session, press: Callable[[str], None]) -> bool:
     """Whether the application took the text. The clipboard is put back, since it is part of the environment."""
     clipboard = server.atom("CLIPBOARD")
-    offered = _read(session, "TARGETS").decode(errors="replace").split()
+    offered = _xclip(session, "-out", "TARGETS").decode(errors="replace").split()
     kind = next((kind for kind in _KEPT if kind in offered), None)
-    before = _read(session, kind) if kind else b""
+    before = _xclip(session, "-out", kind) if kind else b""
     owner = server.root.create_window(0, 0, 1, 1, 0, X.CopyFromParent)
     try:
         owner.set_selection_owner(clipboard, X.CurrentTime)
@@ -46,7 +46,7 @@ def text_of(server: XServer, session: Session) -> str:
     """The text on the clipboard, or nothing if it holds none."""
     if not server.display.get_selection_owner(server.atom("CLIPBOARD")):
         return ""
-    return _read(session, _TEXT[0]).decode(errors="replace")
+    return _xclip(session, "-out", _TEXT[0]).decode(errors="replace")
 
 
 def _answer(server: XServer, text: str) -> bool:
@@ -70,11 +70,7 @@ def _answer(server: XServer, text: str) -> bool:
     return taken
 
 
-def _read(session: Session, kind: str) -> bytes:
-    return _xclip(session, "-out", kind, b"")
-
-
-def _xclip(session: Session, direction: str, kind: str, data: bytes) -> bytes:
+def _xclip(session: Session, direction: str, kind: str, data: bytes = b"") -> bytes:
     command = ["xclip", "-selection", "clipboard", direction, "-target", kind]
     output = subprocess.PIPE if direction == "-out" else subprocess.DEVNULL
     with suppress(subprocess.TimeoutExpired):  # the clipboard's owner has hung

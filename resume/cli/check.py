@@ -18,27 +18,23 @@ def check(
     **options: Any,
 ) -> None:
     """Check that a plug-in keeps the rules, and say what to fix. Only a backbone's check calls a model, three times."""
-    if kind == "memory":
-        from resume.conformance.memory import check_memory
-
-        passed = print_findings(check_memory(name), "FAILED")
-        raise typer.Exit(0 if passed else 1)
-    if kind == "backbone":
-        from resume.conformance.backbone import check_backbone
-        from resume.plugins.registry import make_backbone
-
-        passed = print_findings(check_backbone(lambda: make_backbone(name, base_url=base_url)), "FAILED")
-        raise typer.Exit(0 if passed else 1)
-    if kind != "env":
-        raise unknown("kind of plug-in", kind, ["memory", "env", "backbone"])
-
+    from resume.conformance.backbone import check_backbone
     from resume.conformance.env import check_env
+    from resume.conformance.memory import check_memory
     from resume.plugins import registry
     from resume.runner import preflight
     from resume.study import studyfile
 
-    study = studyfile.build({"env": name, "tasks": tasks, **options})
-    suite = registry.make_suite(name, study.options)
-    if not print_findings(suite.doctor(), "missing"):
-        raise typer.Exit(2)
-    raise typer.Exit(0 if print_findings(check_env(suite, preflight.select(suite, study)), "FAILED") else 1)
+    if kind == "memory":
+        findings = check_memory(name)
+    elif kind == "backbone":
+        findings = check_backbone(lambda: registry.make_backbone(name, base_url=base_url))
+    elif kind == "env":
+        study = studyfile.build({"env": name, "tasks": tasks, **options})
+        suite = registry.make_suite(name, study.options)
+        if not print_findings(suite.doctor(), "missing"):
+            raise typer.Exit(2)
+        findings = check_env(suite, preflight.select(suite, study))
+    else:
+        raise unknown("kind of plug-in", kind, ["memory", "env", "backbone"])
+    raise typer.Exit(0 if print_findings(findings, "FAILED") else 1)
