@@ -17,7 +17,8 @@ from pathlib import Path
 from rich.console import Console
 
 from resume.analysis import csv_in
-from resume.analysis.csv_out import write_episodes, write_leaderboard
+from resume.analysis.csv_out import write_episodes, write_results
+from resume.analysis.leaderboard import Row
 from resume.analysis.sources import load
 from resume.report.findings import finding_tables
 from resume.report.headline import headline_tables
@@ -39,7 +40,7 @@ def study(seeds):
 
 def work(path):
     data = load([path])
-    write_leaderboard(data.rows, io.StringIO())
+    write_results(Row, data.rows, io.StringIO())
     print_tables(headline_tables(data) + finding_tables(data), Console(file=io.StringIO()))
     return len(data.episodes)
 

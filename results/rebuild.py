@@ -11,8 +11,9 @@ from pathlib import Path
 
 from resume import Episode
 from resume.analysis import ablation
-from resume.analysis.csv_out import write_leaderboard, write_results
+from resume.analysis.csv_out import write_results
 from resume.analysis.dataset import Dataset
+from resume.analysis.leaderboard import Row
 from resume.analysis.sources import load
 from resume.core.task import ROLES, Role, Template
 from resume.plugins import registry
@@ -34,7 +35,7 @@ def rebuild(root: Path) -> None:
 def write_files(folder: Path, data: Dataset) -> None:
     ablated = any(episode.field for episode in data.episodes)
     with (folder / "leaderboard.csv").open("w", encoding="utf-8", newline="") as file:
-        write_leaderboard(data.rows, file)
+        write_results(Row, data.rows, file)
     if ablated:
         with (folder / "effects.csv").open("w", encoding="utf-8", newline="") as file:
             write_results(ablation.Effect, ablation.effects(data.episodes, data.outcome), file)

@@ -11,7 +11,7 @@ from resume.core.environment import Environment, Finding, Solver, Suite
 from resume.core.screen import Screen
 from resume.core.task import Task, Template, Verdict
 from resume.core.text import digest_of
-from resume.errors import Broken, unknown
+from resume.errors import Broken
 
 from ..browser import chromium
 from ..browser.clock import SteppedClock
@@ -99,8 +99,6 @@ class Apps(Suite):
         return [template.describe() for template in TEMPLATES.values()]
 
     def make(self, template: str, device: str | None = None) -> Environment:
-        if template not in TEMPLATES:
-            raise unknown("template", template, list(TEMPLATES))
         return AppsEnv(template)
 
     def default_tasks(self) -> Sequence[str]:

@@ -12,7 +12,7 @@ from resume.capture.bus import Bus, address_for
 from resume.capture.x11 import XServer
 from resume.core.environment import Environment, Finding, Solver, Suite
 from resume.core.task import Template
-from resume.errors import Broken, UsageError, unknown
+from resume.errors import Broken, UsageError
 from resume.hosting.group import Group
 
 from ..taskfile.tasks import load
@@ -39,8 +39,6 @@ class Desktop(Suite):
         return [task.template() for task in self.own.values()] or [each.describe() for each in TEMPLATES.values()]
 
     def make(self, template: str, device: str | None = None) -> Environment:
-        if template not in (self.own or TEMPLATES):
-            raise unknown("template", template, self.own or TEMPLATES)
         if self.own:
             return UserEnv(self.own[template], self.display)
         if self.display:

@@ -1,30 +1,24 @@
 """A bundled template in one place (instruction, set-up, checks and solver), and the environment that runs it."""
 
-import inspect
-import re
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from typing import ClassVar
 
 from pydantic import JsonValue
 
 from resume.core.action import Action
-from resume.core.environment import Solver
-from resume.core.task import Role, Task, Template, Verdict, usual_step_budget
+from resume.core.task import Role, Task, Template, Verdict
 from resume.reference.mind import Mind
 
-from ..lines import Line
+from ..scripted import ScriptedTemplate, Slots
 from . import packages
 from .env import DesktopEnv
 from .moves import dismiss
 from .world import World
 
 
-class DesktopTemplate(ABC):
-    name: ClassVar[str]
-    version: ClassVar[str] = "1"
-    instruction: ClassVar[str]
-    """The same for every seed. What varies is in the files."""
-    steps: ClassVar[int]
+class DesktopTemplate(ScriptedTemplate):
+    """Its instruction has no slots. Only the content of the files varies with the seed."""
+
     needs: ClassVar[tuple[Role, ...]] = ()
     needed_at: ClassVar[tuple[int, ...]] = (25, 50, 75)
     """The cuts at which `needs` holds."""
@@ -35,28 +29,18 @@ class DesktopTemplate(ABC):
     @abstractmethod
     def solve(self, mind: Mind) -> None: ...
 
-    def world(self, seed: int) -> World:
+    def begin(self, seed: int) -> tuple[World, Task]:
         self.set_up(world := World(self.name, seed))
-        return world
+        return world, self._task(seed, None, world.milestones)
 
     def describe(self) -> Template:
-        world = self.world(0)
-        return Template(
-            name=self.name, version=self.version, summary=(inspect.getdoc(self) or "").partition("\n")[0],
-            reference_length=self.steps, milestones=len(world.milestones), has_solver=True,
-            needs=dict.fromkeys(self.needed_at, self.needs) if self.needs else {},
-            tags=(*(self.needs or ["visible"]), *sorted(command[0] for command in world.apps)),
-        )  # fmt: skip
+        world, task = self.begin(0)
+        tags = *(self.needs or ["visible"]), *sorted(command[0] for command in world.apps)
+        return self._template(task, tags=tags, needs=dict.fromkeys(self.needed_at, self.needs) if self.needs else {})
 
-    def solver(self) -> Solver:
-        def solve(mind: Mind) -> None:
-            for line in vars(type(self)).values():
-                if isinstance(line, Line):
-                    line.harvest(mind)
-            dismiss(mind)
-            self.solve(mind)
-
-        return Solver(re.escape(self.instruction), solve)
+    def _take_turn(self, mind: Mind, slots: Slots) -> None:
+        dismiss(mind)
+        self.solve(mind)
 
 
 class TemplateEnv(DesktopEnv):
@@ -68,15 +52,11 @@ class TemplateEnv(DesktopEnv):
         self._definition = definition
 
     def begin(self, seed: int) -> Task:
-        template = self._definition
-        self.world = template.world(seed)
+        self.world, task = self._definition.begin(seed)
         self.open({name: text.encode() for name, text in self.world.files.items()})
         self.start(self.world.apps, others=list(packages.APPLICATIONS))
         self._take_stock()
-        return Task(
-            template=template.name, seed=seed, instruction=template.instruction, reference_length=template.steps,
-            step_budget=usual_step_budget(template.steps), milestones=tuple(self.world.milestones),
-        )  # fmt: skip
+        return task
 
     def act(self, action: Action) -> str | None:
         refusal = super().act(action)

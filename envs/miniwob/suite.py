@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from resume.core.environment import Environment, Finding, Solver, Suite
 from resume.core.task import Template
-from resume.errors import unknown
 
 from ..browser import chromium
 from .catalogue import LEFT_OUT, LENGTHS
@@ -24,8 +23,6 @@ class MiniWob(Suite):
         ]
 
     def make(self, template: str, device: str | None = None) -> Environment:
-        if template not in LENGTHS:
-            raise unknown("MiniWoB++ task", template, LENGTHS)
         return MiniWobEnv(template)
 
     def default_tasks(self) -> Sequence[str]:

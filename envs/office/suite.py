@@ -6,7 +6,6 @@ from pydantic import JsonValue
 
 from resume.core.environment import Environment, Finding, Solver, Suite
 from resume.core.task import Task, Template, Verdict
-from resume.errors import unknown
 
 from ..browser import chromium
 from ..browser.env import BrowserEnv
@@ -46,8 +45,6 @@ class Office(Suite):
         return [template.describe() for template in TEMPLATES.values()]
 
     def make(self, template: str, device: str | None = None) -> Environment:
-        if template not in TEMPLATES:
-            raise unknown("template", template, list(TEMPLATES))
         return OfficeEnv(template)
 
     def default_tasks(self) -> Sequence[str]:

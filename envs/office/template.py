@@ -1,21 +1,18 @@
 """The shape of an office template: instruction, seeded set-up and reference solver in one class."""
 
-import inspect
-import re
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from abc import abstractmethod
+from collections.abc import Callable
 from typing import ClassVar
 
-from resume.core.environment import Solver
-from resume.core.task import Role, Task, Template, usual_step_budget
+from resume.core.task import Role, Task, Template
 from resume.reference.mind import Mind
 
 from ..lines import Line
+from ..scripted import ScriptedTemplate, Slots as Slots
 from .apps import INBOX, install
 from .pages import Form, Page
 from .world import LOCKED, World
 
-Slots = Mapping[str, str]
 CUTS = (25, 50, 75)
 
 
@@ -23,18 +20,9 @@ def always(*roles: Role) -> dict[int, tuple[Role, ...]]:
     return dict.fromkeys(CUTS, roles)
 
 
-class OfficeTemplate(ABC):
-    """The first line of a subclass's docstring is its summary.
+class OfficeTemplate(ScriptedTemplate):
+    """Its solver also knows the receipts and refusals of each class attribute that is a `Form`."""
 
-    Its `Form` and `Line` attributes are the wording that its solver recognises. It holds no state.
-    """
-
-    name: ClassVar[str]
-    version: ClassVar[str] = "1"
-    instruction: ClassVar[str]
-    """With `{slots}`, which `set_up` fills and `solve` reads back."""
-    steps: ClassVar[int]
-    """What the solver takes, before the seed's `extra_steps`."""
     needs: ClassVar[dict[int, tuple[Role, ...]]]
     start: ClassVar[Page] = INBOX
 
@@ -49,41 +37,17 @@ class OfficeTemplate(ABC):
     def begin(self, seed: int, step: Callable[[], int] = lambda: 0) -> tuple[World, Task]:
         w = World(f"{self.name}:{seed}", step)
         install(w)
-        instruction = self.instruction.format_map(self.set_up(w) or {})
-        length = self.steps + w.extra_steps
-        return w, Task(
-            template=self.name,
-            seed=seed,
-            instruction=instruction,
-            reference_length=length,
-            step_budget=usual_step_budget(length),
-            milestones=tuple(w.milestones),
-        )
+        return w, self._task(seed, self.set_up(w), w.milestones, w.extra_steps)
 
     def describe(self) -> Template:
-        _, task = self.begin(0)
-        visible = not any(self.needs.values())
-        return Template(
-            name=self.name,
-            version=self.version,
-            summary=(inspect.getdoc(self) or "").partition("\n")[0],
-            reference_length=task.reference_length,
-            milestones=len(task.milestones),
-            needs=self.needs,
-            tags=("visible",) * visible + ("long",) * (self.steps > 30),
-            has_solver=True,
-        )
+        tags = ("visible",) * (not any(self.needs.values())) + ("long",) * (self.steps > 30)
+        return self._template(self.begin(0)[1], needs=self.needs, tags=tags)
 
-    def solver(self) -> Solver:
-        wording = list(vars(type(self)).values())
-        lines = [line for form in wording if isinstance(form, Form) for line in (form.done, form.failed, form.over)]
-        lines += [line for line in wording if isinstance(line, Line)]
+    def _lines(self) -> list[Line]:
+        forms = [form for form in vars(type(self)).values() if isinstance(form, Form)]
+        return [line for form in forms for line in (form.done, form.failed, form.over)] + super()._lines()
 
-        def solve(mind: Mind, **slots: str) -> None:
-            for line in lines:
-                line.harvest(mind)
-            if mind.find(LOCKED) is not None:
-                mind.give_up("The account is locked.")
-            self.solve(mind, slots)
-
-        return Solver(re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>.+?)", re.escape(self.instruction)), solve)
+    def _take_turn(self, mind: Mind, slots: Slots) -> None:
+        if mind.find(LOCKED) is not None:
+            mind.give_up("The account is locked.")
+        self.solve(mind, slots)

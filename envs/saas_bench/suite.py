@@ -50,8 +50,6 @@ class SaasBench(Suite):
         return [name for domain, name in chosen.items() if domain not in _MULTIMODAL] or list(chosen.values())
 
     def make(self, template: str, device: str | None = None) -> Environment:
-        if template not in self._catalog:
-            raise unknown("template", template, self._catalog)
         return SaasEnv(self._service, self._catalog[template], self._length(template))
 
     def doctor(self) -> Sequence[Finding]:

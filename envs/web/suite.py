@@ -5,7 +5,7 @@ from typing import Any
 
 from resume.core.environment import Environment, Finding, Suite
 from resume.core.task import Template
-from resume.errors import UsageError, unknown
+from resume.errors import UsageError
 
 from ..browser import chromium
 from ..browser.env import Origin
@@ -35,8 +35,6 @@ class Web(Suite):
         return [task.template() for task in self._tasks.values()]
 
     def make(self, template: str, device: str | None = None) -> Environment:
-        if template not in self._tasks:
-            raise unknown("template", template, self._tasks) if self._tasks else UsageError(_NEEDS_TASKS)
         self._trust()
         return WebEnv(self._tasks[template], self._reached, self._starts)
 

@@ -4,20 +4,8 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any, get_args
 
-from resume.analysis.pairs import (
-    FAULTY,
-    MEASURES,
-    Arms,
-    Cut,
-    Grouped,
-    Pairs,
-    arrange,
-    counted,
-    mean,
-    pair,
-    paired_difference,
-    reached,
-)
+from resume.analysis.measures import MEASURES, mean, paired_difference
+from resume.analysis.pairs import FAULTY, Arms, Cut, Grouped, Pairs, arrange, counted, pair, reached
 from resume.rundir.records import Episode, FailureMode
 from resume.study.keys import Arm, Outcome
 

@@ -7,21 +7,8 @@ from typing import NamedTuple
 
 from resume.analysis.brackets import Span
 from resume.analysis.intervals import ratio_difference
-from resume.analysis.pairs import (
-    MEASURES,
-    UNKNOWN,
-    Arms,
-    Bounded,
-    Measure,
-    Pairs,
-    bracket,
-    pair,
-    paired_difference,
-    rate,
-    reached,
-    sample,
-    shared,
-)
+from resume.analysis.measures import MEASURES, UNKNOWN, Bounded, Measure, bracket, paired_difference, rate, sample
+from resume.analysis.pairs import Arms, Pairs, pair, reached, shared
 from resume.study.keys import Outcome
 
 

@@ -4,13 +4,10 @@ import csv
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
 
+from resume.core.screen import Frozen
 from resume.rundir.records import Episode
-
-if TYPE_CHECKING:
-    from resume.analysis.leaderboard import Row
-    from resume.analysis.pairs import Grouped
 
 LONGEST_ERROR = 10_000
 """An error's text is cut to this many characters, which a spreadsheet and the csv module accept in one cell."""
@@ -27,13 +24,7 @@ def write_episodes(episodes: Iterable[Episode], file: TextIO) -> None:
     _write(file, list(Episode.model_fields), (_episode_cells(episode) for episode in ordered))
 
 
-def write_leaderboard(rows: Iterable["Row"], file: TextIO) -> None:
-    from resume.analysis.leaderboard import Row  # This loads SciPy, which writing episodes does not need.
-
-    write_results(Row, rows, file)
-
-
-def write_results(kind: type["Grouped"], results: Iterable["Grouped"], file: TextIO) -> None:
+def write_results(kind: type[Frozen], results: Iterable[Frozen], file: TextIO) -> None:
     late = ["condition", "progress"]
     columns = [name for name in kind.model_fields if name not in late] + late
     _write(file, columns, ({name: _rounded(value) for name, value in result} for result in results))

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from resume.analysis.leaderboard import Row, leaderboard
-from resume.analysis.pairs import MEASURES, unusable_share
+from resume.analysis.measures import MEASURES
+from resume.analysis.pairs import unusable_share
 from resume.core.text import plural
 from resume.errors import unknown
 from resume.rundir.records import Episode

@@ -10,27 +10,9 @@ import numpy as np
 
 from resume.analysis.comparisons import control_rate, ratio_gap
 from resume.analysis.intervals import holm, ratio_interval
+from resume.analysis.measures import MEASURES, Bounded, Measure, bracket, mean, paired_difference, rate, sample
 from resume.analysis.overhead import extra
-from resume.analysis.pairs import (
-    MEASURES,
-    SCORED,
-    Arms,
-    Bounded,
-    Cut,
-    Grouped,
-    Measure,
-    Pairs,
-    arrange,
-    bracket,
-    counted,
-    mean,
-    pair,
-    paired_difference,
-    rate,
-    reached,
-    sample,
-    unusable_share,
-)
+from resume.analysis.pairs import SCORED, Arms, Cut, Grouped, Pairs, arrange, counted, pair, reached, unusable_share
 from resume.rundir.records import Episode
 from resume.study.keys import Key, Outcome
 

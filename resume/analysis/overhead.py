@@ -4,7 +4,8 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from typing import Literal
 
-from resume.analysis.pairs import Cut, Grouped, Pairs, arrange, counted, mean
+from resume.analysis.measures import mean
+from resume.analysis.pairs import Cut, Grouped, Pairs, arrange, counted
 from resume.rundir.records import Episode
 
 

@@ -1,23 +1,17 @@
 """Sorts episodes into the groups that may be compared, and pairs each with its counterpart."""
 
-import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-import numpy as np
-
-from resume.analysis.brackets import Bracket
-from resume.analysis.intervals import Sample, difference, difference_interval, rate_interval
 from resume.core.screen import Frozen
 from resume.errors import UsageError
 from resume.plugins.registry import is_reference
 from resume.rundir.records import Episode
-from resume.study.keys import Arm, Outcome, Progress
+from resume.study.keys import Arm, Progress
 
 Cut = int | Literal["all"]
-Measure = Callable[[Episode], float]
 SCORED: tuple[Arm, ...] = ("wipe", "blank", "sham")
 """The arms that, together with the control, make up a row of the leaderboard."""
 FAULTY = "its own code raised an exception, and a bug may strike just where it would have failed"
@@ -88,9 +82,6 @@ class Pair(NamedTuple):
 
 Pairs = dict[Place, Pair]
 """Each treated episode with its base, including pairs with an error and pairs that never reached their cut."""
-Bounded = tuple[float | None, float | None, float | None]
-"""A value and its 95% interval."""
-UNKNOWN: Bounded = (None, None, None)
 
 
 @dataclass
@@ -170,80 +161,12 @@ def shared(*several: Pairs) -> list[Pairs]:
     return [{place: pairs[place] for place in places} for pairs in several]
 
 
-def succeeded(episode: Episode) -> float:
-    return float(episode.success)
-
-
-def scored(episode: Episode) -> float:
-    if episode.score is None or not 0 <= episode.score <= 1:
-        raise UsageError(
-            f"The {episode.arm} episode of {episode.memory} on {episode.template}, seed {episode.seed}, has no "
-            "partial score from 0 to 1. Fill in the score column, or use --outcome success."
-        )
-    return episode.score
-
-
-MEASURES: dict[Outcome, Measure] = {"success": succeeded, "score": scored}
-
-
-def sample(pairs: Pairs, measure: Measure = succeeded, missing: tuple[float, float] = (0, 0)) -> Sample:
-    """Sums by task, where `missing` stands in for the treated and the base outcome of an error. `pairs` is not empty.
-
-    A pair that did not reach its cut adds nothing to either sum, and so leaves their ratio as it is.
-    """
-    treated: list[float] = []
-    base: list[float] = []
-    counts: list[float] = []
-    starts: list[int] = []
-    last = None
-    for place in sorted(pairs):
-        if last is None or place.template != last.template:
-            starts.append(len(counts))
-        if last is None or place[:2] != last[:2]:
-            for column in (treated, base, counts):
-                column.append(0.0)
-        if (both := pairs[place]).reached:
-            treated[-1] += measure(both.treated) if both.treated.status == "ok" else missing[0]
-            base[-1] += measure(both.base) if both.base.status == "ok" else missing[1]
-        counts[-1] += 1
-        last = place
-    return Sample(np.array(treated), np.array(base), np.array(counts), np.array(starts))
-
-
-def bracket(pairs: Pairs, measure: Measure = succeeded) -> Bracket:
-    low = sample(pairs, measure, (0, 1))
-    return Bracket(low, low if all(both.whole for both in pairs.values()) else sample(pairs, measure, (1, 0)))
-
-
-def paired_difference(pairs: Pairs, measure: Measure = succeeded) -> Bounded:
-    """Treated minus base, where the cut was reached."""
-    if not (known := counted(pairs)):
-        return UNKNOWN
-    found = sample(known, measure)
-    return float(difference(found).value), *bracket(reached(pairs), measure).envelope(found, difference_interval)
-
-
-def rate(pairs: Pairs, measure: Measure, side: Literal["treated", "base"]) -> Bounded:
-    """The mean outcome of one side, where the cut was reached."""
-    if not (known := counted(pairs)):
-        return UNKNOWN
-    found = sample(known, measure)
-    ends = bracket(reached(pairs), measure).envelope(found, lambda each: rate_interval(each, getattr(each, side)))
-    return float(getattr(found, side).sum()) / len(known), *ends
-
-
 def unusable_share(episodes: Iterable[Episode]) -> float | None:
     """The share of these episodes' replies that were unusable. A row without `unusable` gives its counts by kind."""
     known = [e for e in episodes if e.model_calls and (e.unusable is not None or e.malformed is not None)]
     by_kind = (sum(n or 0 for n in (e.malformed, e.refusals, e.truncated)) for e in known)
     unusable = sum(n if e.unusable is None else e.unusable for e, n in zip(known, by_kind, strict=True))
     return unusable / sum(e.model_calls or 0 for e in known) if known else None
-
-
-def mean(values: Iterable[float | None]) -> float | None:
-    """The mean of the values that are not None. The sum is exact, so their order does not matter."""
-    known = [value for value in values if value is not None]
-    return math.fsum(known) / len(known) if known else None
 
 
 def _refuse_mixed_versions(episodes: list[Episode]) -> None:

@@ -10,19 +10,8 @@ import numpy as np
 from resume.analysis import claims
 from resume.analysis.ablation import MODES, against_wipe, caused, judged, obstacle, unlabelled
 from resume.analysis.intervals import ALPHA, FEW_TEMPLATES, Sample
-from resume.analysis.pairs import (
-    MEASURES,
-    Arms,
-    Grouped,
-    Measure,
-    Pair,
-    Pairs,
-    arrange,
-    bracket,
-    counted,
-    reached,
-    shared,
-)
+from resume.analysis.measures import MEASURES, Measure, bracket
+from resume.analysis.pairs import Arms, Grouped, Pair, Pairs, arrange, counted, reached, shared
 from resume.core.task import ROLES
 from resume.rundir.records import Episode
 from resume.study.keys import Outcome

@@ -27,18 +27,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # a traceback with local variables could show a key
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(run)
-app.command()(ablate)
-app.command()(plan)
-app.command()(play)
-app.command()(leaderboard)
-app.command()(episodes)
-app.command()(report)
-app.command("list")(list_)
-app.command()(check)
-app.command()(record)
-app.command()(ledger)
-app.command()(doctor)
+for _command in (run, ablate, plan, play, leaderboard, episodes, report, list_, check, record, ledger, doctor):
+    app.command(_command.__name__.rstrip("_"))(_command)
 
 
 def _version(wanted: bool) -> None:

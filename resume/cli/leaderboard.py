@@ -32,7 +32,8 @@ def leaderboard(
 ) -> None:
     """Rank note formats by resumability, from runs or from another harness's episodes."""
     from resume.analysis import ablation, overhead
-    from resume.analysis.csv_out import write_leaderboard, write_results
+    from resume.analysis.csv_out import write_results
+    from resume.analysis.leaderboard import Row
     from resume.analysis.sources import load
     from resume.core.text import printable
     from resume.report import markup, outputs
@@ -41,7 +42,7 @@ def leaderboard(
     from resume.report.terminal import print_tables
 
     wanted: dict[str, tuple[Path | None, Callable[[TextIO], None]]] = {
-        "--csv": (csv, lambda file: write_leaderboard(data.rows, file)),
+        "--csv": (csv, lambda file: write_results(Row, data.rows, file)),
         "--markdown": (markdown, lambda file: markup.write_markdown(tables(), file)),
         "--latex": (latex, lambda file: markup.write_latex(tables(), file)),
         "--fingerprints": (fingerprints, lambda f: write_results(ablation.Excess, ablation.fingerprints(episodes), f)),

@@ -2,16 +2,14 @@
 
 import math
 import os
-import signal
 import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from resume.errors import UsageError
+from resume.hosting.signals import on_stop
 
 CAPTURE = Path("capture.sqlite")
 
@@ -39,7 +37,9 @@ def record(
         typed = "Typed text is kept, except passwords" if typed_text else "Typed text is not kept"
         typer.echo(f"Recording {name} into {out}. {typed}. Ctrl-C stops.", err=True)
 
-    with _set_on_signal() as stop:
+    stop = threading.Event()
+    # A thread sets the event. The handler could deadlock if it interrupted `stop.wait` holding the lock.
+    with on_stop(lambda: threading.Thread(target=stop.set).start()):
         summary = recording.record(
             out.expanduser(), name, stop, typed_text=typed_text, seconds=seconds or math.inf, on_start=announce
         )
@@ -47,14 +47,3 @@ def record(
     if summary.lost:
         typer.echo(f"Stopped early: {summary.lost}.", err=True)
         raise typer.Exit(1)
-
-
-@contextmanager
-def _set_on_signal() -> Iterator[threading.Event]:
-    stop = threading.Event()
-    with ExitStack() as stack:
-        for number in (signal.SIGINT, signal.SIGTERM):
-            # A thread sets the event. The handler could deadlock if it interrupted `stop.wait` holding the lock.
-            previous = signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
-            stack.callback(signal.signal, number, previous)
-        yield stop

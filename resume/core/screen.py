@@ -7,14 +7,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    SerializationInfo,
-    ValidationInfo,
-    model_serializer,
-    model_validator,
-)
+from pydantic import BaseModel, ConfigDict, SerializationInfo, ValidationInfo, model_serializer, model_validator
 
 Size = tuple[int, int]
 Box = tuple[int, int, int, int]

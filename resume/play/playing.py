@@ -1,27 +1,23 @@
 """One episode with a person as the successor, run by the ordinary engine and recorded in a run directory."""
 
 import re
-from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from resume.agents.builtin import Builtin
 from resume.agents.calls import Model
 from resume.core.task import Verdict
 from resume.episode import outcome
 from resume.episode.job import Job
-from resume.episode.protocol import run_episode
 from resume.errors import Broken, Diverged, Halt, UsageError
 from resume.play.person import Person
 from resume.play.seats import Seat, unplayed
 from resume.plugins import importing
-from resume.rundir.recorder import Journal
 from resume.rundir.records import Episode
 from resume.rundir.store import Run
 from resume.runner import placing, preflight
 from resume.runner.attempt import Attempt
 from resume.runner.running import gate_for
+from resume.runner.worker import Worker
 from resume.study import studyfile
 from resume.study.keys import Arm
 from resume.study.model import Study
@@ -81,10 +77,11 @@ def _study(run: str | Path | None, keys: dict[str, Any]) -> Study:
     return placing.study_of(Run.open(run), keys) if run else studyfile.build(DEFAULTS | keys)
 
 
-class _Game:
+class _Game(Worker):
     """An executor that runs on the calling thread, so that no watchdog times the person and Ctrl-C works."""
 
     def __init__(self, resolved: preflight.Resolved, run: Run, player: str) -> None:
+        super().__init__(resolved.study)
         self._resolved, self._run, self._player = resolved, run, player
         self._gate = gate_for(run, resolved)
         self._controls = {e.key: e for e in run.episodes() if e.arm == "control" and e.status == "ok"}
@@ -106,23 +103,10 @@ class _Game:
         end = run.trace(episode.trace or "").end
         return Played(run, episode, control, end.verdict) if episode.reached and end else None
 
-    def run(self, job: Job, journal: Journal) -> Episode:
-        suite = self._resolved.suite
-        env = suite.make(job.key.template, job.device)
-
-        def model(name: str) -> Model:
-            if name == self._player:
-                return Model(name, Person(env.guide, self._run.path.resolve() / "play"))
-            return Model.make(name, job.study, suite)
-
-        try:
-            return run_episode(job, env, partial(Builtin, job.study, job.key, job.condition, env, model), journal)
-        finally:
-            with suppress(Broken):  # Ctrl-C may have ended the browser already.
-                env.close()
-
-    def abandon(self, journal: Journal) -> None:
-        """Do nothing. Only the watchdog abandons episodes, and there is none here."""
+    def _model(self, name: str, guide: str = "") -> Model:
+        if name != self._player:
+            return super()._model(name)
+        return Model(name, Person(guide, self._run.path.resolve() / "play"))
 
     def _carry_out(self, job: Job, control: Episode | None) -> Episode:
         try:

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
+from more_itertools import map_reduce
+
 from resume.analysis.pairs import Group, Grouped
 from resume.study.keys import Outcome
 
@@ -49,10 +51,7 @@ def table_of(
 
 
 def by_group(results: Iterable[R]) -> dict[Group, list[R]]:
-    groups: dict[Group, list[R]] = {}
-    for result in results:
-        groups.setdefault(result.group, []).append(result)
-    return groups
+    return map_reduce(results, lambda result: result.group)
 
 
 def describe(group: Group) -> str:

@@ -3,8 +3,7 @@
 import sys
 from collections.abc import Sequence
 
-from rich import box
-from rich import table as rich_table
+from rich import box, table as rich_table
 from rich.console import Console
 from rich.text import Text
 

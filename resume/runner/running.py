@@ -1,14 +1,12 @@
 """Running a study from start to finish: the work behind `resume run`."""
 
 import os
-import signal
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from resume.agents.calls import Model
 from resume.backbone import Usage
+from resume.hosting.signals import on_stop
 from resume.plugins import importing
 from resume.rundir.records import Episode
 from resume.rundir.store import AWAITS_RERUN, Run
@@ -61,7 +59,7 @@ def _run_study(study: Study, name: str, on_progress: Reporter | None) -> Ran:
         gate = gate_for(run, resolved)
         driver = Driver(resolved, run, gate, on_progress or (lambda status: None))
         if not driver.complete:
-            with executors.start(resolved.study) as executor, _stop_on_signal(gate):
+            with executors.start(resolved.study) as executor, on_stop(lambda: _interrupt(gate)):
                 run.save(run.manifest.begun(resolved.study))
                 driver.drive(executor)
         if driver.complete:
@@ -94,21 +92,8 @@ def _note_finished(run: Run, study: Study) -> None:
         run.save(manifest.model_copy(update={"unfinished": left, "finished": (*manifest.finished, *done)}))
 
 
-@contextmanager
-def _stop_on_signal(gate: Gate) -> Iterator[None]:
+def _interrupt(gate: Gate) -> None:
     """The first Ctrl-C lets the calls in flight be recorded, since they are paid for. A second one does not wait."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-
-    def handle(number: int, frame: object) -> None:
-        if gate.stopped:
-            raise KeyboardInterrupt
-        gate.stop("Interrupted.")
-
-    previous = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
+    if gate.stopped:
+        raise KeyboardInterrupt
+    gate.stop("Interrupted.")

@@ -22,11 +22,10 @@ class Worker:
 
     def run(self, job: Job, journal: Journal) -> Episode:
         env = self._suite.make(job.key.template, job.device)
+        new_agent = partial(Builtin, job.study, job.key, job.condition, env, partial(self._model, guide=env.guide))
         try:
             with naming_format_faults():
-                return run_episode(
-                    job, env, partial(Builtin, job.study, job.key, job.condition, env, self._model), journal
-                )
+                return run_episode(job, env, new_agent, journal)
         finally:
             with suppress(Broken):  # The outcome is already known, so a failure to close does not matter.
                 env.close()
@@ -43,5 +42,6 @@ class Worker:
             if not finding.ok:
                 raise UsageError(f"{finding.subject}: {finding.detail}")
 
-    def _model(self, name: str) -> Model:
+    def _model(self, name: str, guide: str = "") -> Model:
+        """`guide` is for `resume play`, where a person stands in for a model and gets no system prompt."""
         return Model.make(name, self._study, self._suite)

@@ -4,8 +4,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from support.studies import always, episode, never, study
 
 from resume.analysis import cells, csv_in

@@ -7,8 +7,7 @@ from threading import Barrier
 
 import PIL.Image
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from pydantic import BaseModel
 from support.model_server import Raw
 

@@ -1,6 +1,5 @@
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from resume.memories.agentprog import FOLLOW_UPS, AgentProg, ProgramState
 from resume.memories.agentprog.counter import MAX_CALLS, Counter, advance, begin, mend
 from resume.memories.agentprog.program import MAX_LINES, parse, unparse

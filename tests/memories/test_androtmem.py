@@ -1,7 +1,6 @@
 from typing import get_args
 
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from resume.memories.androtmem import AnchorType, AndroTMem, Relation, retrieve
 from support.formats import INSTRUCTION, Canned, step, text
 

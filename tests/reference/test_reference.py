@@ -2,8 +2,7 @@
 
 from typing import Annotated
 
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from pydantic import BaseModel
 from support import toy
 

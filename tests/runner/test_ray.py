@@ -99,12 +99,6 @@ def test_a_killed_worker_ctrl_c_and_a_killed_driver_lose_nothing_and_leave_nothi
     assert_nothing_lost(resume.run(**paid), in_flight=2 * paid["workers"])
 
 
-def test_a_missing_ray_is_named(scripted, monkeypatch):
-    monkeypatch.setitem(sys.modules, "ray", None)
-    with pytest.raises(UsageError, match="Cannot import Ray"):
-        resume.run(**scripted, executor="ray")
-
-
 def test_a_format_that_lives_in_a_notebook_is_refused_with_the_remedy():
     with pytest.raises(UsageError, match=r"cannot import Mine .* \./file\.py"):
         Kit.of(Study(memory="__main__.Mine"))

@@ -52,7 +52,6 @@ def private(cpus: int, devices: Sequence[str]) -> Iterator[None]:
     # Ray's sockets go in here, and the path of a socket may be only about 100 characters long.
     short = "/tmp" if os.access("/tmp", os.W_OK) else None
     with closing(Group("resume-ray-", short)) as group, set_for_now(PRIVATE):
-        _import_ray()
         import ray
         from ray._private import ray_constants
 
@@ -80,7 +79,6 @@ def existing(address: str) -> Iterator[None]:
         _probe(address)
     on_loopback = address.startswith(("127.", "localhost:", "[::1]:"))
     with set_for_now(_QUIET | (_LOOPBACK if on_loopback else {})):
-        _import_ray()
         import ray
         from ray._private.services import canonicalize_bootstrap_address
 
@@ -110,15 +108,6 @@ def _adopt_agents(group: Group) -> None:
         with suppress(psutil.Error):
             if re.search(r"agent(/main)?\.py|^ray::\w+Agent", " ".join(child.cmdline())):
                 group.adopt(child)
-
-
-def _import_ray() -> None:
-    try:
-        import ray  # noqa: F401
-    except ImportError as error:
-        raise UsageError(
-            f"Cannot import Ray ({error}). Install resume-testbed again, or use --executor local."
-        ) from None
 
 
 def _init(failure: str, **options: Any) -> None:

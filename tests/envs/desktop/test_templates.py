@@ -18,19 +18,19 @@ def test_the_suite_is_long_enough_and_covers_every_role():
     assert len(templates) >= 8
     assert all(template.reference_length >= 12 and template.milestones >= 4 for template in templates)
     assert {role for template in templates for roles in template.needs.values() for role in roles} == set(ROLES)
-    assert sum(len(template.world(0).apps) > 1 for template in TEMPLATES.values()) > len(TEMPLATES) / 2
+    assert sum(len(template.begin(0)[0].apps) > 1 for template in TEMPLATES.values()) > len(TEMPLATES) / 2
     assert any("bindings" in TEMPLATES[name].needs for name in Desktop().default_tasks())
 
 
 @pytest.mark.parametrize("name", TEMPLATES)
 def test_a_seed_gives_one_task_and_another_seed_another(name):
-    first, again, other = (TEMPLATES[name].world(seed).files for seed in (0, 0, 1))
+    first, again, other = (TEMPLATES[name].begin(seed)[0].files for seed in (0, 0, 1))
     assert first == again != other
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_a_renamed_scan_keeps_its_place_in_the_list(seed):
-    renames = re.findall(r"Rename (\S+) to (.+)", TEMPLATES["rename-scans"].world(seed).files["names.txt"])
+    renames = re.findall(r"Rename (\S+) to (.+)", TEMPLATES["rename-scans"].begin(seed)[0].files["names.txt"])
     assert len(renames) == 4
     assert all(new.startswith(old.removesuffix(".txt")) for old, new in renames)
 

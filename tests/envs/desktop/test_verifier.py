@@ -9,7 +9,7 @@ from resume.envs.desktop.templates import TEMPLATES
 
 class Episode:
     def __init__(self, name, home):
-        self.world, self.home, self.step = TEMPLATES[name].world(0), home, 0
+        self.world, self.home, self.step = TEMPLATES[name].begin(0)[0], home, 0
         self.change(self.world.files)
 
     def change(self, files, apps=()):

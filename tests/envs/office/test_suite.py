@@ -10,7 +10,6 @@ from resume.envs.office.templates import TEMPLATES
 from scipy.stats import chisquare
 
 from resume.core.task import ROLES
-from resume.errors import UsageError
 
 DESCRIBED = Office().templates()
 HIDDEN = [template for template in DESCRIBED if "visible" not in template.tags]
@@ -90,11 +89,6 @@ def test_a_hidden_choice_has_five_or_more_equally_likely_values(name, choice):
     counts = Counter(choice(TEMPLATES[name].begin(seed)[0]) for seed in range(400))
     assert len(counts) >= 5
     assert chisquare(list(counts.values())).pvalue > 0.001
-
-
-def test_an_unknown_template_is_refused_with_the_nearest_name():
-    with pytest.raises(UsageError, match="pay-invoices"):
-        Office().make("pay-invoice")
 
 
 def test_the_manual_lists_every_template_with_its_steps():

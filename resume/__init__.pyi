@@ -1,0 +1,22 @@
+from .api import (
+    Result as Result,
+    ablate as ablate,
+    check_memory as check_memory,
+    episodes as episodes,
+    failure_matrix as failure_matrix,
+    leaderboard as leaderboard,
+    plan as plan,
+    run as run,
+)
+from .backbone import Backbone as Backbone, Completion as Completion, Prompt as Prompt, Usage as Usage
+from .core.action import Action as Action
+from .core.environment import Environment as Environment, Finding as Finding, Suite as Suite
+from .core.memory import Memory as Memory, Scribe as Scribe, Step as Step
+from .core.roles import Tag as Tag, TagEntries as TagEntries
+from .core.screen import Element as Element, Image as Image, Screen as Screen
+from .core.task import Check as Check, Effect as Effect, Task as Task, Template as Template, Verdict as Verdict
+from .errors import UsageError as UsageError
+from .gym import make_env as make_env
+from .report.build import write_report as write_report
+from .rundir.records import Episode as Episode
+from .rundir.store import Run as Run
