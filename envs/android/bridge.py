@@ -1,7 +1,7 @@
 """The script that runs in AndroidWorld's interpreter. It cannot import `resume`.
 
 Each line of standard input is a request, `{"call": NAME, "arguments": {...}}`. Each gets one line in reply,
-`{"result": ...}` or `{"fault": KIND, "message": TEXT}`. The end of standard input ends the process, even mid-call.
+`{"result": ...}` or `{"fault": KIND, "message": TEXT}`.
 """
 
 import base64
@@ -11,16 +11,12 @@ import io
 import json
 import os
 import platform
-import queue
 import shutil
-import signal
-import sys
-import threading
 import time
 import urllib.error
 from importlib import import_module
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 Json = dict[str, Any]
 
@@ -37,7 +33,7 @@ def package(module: str) -> Any:
 
 
 class Catalogue:
-    """What the installation says without a device."""
+    """What can be learned from the AndroidWorld installation without a device."""
 
     def __init__(self) -> None:
         self.classes = package("registry").TaskRegistry().get_registry("android_world")
@@ -46,11 +42,11 @@ class Catalogue:
         self.metadata = {entry["task_name"]: entry for entry in entries}
 
     def instance(self, name: str, seed: int) -> Any:
-        """Always a fresh one: initialising rewords a question's parameters in place."""
+        """A new instance each time, because setting a task up changes a question's parameters in place."""
         return package("suite_utils").create_suite({name: self.classes[name]}, 1, FIRST_SEED + seed)[name][0]
 
     def describe(self, name: str, task: Any) -> Json:
-        """Never the parameters, which are not all JSON and which hold the answers."""
+        """The task's parameters are left out, because they hold the answers and are not all JSON."""
         activities = filter(None, map(package("env.adb_utils").get_adb_activity, filter(None, task.app_names)))
         return {
             "name": name,
@@ -65,7 +61,7 @@ class Catalogue:
         return {name: int(text) for name, text in steps.items() if text.isdecimal()}
 
     def fingerprint(self) -> str:
-        """Of the code and data that make and score tasks. An installed copy does not know its commit."""
+        """A digest of the code and data that make and score tasks. It stands in for the commit, which is unknown."""
         digest = hashlib.sha256()
         for path in sorted((self.folder / "task_evals").rglob("*")):
             if path.suffix in (".py", ".textproto") and "_pb2" not in path.name and not path.stem.endswith("_test"):
@@ -74,7 +70,7 @@ class Catalogue:
 
 
 class Calls:
-    """Each public method is a call."""
+    """A request names one of the public methods."""
 
     def __init__(self) -> None:
         self._env: Any = None
@@ -127,7 +123,7 @@ class Calls:
     def act(self, commands: list[Json | list[str]]) -> str | None:
         """Each command is the fields of a `JSONAction`, or the arguments of the device's `input` program.
 
-        Returns why the agent's action was turned down.
+        Returns why the agent's action was turned down, or None if it was carried out.
         """
         adb = package("env.adb_utils")
         for command in commands:
@@ -218,24 +214,13 @@ def _fault(error: Exception) -> Json:
     return {"fault": kind, "message": f"{name}: {text[:400]}"}
 
 
-def _listen(requests: IO[bytes], inbox: "queue.SimpleQueue[bytes]", scratch: str) -> None:
-    for line in requests:
-        inbox.put(line)
-    # The parent is gone. This process leads its own group, which holds any adb client that still hangs.
-    shutil.rmtree(scratch, ignore_errors=True)
-    os.killpg(os.getpid(), signal.SIGKILL)
-
-
-def main(scratch: str) -> None:
-    # The package prints, and `adb shell` reads standard input, so the conversation moves out of their way.
+def main() -> None:
+    # AndroidWorld prints and `adb shell` reads standard input, so requests and replies use copies of both streams.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(requests, inbox, scratch), daemon=True).start()
     calls = Calls()
-    while True:
-        request = json.loads(inbox.get())
+    for request in map(json.loads, requests):
         try:
             reply = json.dumps({"result": getattr(calls, request["call"])(**request["arguments"])})
         except Exception as error:
@@ -244,4 +229,4 @@ def main(scratch: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main()

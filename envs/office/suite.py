@@ -8,7 +8,6 @@ from resume.core.environment import Environment, Finding, Solver, Suite
 from resume.core.facts import Fact
 from resume.core.screen import Screen
 from resume.core.task import Task, Template, Verdict
-from resume.errors import unknown
 
 from ..browser import chromium
 from ..browser.env import BrowserEnv
@@ -55,8 +54,6 @@ class Office(Suite):
         return [template.describe() for template in TEMPLATES.values()]
 
     def make(self, template: str, device: str | None = None) -> Environment:
-        if template not in TEMPLATES:
-            raise unknown("template", template, list(TEMPLATES))
         return OfficeEnv(template)
 
     def default_tasks(self) -> Sequence[str]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from resume.core.environment import Environment, Finding, Suite
 from resume.core.task import Template
-from resume.errors import UsageError, unknown
+from resume.errors import UsageError
 
 from ..browser import chromium
 from ..browser.env import Origin
@@ -35,17 +35,15 @@ class Web(Suite):
         return [task.template() for task in self._tasks.values()]
 
     def make(self, template: str, device: str | None = None) -> Environment:
-        if template not in self._tasks:
-            raise unknown("template", template, self._tasks) if self._tasks else UsageError(_NEEDS_TASKS)
         self._trust()
         return WebEnv(self._tasks[template], self._reached, self._starts)
 
     def devices(self) -> Sequence[str] | None:
-        """A site has one state, and a reset in one episode would undo the work of another."""
+        """One device makes episodes take turns. They share the site, so one's reset would undo another's work."""
         return None if all(task.parallel for task in self._tasks.values()) else [DEVICE]
 
     def doctor(self) -> Sequence[Finding]:
-        """It runs no command of the user's, and so cannot tell whether the site is up: a reset may start it."""
+        """It does not check that the site is up, since that may take the user's reset, and it runs no command."""
         self._trust()
         count = len(self._tasks)
         return [*chromium.doctor(), Finding("tasks", bool(count), f"{count} read" if count else _NEEDS_TASKS)]

@@ -14,19 +14,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.optimize import isotonic_regression
 
-from resume.analysis.pairs import (
-    MEASURES,
-    Arms,
-    Bounded,
-    Group,
-    Grouped,
-    Measure,
-    Pairs,
-    arrange,
-    counted,
-    ratio,
-    reached,
-)
+from resume.analysis.measures import MEASURES, Bounded, Measure, ratio
+from resume.analysis.pairs import Arms, Group, Grouped, Pairs, arrange, counted, reached
 from resume.rundir.records import Episode
 from resume.study.keys import Outcome
 

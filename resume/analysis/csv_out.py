@@ -4,14 +4,11 @@ import csv
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
 
+from resume.analysis.pairs import Grouped
 from resume.auditing import rows as audit
 from resume.rundir.records import NOTHING, Episode
-
-if TYPE_CHECKING:
-    from resume.analysis.leaderboard import Row
-    from resume.analysis.pairs import Grouped
 
 LONGEST_ERROR = 10_000
 """An error's text is cut to this many characters, which a spreadsheet and the csv module accept in one cell."""
@@ -32,13 +29,7 @@ def write_audit(rows: Iterable[audit.Row], file: TextIO) -> None:
     _write(file, audit.Row._fields, (row._asdict() for row in rows))
 
 
-def write_leaderboard(rows: Iterable["Row"], file: TextIO) -> None:
-    from resume.analysis.leaderboard import Row  # This loads SciPy, which writing episodes does not need.
-
-    write_results(Row, rows, file)
-
-
-def write_results(kind: type["Grouped"], results: Iterable["Grouped"], file: TextIO) -> None:
+def write_results(kind: type[Grouped], results: Iterable[Grouped], file: TextIO) -> None:
     late = list(kind.last_columns)
     columns = [name for name in kind.model_fields if name not in late] + late
     _write(file, columns, ({name: _rounded(value) for name, value in result} for result in results))

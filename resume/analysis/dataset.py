@@ -7,7 +7,8 @@ from functools import cached_property
 
 from resume.analysis.capacity import NO_CURVE, Capacity, Curve, load_curves
 from resume.analysis.leaderboard import Row, leaderboard
-from resume.analysis.pairs import MEASURES, unusable_share
+from resume.analysis.measures import MEASURES
+from resume.analysis.pairs import unusable_share
 from resume.core.text import plural
 from resume.errors import UsageError, unknown
 from resume.rundir.records import Episode

@@ -10,29 +10,20 @@ import numpy as np
 
 from resume.analysis.comparisons import control_rate, ratio_gap
 from resume.analysis.intervals import holm
-from resume.analysis.overhead import extra
-from resume.analysis.pairs import (
+from resume.analysis.measures import (
     MEASURES,
-    SCORED,
-    Arms,
     Bounded,
-    Cut,
-    Grouped,
     Measure,
-    Pairs,
-    arrange,
     bracket,
-    counted,
     harm_rate,
     mean,
-    pair,
     paired_difference,
     rate,
     ratio,
-    reached,
     sample,
-    unusable_share,
 )
+from resume.analysis.overhead import extra
+from resume.analysis.pairs import SCORED, Arms, Cut, Grouped, Pairs, arrange, counted, pair, reached, unusable_share
 from resume.rundir.records import Episode
 from resume.study.keys import Key, Outcome
 

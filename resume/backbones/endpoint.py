@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlsplit
 
+from resume.core.address import MALFORMED, address_problem
 from resume.errors import UsageError
 
 SERVER_KEY = "RESUME_API_KEY"
@@ -39,7 +40,7 @@ class Endpoint:
     """Where the key came from, or where a missing one belongs."""
     key: str = field(repr=False)
     foreign: bool = False
-    """Whether the address is on another machine and only `base_url` names it. Nothing of the vendor's goes there."""
+    """Whether the server is remote and only `base_url` names it. The vendor's key and headers are not sent there."""
 
     @property
     def official(self) -> bool:
@@ -56,7 +57,7 @@ class Endpoint:
 
     @property
     def name(self) -> str:
-        """A short name for the server, which is empty for the vendor's own. A path may hold a secret, so is hashed."""
+        """A short name for the server, empty for the vendor's own. The path is hashed, since it may hold a secret."""
         if self.official:
             return ""
         if _url_problem(self.url):
@@ -80,29 +81,29 @@ class Endpoint:
         if not re.fullmatch(r"[!-~]*", self.key):
             raise UsageError(f"{self.key_variable} holds a space, line break or non-ASCII character. Set it again.")
 
-    def client_options(self) -> dict[str, Any]:
-        """For either SDK's client. The engine retries, so that it can slow the whole run and count each call."""
-        return {"api_key": self.key or _NO_KEY, "max_retries": 0}
+    def key_options(self, omit: object, key_header: str, scheme: str) -> dict[str, Any]:
+        """The arguments of an SDK's client that decide which credentials it sends.
 
-    def header_overrides(self, omit: object, key_header: str, scheme: str = "") -> dict[str, Any]:
-        """For either SDK's client: what keeps the environment's headers from a foreign address.
-
-        `omit` is the SDK's mark for a header that is not to be sent. One that would replace the key gets our key.
+        The SDKs add headers from the environment, which must not reach a foreign address. Each is overridden with
+        `omit`, the SDK's marker for a header to leave out. One that would replace the key is set to our key instead.
         """
+        key = self.key or _NO_KEY
         names = [*self._ambient_headers(), "OpenAI-Organization", "OpenAI-Project"] if self.foreign else []
-        return {name: scheme + (self.key or _NO_KEY) if name.lower() == key_header else omit for name in names}
+        headers = {name: scheme + key if name.lower() == key_header else omit for name in names}
+        return {"api_key": key, "default_headers": headers}
 
     def http_options(self) -> dict[str, Any]:
-        """For either SDK's HTTP client. A proxy cannot reach our loopback, and a redirect could lead anywhere."""
+        """An HTTP client's options. A redirect could lead anywhere, and a proxy cannot reach our loopback."""
         if not self.local:
             return {"follow_redirects": False}
-        # The default context still reads SSL_CERT_FILE. Plain HTTP is spared the slow loading of certificates.
+        # With `trust_env` off, the default context is what still reads SSL_CERT_FILE. Plain HTTP gets an empty context,
+        # because loading certificates is slow.
         context = ssl.create_default_context() if self.secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         return {"follow_redirects": False, "trust_env": False, "verify": context}
 
     def redact_error(self, text: str) -> str:
         """`text` without the key, however the server escaped or abridged it."""
-        # A gateway's key may be among the further headers, after a word such as Bearer.
+        # A gateway's key may be in one of the environment's custom headers, after a word such as Bearer.
         others = [word for value in self._ambient_headers().values() for word in value.split() if len(word) >= 12]
         for secret in (self.key, *others):
             if len(secret) >= 4:
@@ -118,7 +119,7 @@ class Endpoint:
         return " ".join(shown.split())[:longest]
 
     def redact_reply(self, text: str) -> str:
-        """A short key is left alone: it is a placeholder such as `test`, which a reply may use as a word."""
+        """Hide the key in a reply. A short key is left alone, as it is a placeholder like `test` and may be a word."""
         return text.replace(self.key, _HIDDEN) if len(self.key) >= 12 else text
 
     def _ambient_headers(self) -> dict[str, str]:
@@ -132,33 +133,29 @@ def locate(vendor: Vendor, base_url: str | None) -> Endpoint:
     A study file from anyone can set `base_url`, so the vendor's key follows it only to this machine, or
     to an address that the user's own environment names too.
     """
-    ambient = _variable(vendor.url_variable).rstrip("/")
+    ambient = read_variable(vendor.url_variable).rstrip("/")
     url = (base_url or "").strip().rstrip("/") or ambient or vendor.url
     if url.lower().removesuffix("/v1") == vendor.url.removesuffix("/v1"):
         url = vendor.url
     known = url in (vendor.url, ambient)
     foreign = not (known or _is_loopback(url))
     variables = (*(() if known else (SERVER_KEY,)), *(() if foreign else vendor.key_variables))
-    variable = next((name for name in variables if _variable(name)), variables[0])
+    variable = next((name for name in variables if read_variable(name)), variables[0])
     source = "--base-url" if base_url else vendor.url_variable
-    return Endpoint(vendor, url, source, variable, _variable(variable), foreign)
+    return Endpoint(vendor, url, source, variable, read_variable(variable), foreign)
 
 
-def _variable(name: str) -> str:
+def read_variable(name: str) -> str:
     # A key read from a file often keeps its newline or its quotes.
     return os.environ.get(name, "").strip().strip("'\"")
 
 
 def _url_problem(url: str) -> str | None:
-    try:
-        parts = urlsplit(url)
-        port = parts.port
-    except ValueError:
-        return "has a malformed host or port"
-    if parts.scheme not in ("http", "https"):
-        return "does not begin with http:// or https://"
-    if not parts.hostname or port == 0 or re.search(r"[\s\x00-\x1f\x7f]", url):
-        return "has a malformed host or port"
+    if problem := address_problem(url):
+        return problem
+    if re.search(r"[\s\x00-\x1f\x7f]", url):
+        return MALFORMED
+    parts = urlsplit(url)
     if "@" in parts.netloc or parts.query or parts.fragment:
         return f"holds a user name, password or query, which a run would record (a key belongs in {SERVER_KEY})"
     return None

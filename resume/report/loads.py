@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from resume.analysis.capacity import Capacity, Curve, Level
 from resume.analysis.intervals import FEW_TEMPLATES
-from resume.analysis.pairs import MEASURES, Group, counted, mean
+from resume.analysis.measures import MEASURES, mean
+from resume.analysis.pairs import Group, counted
 from resume.report.grid import Cell, Filter, Grid, link
 from resume.report.tables import EMPTY, Table, interval, number, table_of
 from resume.study.keys import Outcome

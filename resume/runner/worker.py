@@ -1,6 +1,7 @@
 """Runs jobs in this process, from any number of threads."""
 
 from contextlib import suppress
+from functools import partial
 
 from resume.agents.builtin import Builtin
 from resume.agents.calls import Caller, Model
@@ -26,7 +27,9 @@ class Worker:
 
         def new_agent(caller: Caller, successor: bool) -> Agent:
             kind = Oracle if successor and job.key.arm == "oracle" else Builtin
-            return kind(job.study, job.key, job.condition, env, self._model, caller, successor)
+            return kind(
+                job.study, job.key, job.condition, env, partial(self._model, guide=env.guide), caller, successor
+            )
 
         try:
             with naming_format_faults():
@@ -47,5 +50,6 @@ class Worker:
             if not finding.ok:
                 raise UsageError(f"{finding.subject}: {finding.detail}")
 
-    def _model(self, name: str) -> Model:
+    def _model(self, name: str, guide: str = "") -> Model:
+        """`guide` is for `resume play`, where a person stands in for a model and gets no system prompt."""
         return Model.make(name, self._study, self._suite)

@@ -1,10 +1,10 @@
 import csv
 import io
+import zipfile
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from support.studies import always, episode, never, study
 
 from resume.analysis import cells, csv_in
@@ -88,7 +88,6 @@ FAULTS = {
     START.replace("status", "state"): "lacks the column status",
     HEADER: "no episodes",
     "": "no header",
-    "PK\x03\x04": "Save the table as CSV",
     HEADER + "".join(f"web,m,{n},t,0,control,,,ok,1\n" for n in range(101)): "line 102: more than 100 formats",
 }
 
@@ -97,6 +96,13 @@ FAULTS = {
 def test_a_fault_is_named_with_its_line(tmp_path, content, message):
     with pytest.raises(UsageError, match=message):
         load([save(tmp_path, content)])
+
+
+def test_a_workbook_is_told_from_a_table(tmp_path):
+    with zipfile.ZipFile(tmp_path / "episodes.xlsx", "w", zipfile.ZIP_DEFLATED) as workbook:
+        workbook.writestr(zipfile.ZipInfo("xl/worksheets/sheet1.xml"), HEADER, zipfile.ZIP_DEFLATED)
+    with pytest.raises(UsageError, match="save it as CSV"):
+        load([tmp_path / "episodes.xlsx"])
 
 
 @pytest.mark.parametrize(("limit", "message"), [("MOST_BYTES", "larger than"), ("MOST_EPISODES", "more than 10 ")])
@@ -144,7 +150,7 @@ def test_runs_merge_into_one_ranking(tmp_path):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"prompts": "2"}, "prompt actor"), ({"max_steps": 6}, "cap on steps"), ({"screenshots": False}, "screenshots")],
+    [({"prompts": "2"}, "actor's prompt"), ({"max_steps": 6}, "cap on steps"), ({"screenshots": False}, "screenshots")],
 )
 def test_unlike_runs_are_refused_only_if_they_would_share_a_table(tmp_path, change, message):
     first = make_run(tmp_path / "a", [episode()])

@@ -1,7 +1,6 @@
 """The reference backbone knows only what its prompt says."""
 
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from resume.memories.agentprog import tree
 from support import toy
 

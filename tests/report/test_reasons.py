@@ -10,8 +10,9 @@ from rich.console import Console
 from support.reports import Index, run_of
 from support.studies import always, by_load, study
 
-from resume.analysis.csv_out import write_leaderboard
+from resume.analysis.csv_out import write_results
 from resume.analysis.dataset import Dataset
+from resume.analysis.leaderboard import Row
 from resume.report import figures, write_report
 from resume.report.headline import headline_tables
 from resume.report.terminal import print_tables
@@ -55,7 +56,7 @@ def test_new_columns_come_last_and_a_harm_rate_takes_every_wipe_judged():
     oracles = [e.model_copy(update={"arm": "oracle", "success": True}) for e in mixed() if e.cut]
     oracles[0] = oracles[0].model_copy(update={"status": "error", "success": False})
     partly = [e.model_copy(update={"harm": None}) if e.success else e for e in mixed(memory="partly")]
-    write_leaderboard(Dataset(mixed() + oracles + partly).rows, text := io.StringIO())
+    write_results(Row, Dataset(mixed() + oracles + partly).rows, text := io.StringIO())
     assert ",evicted_chars,condition,progress,harm_rate,harm_low,harm_high,oracle_sr\n" in text.getvalue()
     notes, unjudged = (row for row in csv.DictReader(io.StringIO(text.getvalue())) if row["cut"] == "all")
     assert (notes["harm_rate"], notes["oracle_sr"], notes["errors"], unjudged["harm_rate"]) == ("0.2", "1.0", "1", "")

@@ -3,12 +3,13 @@
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from fava.application import create_app
+from more_itertools import collapse
 
 from ..fava import FILE, HEAD, JOURNAL
 from .parent import Start
@@ -37,7 +38,7 @@ def load(folder: Path) -> Start:
     ledgers = app.config["LEDGERS"]
     app.config["LEDGERS"] = type(ledgers)(app, poll_watcher=True)
     warm_up(app, JOURNAL, "/books/api/journal_page?page=1&order=desc", "/books/api/ledger_data", "/static/app.js")
-    app.config["LEDGERS"] = ledgers  # which has not read the file yet, and will read the episode's
+    app.config["LEDGERS"] = ledgers  # these have not read the file yet, so each fork will read its episode's
 
     def guarded(request: WSGIEnvironment, respond: StartResponse) -> Iterable[bytes]:
         """A ledger can run code and open any file, and what an agent types must do neither."""
@@ -55,20 +56,14 @@ def load(folder: Path) -> Start:
 
 
 def _reaches_out(text: str) -> bool:
-    """Fava's editor sends the whole file, with the options that it began with."""
+    """Whether the text could run code or open a file. Our own options are allowed: the editor sends the whole file."""
     own = HEAD.splitlines()
     return _REACHES_OUT.search("\n".join(line for line in text.split("\n") if line not in own)) is not None
 
 
-def _texts(body: bytes) -> Iterator[str]:
+def _texts(body: bytes) -> list[str]:
+    """Every key and string in a JSON body, at any depth."""
     try:
-        values = [json.loads(body)]
+        return [value for value in collapse(json.loads(body, object_pairs_hook=list)) if isinstance(value, str)]
     except ValueError:
-        return
-    for value in values:
-        if isinstance(value, str):
-            yield value
-        elif isinstance(value, list):
-            values += value
-        elif isinstance(value, dict):
-            values += [*value, *value.values()]
+        return []
