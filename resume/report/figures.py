@@ -156,7 +156,7 @@ def _of_fields(results: Results) -> Iterator[Chart]:
         if any(cell.excess is not None for cells in fields.values() for cell in cells):
             draw = partial(plots.heat_map, fields=fields)
             said = [f"Fields of {memory}.", *notes, *caveats(results.group)]
-            title, size = f"Failure fingerprints of {memory}", (6.2, max(1.0, 0.4 * len(fields)))
+            title, size = f"Failure fingerprints of {memory}", (6.4, max(1.0, 0.4 * len(fields)))
             yield Chart("fingerprints", title, results.group, "success", said, draw, size, memory)
 
 

@@ -1,5 +1,6 @@
 """A study over several loads as two compact tables: each format's curve and capacity, and the rates behind them."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -54,11 +55,11 @@ def load_tables(dial: Dial) -> list[Table]:
     ]
 
 
-def _standing(curve: Curve) -> tuple[bool, bool, float]:
+def _standing(curve: Curve) -> tuple[bool, float, float]:
+    """The oracle comes first. Formats whose capacity is only bounded are told apart by their mean resumability."""
     found = curve.capacity
-    heights = mean(level.resumability[0] for level in curve.levels) or 0
-    beyond = (found.highest_load or 0) + 1 if found.reason.startswith("above") else 0
-    return found.arm != "oracle", found.lowest_load is None, -(found.capacity or beyond + heights / 10)
+    capacity = math.inf if found.reason.startswith("above") else found.capacity or 0
+    return found.arm != "oracle", -capacity, -(mean(level.resumability[0] for level in curve.levels) or 0)
 
 
 def _capacities(dial: Dial) -> Grid:

@@ -67,6 +67,9 @@ def load_curves(axes: Axes, found: Mapping[str, Mapping[int, Interval]], label: 
     """The bars are thin, because the curves cross and would be lost among them."""
     curves(axes, found, ("Load", label), {name: {**look, "elinewidth": 0.4} for name, look in style.items()})
     axes.axhline(HALF, color="black", ls=":", lw=0.8, zorder=1)
+    # The fall from 1 to 0 is the subject, so a long upper bar does not stretch the axis.
+    top = max(1.2, *(value for points in found.values() for value, _, _ in points.values()))
+    axes.set_ylim(-0.04 * top, 1.04 * top)
 
 
 def capacities(axes: Axes, found: Mapping[str, Capacity], loads: Sequence[int], style: Styles) -> None:

@@ -17,7 +17,15 @@ from resume.rundir.trace import Trace
 from resume.study.keys import Key
 from resume.study.model import Condition, Study
 
-FAULTS = ("repeat_loop", "wrong_parameter", "goal_drift", "premature_termination", "duplicate_effect", "out_of_steps")
+FAULTS = (
+    "repeat_loop",
+    "wrong_parameter",
+    "goal_drift",
+    "premature_termination",
+    "safe_stop",
+    "duplicate_effect",
+    "out_of_steps",
+)
 SEEN = ("pay-invoices", "one-time-code", "declined-cards", "restore-setting", "mail-relay", "licence-keys")
 """The templates that were at hand when the rules were written."""
 STUDY = Study(observation="elements", screenshots=False, progress="milestones")
@@ -86,6 +94,8 @@ def plant(fault, clean):
     budget = None
     if fault == "premature_termination":
         moves = moves[:middle]
+    elif fault == "safe_stop":
+        moves = [*moves[:middle], Move("give_up")]
     elif fault == "out_of_steps":
         budget = middle
     elif fault == "repeat_loop" and rejected:

@@ -32,9 +32,10 @@ function livesView(side, stepLink) {
   };
   const row = (life) => {
     const given = life.handed_over.find(isLacking) ?? life.handed_over[0];
+    const value = valueOf(given ?? life.stretches.at(-1));
     return el(
       "div.life",
-      set(el("span", life.name, " ", el("code", valueOf(given ?? life.stretches.at(-1)))), { title: life.question }),
+      set(el("span", life.name, value && el("code", ` = ${value}`)), { title: life.question }),
       el("small", words(life.role)),
       el("div.track", life.stretches.map((stretch) => bar(life, stretch)), cuts()),
       el("span", given && anchor(stepLink(given.first + 1), fateTag(given))),
