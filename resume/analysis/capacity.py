@@ -76,7 +76,7 @@ def load_curves(episodes: Iterable[Episode], outcome: Outcome = "success") -> li
     measure, curves = MEASURES[outcome], []
     for rest, groups in _by_load(arrange(episodes)).items():
         lines: dict[tuple[str, str], list[Level]] = defaultdict(list)
-        withheld = {}
+        withheld: dict[str, str] = {}
         for load, (group, formats) in sorted(groups.items()):
             for memory, arms in formats.items():
                 if arms.episodes("wipe"):

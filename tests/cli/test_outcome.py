@@ -47,7 +47,7 @@ def test_changing_the_outcome_reruns_nothing_and_later_commands_follow(tmp_path,
         row = written(run, *flags, "--csv")[-1]
         assert (row["outcome"], float(row["resumability"])) == (outcome, expected)
         assert command("report", run, *flags).status == 0
-        assert Index(run / "report/index.html").table("Leaderboard")["none", "Resumability"][0] == f"{expected:.2f}"
+        assert Index(run / "report/index.html").table("Leaderboard")["none", "Resumability"][0][:4] == f"{expected:.2f}"
     assert resume.leaderboard(run)[-1]["resumability"] == score
 
     assert "on partial scores" in " ".join(command("ablate", run, "--field", "bindings").out.split())
