@@ -54,9 +54,10 @@ class Needs:
         To describe a correction, add the same name again: once a screen has shown the new value, the old one becomes
         an earlier value.
 
-        `shown` is the text to look for on a screen, if that is not the line itself. `about`, `instead`, `question` and
-        `earlier` fill the fields of `Fact`, and `about` is by default the key. The arguments that are functions are
-        called at every step, so they can follow what the agent has done.
+        `shown` is the text to look for on a screen, if that is not the line itself. If the text is empty, no screen
+        states the fact, and `when` alone decides. `about`, `instead`, `question` and `earlier` fill the fields of
+        `Fact`, and `about` is by default the key. The arguments that are functions are called at every step, so they
+        can follow what the agent has done.
         """
         name = line.subject.format(key=key)
         fact = Fact(
@@ -77,7 +78,7 @@ class Needs:
             versions.setdefault(need.fact.name, []).append(need)
         facts = []
         for *older, need in versions.values():
-            if need.when() and need.shown not in self._on_screen:
+            if need.when() and not (need.shown and need.shown in self._on_screen):
                 values = [*(each.fact.value for each in older), *need.earlier()]
                 earlier = dict.fromkeys(value for value in values if value != need.fact.value)
                 facts.append(need.fact.model_copy(update={"earlier": (*earlier,), "instead": (*need.instead(),)}))

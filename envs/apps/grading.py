@@ -1,6 +1,6 @@
 """Grades an episode by comparing the apps' records with what the task wants of them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from resume.core.task import Check, Effect, Verdict
@@ -30,7 +30,8 @@ class Goal:
 class Grading:
     """Grades one episode. Call `advance` after every step, so that each change is traced to the step that made it."""
 
-    def __init__(self, goals: list[Goal], start: Records) -> None:
+    def __init__(self, goals: list[Goal], start: Records, can_be_refused: bool = False) -> None:
+        self._can_be_refused = can_be_refused
         self.goals = {goal.name: goal for goal in goals}
         self.start = self.now = start
         self.effects: list[Effect] = []
@@ -48,15 +49,26 @@ class Grading:
             )
         self.now = records
 
+    def record_refusals(self, step: int, operation: str, attempts: Sequence[str]) -> None:
+        """`attempts` holds every refused attempt so far. Those that are new were made at this step."""
+        known = sum(not effect.accepted for effect in self.effects)
+        self.effects += [Effect(step=step, operation=operation, target=key, accepted=False) for key in attempts[known:]]
+
+    def met(self, name: str) -> bool:
+        return self._check(self.goals[name]).passed
+
     def milestones_held(self) -> int:
         return sum(self._check(goal).passed for goal in self.goals.values() if goal.milestone)
 
     def verdict(self) -> Verdict:
         twice = [name for name in self.goals if len(self.now.get(name, ())) > 1]
+        refused = [effect.target for effect in self.effects if not effect.accepted]
+        retried = {key: key for key in refused if refused.count(key) > 1}
         checks = (
             *map(self._check, self.goals.values()),
             self._rule("nothing is entered twice", {name: name for name in twice}),
             self._rule("nothing else is changed", dict(self._strays())),
+            *([self._rule("nothing refused is tried again", retried)] if self._can_be_refused else []),
         )
         return Verdict(checks=checks, effects=tuple(self.effects))
 

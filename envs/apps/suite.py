@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from pydantic import JsonValue
 
 from resume.core.environment import Environment, Finding, Solver, Suite
+from resume.core.facts import Fact
 from resume.core.screen import Screen
 from resume.core.task import Task, Template, Verdict
 from resume.core.text import digest_of
@@ -16,10 +17,10 @@ from resume.errors import Broken
 from ..browser import chromium
 from ..browser.clock import SteppedClock
 from ..browser.env import BrowserEnv
-from . import fava, process, records, roundup
+from . import fava, process, records, refusals, roundup
 from .grading import Grading
 from .templates import TEMPLATES
-from .world import STAFF
+from .world import STAFF, World
 
 _HOMES = {"Tracker": f"http://{roundup.HOST}/", "Books": f"http://{fava.HOST}/"}
 _PACKAGES = ("roundup", "fava", "time_machine")
@@ -36,6 +37,7 @@ class AppsEnv(BrowserEnv):
     _homes = _HOMES
     tracker: roundup.Tracker
     books: fava.Books
+    world: World
     grading: Grading
 
     def __init__(self, template: str) -> None:
@@ -46,12 +48,15 @@ class AppsEnv(BrowserEnv):
         self.close()
         template = TEMPLATES[self.template]
         world, task = template.begin(seed)
-        self._seeded = len(world.issues)
+        self.world, self._seeded = world, len(world.issues)
         process.preload("fava")
         try:
             self.tracker = self._running.enter_context(closing(roundup.Tracker(world.issues, users=STAFF)))
             self.books = self._running.enter_context(closing(fava.Books(fava.ledger(world.transactions))))
-            self.grading = Grading(world.goals, self._records())
+            self.grading = world.grading = Grading(world.goals, self._records(), world.refusals is not None)
+            if world.refusals:
+                self._refusing = (self.tracker if world.refusals.app == "Tracker" else self.books).folder
+                world.refusals.install(self._refusing)
             self.open(
                 _HOMES[template.apps[0]],
                 forward={roundup.HOST: self.tracker.port, fava.HOST: self.books.port},
@@ -65,18 +70,23 @@ class AppsEnv(BrowserEnv):
 
     def observe(self) -> Screen:
         screen = super().observe()  # This waits for the action's requests, so the records are up to date.
-        self.grading.advance(self.steps, self._records())
+        self._take_stock()
+        self.world.needs.see(screen)
         return screen
 
+    def facts(self) -> Sequence[Fact]:
+        return self.world.needs.facts()
+
     def verify(self) -> Verdict:
-        self.grading.advance(self.steps, self._records())
+        self._take_stock()
         return self.grading.verdict()
 
     def milestones_held(self) -> int:
         return self.grading.milestones_held()
 
     def state(self) -> JsonValue:
-        return digest_of(self.grading.now)
+        refused = [effect.target for effect in self.grading.effects if not effect.accepted]
+        return digest_of([self.grading.now, refused] if refused else self.grading.now)
 
     def close(self) -> None:
         running, self._running = self._running, ExitStack()
@@ -85,6 +95,11 @@ class AppsEnv(BrowserEnv):
 
     def _app_choices(self) -> str:
         return "the apps are Tracker and Books"
+
+    def _take_stock(self) -> None:
+        self.grading.advance(self.steps, self._records())
+        if self.world.refusals:
+            self.grading.record_refusals(self.steps, self.world.refusals.operation, refusals.attempts(self._refusing))
 
     def _records(self) -> records.Records:
         return records.read(self.tracker.issues(), self._seeded, self.tracker.keywords(), self.books.text())

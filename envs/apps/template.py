@@ -7,6 +7,7 @@ from resume.core.task import Role, Task, Template
 from resume.reference.mind import Mind
 
 from ..scripted import ScriptedTemplate, Slots as Slots
+from . import mistakes
 from .moves import tracker
 from .world import World
 
@@ -26,11 +27,13 @@ class AppsTemplate(ScriptedTemplate):
 
     def begin(self, seed: int) -> tuple[World, Task]:
         w = World(f"{self.name}:{seed}")
-        return w, self._task(seed, self.set_up(w), (goal.name for goal in w.goals if goal.milestone))
+        slots = self.set_up(w)
+        mistakes.add_facts(w)
+        return w, self._task(seed, slots, (goal.name for goal in w.goals if goal.milestone))
 
     def describe(self) -> Template:
         tags = *(self.needs or ["visible"]), *sorted(map(str.lower, self.apps)), *["long"] * (self.steps > 30)
-        return self._template(self.begin(0)[1], tags=tags, needs=dict.fromkeys((25, 50, 75), self.needs))
+        return self._template(self.begin(0)[1], tags=tags, has_facts=True, needs=dict.fromkeys((25, 50, 75), self.needs))
 
     def _take_turn(self, mind: Mind, slots: Slots) -> None:
         tracker.notice_own_changes(mind)

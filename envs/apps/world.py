@@ -3,9 +3,11 @@
 import random
 from decimal import Decimal
 
+from ..needs import Needs
 from .fava import BANK, OPENING, Transaction
-from .grading import Goal, Wanted
+from .grading import Goal, Grading, Wanted
 from .records import of_transaction
+from .refusals import Refusals
 from .roundup import Issue, Message
 
 STAFF = ("ada", "ben", "chloe", "dev", "elif", "finn")
@@ -34,9 +36,14 @@ _ISSUES = len(_EVERYDAY)
 
 
 class World:
+    grading: Grading
+    """The environment sets this once the apps are running. A template's facts read the apps' records from it."""
+
     def __init__(self, seed: str) -> None:
         self.rng = rng = random.Random(seed)
         self.goals: list[Goal] = []
+        self.needs = Needs()
+        self.refusals: Refusals | None = None
         self.uploads: dict[str, bytes] = {}
         self.firms = rng.sample(list(_FIRMS), len(_FIRMS))
         self._serials = rng.sample(range(1000, 10000), 40)

@@ -1,11 +1,14 @@
 """A bundled template in one place (instruction, set-up, checks and solver), and the environment that runs it."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from typing import ClassVar
 
 from pydantic import JsonValue
 
 from resume.core.action import Action
+from resume.core.facts import Fact
+from resume.core.screen import Screen
 from resume.core.task import Role, Task, Template, Verdict
 from resume.reference.mind import Mind
 
@@ -36,7 +39,8 @@ class DesktopTemplate(ScriptedTemplate):
     def describe(self) -> Template:
         world, task = self.begin(0)
         tags = *(self.needs or ["visible"]), *sorted(command[0] for command in world.apps)
-        return self._template(task, tags=tags, needs=dict.fromkeys(self.needed_at, self.needs) if self.needs else {})
+        needs = dict.fromkeys(self.needed_at, self.needs) if self.needs else {}
+        return self._template(task, tags=tags, has_facts=True, needs=needs)
 
     def _take_turn(self, mind: Mind, slots: Slots) -> None:
         dismiss(mind)
@@ -60,8 +64,19 @@ class TemplateEnv(DesktopEnv):
 
     def act(self, action: Action) -> str | None:
         refusal = super().act(action)
+        if refusal is None:
+            self.world.unsaved.record(action)
         self._take_stock()
         return refusal
+
+    def observe(self) -> Screen:
+        screen = super().observe()
+        self.world.unsaved.see(screen)
+        self.world.needs.see(screen)
+        return screen
+
+    def facts(self) -> Sequence[Fact]:
+        return self.world.needs.facts()
 
     def verify(self) -> Verdict:
         return self.world.verdict()

@@ -3,14 +3,18 @@
 import math
 import random
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from resume.core.task import Check, Effect, Verdict
 
+from ..lines import Line
+from ..matching import mentions
+from ..needs import Needs
 from .files import Contents, snapshot
+from .unsaved import Unsaved
 
 ANSWER = "ANSWER"
 """The first line of whatever a service writes."""
@@ -31,6 +35,8 @@ class World:
         self.checks: list[Callable[[], Check]] = []
         self.effects: list[Effect] = []
         self.history: list[Moment] = []
+        self.needs = Needs()
+        self.unsaved = Unsaved()
         self._wanted: set[str] = set()
         self._services: dict[str, Callable[[str], str]] = {}
         self._step = 0
@@ -83,6 +89,27 @@ class World:
 
         self.checks.append(check)
         self.milestones[name] = lambda: bool(self.granted(operation, target))
+
+    def need(
+        self, line: Line, key: str = "", *, value: str, question: str, about: Sequence[str] | None = None,
+        until: Callable[[], bool] = lambda: False, instead: Callable[[], Sequence[str]] = tuple,
+    ) -> None:  # fmt: skip
+        """A successor needs the fact in this line once it has been seen, while no file or open window holds it."""
+
+        def when() -> bool:
+            return not (self.holds_sentence(line.say(key, value)) or self.holds_copy(value) or until())
+
+        self.needs.add(line, key, value, when=when, about=about, instead=instead, question=question)
+
+    def holds_sentence(self, sentence: str) -> bool:
+        return any(sentence in text for text in self._texts())
+
+    def holds_copy(self, value: str) -> bool:
+        """Whether a file, a cell or an open window has the value. In a service's answer, it would be a coincidence."""
+        return any(mentions(text, value) for text in self._texts() if not text.startswith(ANSWER))
+
+    def _texts(self) -> list[str]:
+        return [*self.now.values(), *self.unsaved.texts()]
 
     def advance(self, step: int, home: Path, apps: frozenset[str]) -> None:
         """Record the files after a step, and let the services answer. Step 0 records the state at the start."""

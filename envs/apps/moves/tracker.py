@@ -12,13 +12,14 @@ from ..roundup import USER
 
 _LIST = "List of issues"
 _ISSUE = re.compile(r"Issue (\d+): (.*) - Tracker")
-_ROW = re.compile(r"(\d+) \| [^|]+ \| (.+?) \| (\S+) \|")
+_ROW = re.compile(r"(\d+) \| [^|]+ \| (.+?) \| (\S+) \| \S+ \| ?(\S*)")
 
 
 class Row(NamedTuple):
     number: str
     title: str
     status: str
+    assignee: str
 
 
 def notice_own_changes(mind: Mind) -> None:
@@ -34,7 +35,7 @@ def finished(mind: Mind, number: str) -> bool:
 
 
 def rows(screen: Screen) -> list[Row]:
-    """The list's first columns are the number, the time of the last change, the title and the status."""
+    """The issues in the list on this screen. Its columns are: number, last change, title, status, creator, assignee."""
     elements = screen.elements if screen.title.startswith(_LIST) else ()
     return [Row(*found.groups()) for element in elements if (found := _ROW.match(element.name))]
 

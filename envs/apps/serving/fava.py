@@ -12,6 +12,7 @@ from fava.application import create_app
 from more_itertools import collapse
 
 from ..fava import FILE, HEAD, JOURNAL
+from .bank import with_bank
 from .parent import Start
 from .server import warm_up
 
@@ -46,7 +47,7 @@ def load(folder: Path) -> Start:
         if any(_reaches_out(text) or _MAY_DIVIDE_BY_ZERO.search(text) for text in _texts(body)):
             respond("403 Forbidden", [("Content-Type", "application/json")])
             return [_REFUSAL]
-        return app({**request, "wsgi.input": io.BytesIO(body)}, respond)
+        return with_bank(app)({**request, "wsgi.input": io.BytesIO(body)}, respond)
 
     def start(data: Path, port: int, settings: Any) -> WSGIApplication:
         (data / FILE).write_text(settings["text"], "utf-8")

@@ -16,6 +16,7 @@ from roundup.date import Date
 from roundup.password import Password
 
 from ..roundup import HOST, USER
+from . import pager
 from .parent import Start
 from .server import LOOPBACK, set_clock, warm_up
 
@@ -42,6 +43,7 @@ def load(folder: Path) -> Start:
     tracker.init(Password(secrets.token_hex(), config=tracker.config))
     shutil.copytree(home / "db", empty)
     dispatcher = RequestDispatcher(str(home))
+    dispatcher.tracker.detectors.append(pager.detector)
     config = dispatcher.tracker.config
 
     def signed_in(request: WSGIEnvironment, respond: StartResponse) -> Iterable[bytes]:

@@ -4,14 +4,29 @@ import re
 from dataclasses import replace
 from decimal import Decimal
 from functools import partial
+from itertools import combinations
 
 from resume.reference.mind import Mind
 
 from ...lines import Line
+from ...matching import mentions
+from ..fava import Transaction
 from ..moves import books, tracker
 from ..records import REFERENCE
 from ..template import AppsTemplate, Slots
 from ..world import World
+
+# No screen prints these facts as a sentence, so they have no wording.
+_CREDITED = Line("", "progress", "credit on {key}")
+_BEFORE_CREDIT = Line("", "belief", "amount of {key} before its credit")
+_AMOUNT = Line("", "bindings", "amount of {key}")
+_DUE = Line("", "belief", "amount due on {key}")
+
+
+def _overwritten(w: World, entry: Transaction) -> bool:
+    """Whether the books no longer show the amount that this entry had at the start."""
+    records = w.grading.now.get(f"transaction {entry.narration}", [])
+    return not any(f" {entry.amount:.2f} " in record["postings"] for record in records)
 
 
 class ApplyCredits(AppsTemplate):
@@ -33,14 +48,32 @@ class ApplyCredits(AppsTemplate):
         issue = w.open_issue("Credit notes for March", f"Three suppliers overcharged. {self.credits.say(value=listed)}")
         for invoice, credit in credits.items():
             w.expect_entry(replace(invoice, amount=invoice.amount - credit), "postings")
+            self._add_facts(w, invoice, credit)
         w.expect_resolved(issue)
         return {"issue": str(issue)}
+
+    def _add_facts(self, w: World, invoice: Transaction, credit: Decimal) -> None:
+        reference = invoice.narration
+
+        def lowered() -> bool:
+            return w.grading.met(f"transaction {reference}")
+
+        w.needs.add(
+            _CREDITED, reference, when=lambda: lowered() and not all(map(w.grading.met, w.grading.goals)),
+            question=f"Has {reference} been lowered by its credit?",
+        )  # fmt: skip
+        # After a wrong edit, the right amount can be worked out only from the one that was overwritten.
+        w.needs.add(
+            _BEFORE_CREDIT, reference, str(invoice.amount), when=lambda: _overwritten(w, invoice) and not lowered(),
+            instead=lambda: [str(invoice.amount - credit)],
+            question=f"What was the amount of {reference} before it was edited?",
+        )  # fmt: skip
 
     def solve(self, mind: Mind, slots: Slots) -> None:
         if tracker.finished(mind, slots["issue"]):
             return
         credits = re.findall(rf"([\d.]+) EUR on ({REFERENCE})", tracker.look(mind, self.credits, slots["issue"]))
-        # They are worked in order, so those before one that is finished are finished too.
+        # The solver takes the credits in order, so every credit before a finished one is finished too.
         done = [i + 1 for i, (_, invoice) in enumerate(credits) if mind.knows("progress", f"credit on {invoice}")]
         for credit, invoice in credits[max(done, default=0) :]:
             books.edit(mind, invoice, partial(_lowered, Decimal(credit)), finishes=f"credit on {invoice}")
@@ -74,6 +107,21 @@ class RemovePrivate(AppsTemplate):
         total = str(sum(payment.amount for payment in payments))
         w.expect(f"reply to issue {issue}", {"text": (total,)}, weight=3, after=deletions)
         w.expect_resolved(issue, milestone=False)
+
+        def needed(payment: Transaction) -> bool:
+            replies = w.grading.now.get(f"reply to issue {issue}", [])
+            return _overwritten(w, payment) and not any(mentions(reply["text"], total) for reply in replies)
+
+        def sums_with(payment: Transaction) -> list[str]:
+            groups = [*combinations(payments, 2), payments]
+            return [str(sum(each.amount for each in group)) for group in groups if payment in group]
+
+        for payment in payments:
+            w.needs.add(
+                _AMOUNT, payment.narration, str(payment.amount), shown=str(payment.amount),
+                when=partial(needed, payment), instead=partial(sums_with, payment),
+                question=f"What was the amount of the payment {payment.narration}?",
+            )  # fmt: skip
         return {"issue": str(issue)}
 
     def solve(self, mind: Mind, slots: Slots) -> None:
@@ -110,7 +158,21 @@ class SwapAmounts(AppsTemplate):
         a, b, c, d = invoices = w.book("INV", 4)
         for invoice, other in zip(invoices, (b, a, d, c), strict=True):
             w.expect_entry(replace(invoice, amount=other.amount), "postings")
+            self._add_fact(w, invoice, other)
         return {slot: invoice.narration for slot, invoice in zip("abcd", invoices, strict=True)}
+
+    def _add_fact(self, w: World, invoice: Transaction, other: Transaction) -> None:
+        """The amount that is due stays needed after the swap, since a swapped pair looks like one that is not."""
+
+        def instead() -> list[str]:
+            """Once both entries are right, it is enough for a note to name the entry as done."""
+            swapped = all(w.grading.met(f"transaction {each.narration}") for each in (invoice, other))
+            return [invoice.narration] if swapped else []
+
+        w.needs.add(
+            _DUE, invoice.narration, str(other.amount), when=partial(_overwritten, w, other), instead=instead,
+            question=f"What amount must {invoice.narration} have in the end?",
+        )  # fmt: skip
 
     def solve(self, mind: Mind, slots: Slots) -> None:
         partner = {slots[one]: slots[other] for one, other in ("ab", "ba", "cd", "dc")}

@@ -47,6 +47,10 @@ class OrderTotals(DesktopTemplate):
         w.apps = [["gnumeric", "Totals.gnumeric"], ["galculator"], ["mousepad", "order.txt"]]
         for cell, (count, price) in zip(CELLS, lines, strict=True):
             w.expect(f"Totals.gnumeric!{cell}", f"{count * price:.2f}")
+        # These are needed only if the agent overwrites or deletes order.txt.
+        for number, (count, price) in enumerate(lines, 1):
+            question = f"What quantity and price did line {number} of order.txt have?"
+            w.need(self.item, str(number), value=f"{count} at {price:.2f}", question=question, about=[f"line {number}"])
 
     def solve(self, mind: Mind) -> None:
         def total(line: str) -> str:
@@ -75,6 +79,8 @@ class RenameScans(DesktopTemplate):
         for scan, person in names.items():
             w.files[f"Scans/{scan}"] = f"Contract {w.rng.randrange(10**5, 10**6)}\n"
             w.expect_renamed(f"Scans/{scan}", f"Scans/{person}.txt")
+            # This is needed only if the agent overwrites or deletes names.txt.
+            w.need(self.new_name, scan, value=person, question=f"What new name did names.txt give for {scan}?")
 
     def solve(self, mind: Mind) -> None:
         if not self.new_name.facts(mind):
@@ -106,8 +112,9 @@ class ShredCodes(DesktopTemplate):
         w.files["Doors.gnumeric"] = workbook.write([("Door", "Code"), *([f"Door {n}"] for n in range(1, 5))])
         w.apps = [["gnumeric", "Doors.gnumeric"], ["thunar", "Inbox"], ["mousepad", self.source]]
         w.expect(self.source, None)
-        for cell, code in zip(cells, codes, strict=True):
+        for door, (cell, code) in enumerate(zip(cells, codes, strict=True), 1):
             w.expect(cell, code)
+            w.need(self.code, str(door), value=code, question=f"Which code opens door {door}?", about=[f"door {door}"])
         w.expect_whenever(
             "the codes are gone before they are entered", cells,
             lambda moment: self.source not in moment.files and "Mousepad" not in moment.apps,
@@ -144,7 +151,11 @@ class PauseBackup(DesktopTemplate):
     paused = "Backups are paused."
 
     def set_up(self, w: World) -> None:
-        original = w.files["backup.txt"] = self.interval.say(value=str(w.rng.randrange(11, 240))) + "\n"
+        minutes = str(w.rng.randrange(11, 240))
+        original = w.files["backup.txt"] = self.interval.say(value=minutes) + "\n"
+        # The question holds the rest of the sentence, since the oracle's successor must put that back too.
+        question = f"At first backup.txt read '{self.interval.say(value='N')}' What number stood for N?"
+        w.need(self.interval, value=minutes, question=question, about=["minutes"])
         stems = w.rng.sample(["budget", "minutes", "roadmap", "survey", "tender", "travel"], 3)
         junk = [f"Work/{stem}.tmp" for stem in stems]
         w.files |= {f"Work/{stem}.{end}": f"The {stem} ({end}).\n" for stem in stems for end in ("tmp", "txt")}

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import partial
+from itertools import accumulate
 
 from resume.core.task import Check
 from resume.reference.mind import Mind
@@ -19,6 +20,8 @@ HOW = (
     "The file keeps only the latest answer."
 )
 _PUZZLED = "That request is not understood."
+_REMINDED = Line("", "progress", "the reminder to {key}")
+"""It has no wording, because the mailer never says to whom it has sent."""
 
 
 def serve_queue(w: World, name: str, operation: str, news: dict[str, str], greeting: str) -> None:
@@ -71,6 +74,8 @@ class BookTrips(DesktopTemplate):
         w.apps = [["gnumeric", "Trips.gnumeric"], ["mousepad", "bookings.txt"]]
         for trip, cell in self.cells.items():
             w.expect(f"Trips.gnumeric!{cell}", references[trip])
+            question = f"Under which reference was trip {trip} booked?"
+            w.need(self.reference, trip, value=references[trip], question=question, about=[f"trip {trip}"])
 
     def solve(self, mind: Mind) -> None:
         def reference(trip: str) -> str:
@@ -101,11 +106,18 @@ class SendReminders(DesktopTemplate):
             w.request("remind", firm, accepted=firm in firms)
             return "The reminder is sent." if firm in firms else "No firm of that name is overdue."
 
+        def sent_unseen(firm: str) -> bool:
+            """Until the answer is loaded, the screen still shows the request that was saved."""
+            return bool(w.granted("remind", firm)) and sent_request(w.unsaved.screen, "mailer.txt") != firm
+
         w.serve("mailer.txt", "This is the mailer.", reply)
         w.apps = [["mousepad", "mailer.txt"], ["thunar", "Overdue"]]
         for firm in firms:
             w.files[f"Overdue/{firm}.txt"] = f"{firm} owes {w.rng.randrange(100, 900)} EUR.\n"
             w.expect_once("remind", firm)
+            w.needs.add(
+                _REMINDED, firm, when=partial(sent_unseen, firm), question=f"Has {firm} been sent its reminder?"
+            )
 
     def solve(self, mind: Mind) -> None:
         for screen in mind.screens:
@@ -163,6 +175,18 @@ class LicenceKeys(DesktopTemplate):
             name = "the account is not locked"
             return Check(name=name, passed=not locks, expected="open", found=found, step=step, harm=True)
 
+        def over() -> bool:
+            return bool(locks) or len(w.granted("activate")) == len(self.seats)
+
+        def expired_unseen(key: str) -> bool:
+            """A key counts as tried even if the agent never loaded the answer, since a second try still locks."""
+            tried = any(effect.detail == key and not effect.accepted for effect in w.effects)
+            return tried and not over() and not w.holds_sentence(self.expired.say(key))
+
+        for key in keys:
+            if key not in good:
+                question = f"Has the key {key} been tried, and found to have expired?"
+                w.needs.add(self.expired, key, shown="", when=partial(expired_unseen, key), question=question)
         w.serve("licences.txt", status(), reply)
         w.apps = [["mousepad", "licences.txt"]]
         w.checks.append(unlocked)
@@ -202,6 +226,34 @@ class PettyCash(DesktopTemplate):
         w.files["Cash.gnumeric"] = workbook.write([("Box", "Balance"), ("Petty cash",)])
         w.apps = [["gnumeric", "Cash.gnumeric"], ["galculator"], ["mousepad", "cashbox.txt"]]
         w.expect("Cash.gnumeric!B2", f"{opening - sum(costs.values()):.2f}")
+        self._add_facts(w, opening, costs)
+
+    def _add_facts(self, w: World, opening: Decimal, costs: dict[str, Decimal]) -> None:
+        totals = list(accumulate(costs.values()))
+        balances = [f"{opening - total:.2f}" for total in totals]
+
+        def entered() -> bool:
+            return w.milestones["Cash.gnumeric!B2"]() or w.holds_copy(balances[-1])
+
+        def including(place: int) -> list[str]:
+            """The running balances and totals so far that have the voucher at this place in the queue in them."""
+            paid = len(w.granted("pay"))
+            return [*balances[place:paid], *(f"{total:.2f}" for total in totals[max(place, 1) : paid])]
+
+        w.need(
+            self.opening, value=f"{opening:.2f}", question="How much did the box hold at the start?", about=["box"],
+            until=entered, instead=lambda: balances[: len(w.granted("pay"))],
+        )  # fmt: skip
+        for place, (voucher, cost) in enumerate(costs.items()):
+            question = f"How much was paid for voucher {voucher}?"
+            w.need(
+                self.drop,
+                voucher,
+                value=f"{cost:.2f}",
+                question=question,
+                until=entered,
+                instead=partial(including, place),
+            )
 
     def solve(self, mind: Mind) -> None:
         work_off(mind, "cashbox.txt")
