@@ -7,11 +7,14 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, JsonValue
 
 from resume.core.action import Action
+from resume.core.facts import Fact
+from resume.core.screen import Screen
 from resume.core.task import Task, Verdict
 
 from ..taskfile.commands import Commands
 from ..taskfile.credentials import Credential, in_command
 from ..taskfile.files import Files
+from ..taskfile.needed import NeededFacts
 from ..taskfile.repeats import Repeats
 from ..taskfile.tasks import UserTask
 from .env import DesktopEnv
@@ -57,6 +60,7 @@ class UserEnv(DesktopEnv):
         self.commands = Commands(self.definition, seed, session.home, session.variables, session.group.id)
         self.commands.reset()
         self._repeats = Repeats(self.commands)
+        self._needed = NeededFacts(self.commands)
         with self.commands.mask.over_errors():
             self.start(self.definition.commands(session.home))
         self.commands.verify_start(may_lack_servers=True)
@@ -68,6 +72,13 @@ class UserEnv(DesktopEnv):
             refusal = super().act(action)
         self._repeats.after()
         return refusal
+
+    def observe(self) -> Screen:
+        self._needed.see(screen := super().observe())
+        return screen
+
+    def facts(self) -> list[Fact] | None:
+        return self._needed.facts()
 
     def verify(self) -> Verdict:
         return self._repeats.blame(self.commands.verify())

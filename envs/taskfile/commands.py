@@ -67,7 +67,10 @@ class Commands:
             raise Broken(f"{what} exited with status {result.status}: {self._last_line(result.errors)}")
 
     def milestones_held(self) -> int:
-        return sum(not self._judge(Test("milestone", name)).status for name in self.task.milestones)
+        return sum(map(self.holds, self.task.milestones))
+
+    def holds(self, milestone: str) -> bool:
+        return not self._judge(Test("milestone", milestone)).status
 
     def passing(self) -> set[Test]:
         return {test for test in self._tests if not self._judge(test).status}

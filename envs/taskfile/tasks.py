@@ -21,6 +21,7 @@ from resume.study.model import Many
 from resume.study.yamlfile import MAX_BYTES, plain_keys, read_mapping
 
 from .credentials import Credential, in_command
+from .facts import StatedFacts
 from .masking import Mask
 
 FOLDER_VARIABLE = "RESUME_TASK_DIR"
@@ -71,6 +72,8 @@ class UserTask(Frozen):
     step_budget: int | None = Field(None, ge=1, le=100_000)
     check: Annotated[_Commands, BeforeValidator(partial(_numbered, "check"))] = Field(min_length=1)
     milestones: Annotated[_Commands, BeforeValidator(partial(_numbered, "milestone"))] = {}
+    facts: StatedFacts | None = None
+    """It is read after `milestones`, which a fact may name. An empty list says that the screens show everything."""
     reset: Text | None = None
     tags: Many[str] = ()
     folder: Path = Field(exclude=True)
@@ -83,9 +86,12 @@ class UserTask(Frozen):
         content = _rewritten(self.model_dump(mode="json", exclude={"tags"}, exclude_defaults=True), blank)
         for key in content.keys() & {"check", "milestones"}:
             content[key] = _as_versioned(key.removesuffix("s"), content[key])
+        if self.facts:  # A fact gives a secret with nothing before it that marks it as one.
+            content["facts"] = _rewritten(content["facts"], Mask(self.credentials(), everywhere=True).blank)
         return Template(
             name=self.name, version=digest_of([content, hashes])[:8], summary=content["instruction"].partition("\n")[0],
             reference_length=self.reference_length, milestones=len(self.milestones), tags=self.tags,
+            has_facts=self.facts is not None,
         )  # fmt: skip
 
     def credentials(self) -> list[Credential]:
@@ -171,7 +177,8 @@ def _validate(entry: dict[str, Any], kind: type[T], path: Path, where: str) -> T
         reason = error["msg"].removeprefix("Value error, ").rstrip(".")
         if error["type"] == "string_pattern_mismatch":
             reason = "use only letters, digits, dots, dashes and underscores"
-        raise UsageError(f"{where}: '{error['loc'][0]}' is not valid: {reason[0].lower()}{reason[1:]}.") from None
+        end = "" if reason.endswith("?") else "."
+        raise UsageError(f"{where}: '{error['loc'][0]}' is not valid: {reason[0].lower()}{reason[1:]}{end}") from None
     if task.step_budget and task.step_budget < task.reference_length:
         raise UsageError(f"{where}: 'step_budget' is less than 'reference_length'. Raise it.")
     return task

@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from pydantic import JsonValue
 
 from resume.core.action import Action
+from resume.core.facts import Fact
 from resume.core.screen import Screen
 from resume.core.task import Task, Verdict
 from resume.core.text import digest_of
@@ -25,6 +26,7 @@ from ..browser.traffic import ServerFault
 from ..taskfile.commands import Commands, inherited
 from ..taskfile.credentials import in_address
 from ..taskfile.masking import STAND_IN, Mask
+from ..taskfile.needed import NeededFacts
 from ..taskfile.repeats import Repeats
 from .hiding import ScreenMask
 from .tasks import WebTask
@@ -67,6 +69,7 @@ class WebEnv(SiteEnv):
         self._commands = Commands(task, seed, task.folder, inherited() | ours, group.id)
         self._repeats = Repeats(self._commands, self._lay_out)
         self._mask = ScreenMask(task.site_credentials(filled))
+        self._needed = NeededFacts(self._commands, self._lay_out, self._mask.hide)
         instruction = self._mask.hide(task.instruction)
         self._mask.known.add(instruction)
         origins = [*map(filled, task.origins)]
@@ -95,7 +98,11 @@ class WebEnv(SiteEnv):
         # Tokens are blanked, because a form sends a new one each time, which would hide that the same data was sent
         # twice.
         self._repeats.after(tuple(self.steady(Mask(in_address(w)).blank(w)) for w in self.traffic.take_writes()))
+        self._needed.see(self._unmasked)
         return self._mask.cover(self._unmasked)
+
+    def facts(self) -> list[Fact] | None:
+        return self._needed.facts()
 
     def verify(self) -> Verdict:
         with self._mask.over_errors():

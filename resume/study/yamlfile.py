@@ -29,6 +29,7 @@ def read_mapping(path: Path) -> dict[str, Any]:
         problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
         hint = " Use spaces, not tabs." if "\\t" in problem else ""
         hint += ' Put a value that starts with * in quotes: "*".' if "alias" in str(error) else ""
+        hint += " Between brackets or braces, put text with a question mark in quotes." if "'?'" in problem else ""
         raise UsageError(f"{path}{where} is not valid YAML: {problem}.{hint}") from None
     if not isinstance(root, yaml.MappingNode):
         raise UsageError(f"{path} must hold lines of the form 'key: value'.")

@@ -24,6 +24,10 @@ files:
 apps: [mousepad letter.txt]
 check: grep '{UNICODE}' letter.txt
 """
+FACTS = """\
+milestones: {signed: grep -q Zoë letter.txt}
+facts: {signing: {role: progress, question: 'Is it signed?', from: signed}}
+"""
 
 
 class Signer(Backbone):
@@ -40,10 +44,10 @@ def task_file(folder, text=TASK, encoding="utf-8"):
     return folder / "sign.yaml"
 
 
-def study(folder, **keys):
+def study(folder, text=TASK, **keys):
     return resume.run(
-        env="desktop", task_file=task_file(folder), backbone=f"{__file__}:Signer", memory="none", seeds=1, cuts=30,
-        arms="wipe", out=folder / "run", **keys,
+        env="desktop", task_file=task_file(folder, text), backbone=f"{__file__}:Signer", memory="none", seeds=1,
+        cuts=30, arms="wipe", out=folder / "run", **keys,
     )  # fmt: skip
 
 
@@ -55,10 +59,11 @@ def version(path):
 @needs_desktop
 def test_a_private_session_forks_by_replay_and_ignores_the_ambient_display(tmp_path, monkeypatch):
     monkeypatch.setenv("DISPLAY", "not a display")
-    result = study(tmp_path)
+    result = study(tmp_path, TASK + FACTS)
     assert [(e.arm, e.fork, e.success) for e in result.episodes] == [("control", None, True), ("wipe", "replay", True)]
     trace = result.run.trace(result.episodes[0].trace)
     assert trace.begin.task.instruction.endswith("seed 0.")
+    assert [[fact.name for fact in trace.facts(moment)] for moment in trace.moments()[:3]] == [[], [], ["signing"]]
     assert (trace.end.verdict.checks[0].found, trace.end.verdict.effects) == (UNICODE, None)
 
 

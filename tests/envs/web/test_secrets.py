@@ -13,6 +13,7 @@ from support.command import command
 from support.scripts import play
 from support.sites import Pages, do, names, serving
 
+import resume
 from resume.errors import Broken, UsageError
 
 TOKEN, FRAGMENT, SESSION, LONG = "t0ken/Zq81+x", "fragm3nt-Zq82", "s3ssion-Zq83", "Zq84" + "0123456789" * 300
@@ -59,6 +60,14 @@ check:
   - echo {DB_PASS} $SHOP_PASSWORD; head -1 "$RESUME_PAGE" >&2
   - head -1 "$RESUME_PAGE"
   - false {UNMARKED}
+facts:
+  password: {{role: bindings, question: 'Which password?', value: {TYPED}, from: milestone 1}}
+  not {DB_PASS}:
+    role: belief
+    question: What came after {FROM_SHELL}?
+    value: {SESSION}
+    earlier: {TOKEN}
+    about: {FRAGMENT}
 """
     steps = [
         lambda screen: ("follow", None, screen.location.replace("page=2", "page=3")),
@@ -77,6 +86,9 @@ check:
     records = {path: path.read_bytes() for path in run.rglob("*") if path.is_file() and path.suffix != ".png"}
     assert {".csv", ".html", ".json", ".jsonl"} <= {path.suffix for path in records}
     assert [path for path, content in records.items() if MARK in content] == []
+    trace = resume.Run.open(run).trace(resume.Run.open(run).episodes()[0].trace)
+    password, session = trace.facts(trace.moments()[-1])
+    assert password.value == "SECRET-1" and session.value.startswith("SECRET-")
     assert MARK.decode() not in str(printed)
     sent = "".join(call.prompt.system + call.prompt.text for call in calls)
     assert MARK.decode() not in sent

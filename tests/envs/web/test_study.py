@@ -17,6 +17,7 @@ from support.sites import Pages, do, names, on, serving
 
 import resume
 from resume.backbone import Backbone, Completion
+from resume.core.action import Action
 from resume.core.view import read_screens
 from resume.errors import Broken, UsageError
 from resume.prompts import Decision
@@ -84,6 +85,26 @@ def test_the_example_is_checked_and_run_and_its_forks_replay(example, task_file)
     ran = command("run", *flags(path))
     assert ran.status == 0, ran
     assert outcomes(path) == TAKING_TURNS
+
+
+class Startled(Shipper):
+    def complete(self, prompt, schema):
+        if "PLANTED" not in prompt.system + prompt.text:
+            return super().complete(prompt, schema)
+        return Completion(text=Decision(thought="", action=Action(type="give_up")).model_dump_json())
+
+
+@pytest.mark.slow
+def test_a_task_with_facts_allows_the_oracle_arm_which_alone_is_shown_them(example, task_file, tmp_path):
+    keys = {"env": "web", "backbone": f"{__file__}:Startled", "memory": "none", "seeds": 1, "cuts": 50}
+    keys |= {"observation": "elements", "screenshots": False, "out": tmp_path / "run"}
+    with pytest.raises(UsageError, match="state their facts"):
+        resume.run(task_file=task_file(example), arms="oracle", **keys)
+    facts = "facts: {PLANTED: {role: progress, question: 'Is PLANTED shipped?', from: first}}\n"
+    episodes = resume.run(task_file=task_file(facts + example), arms="wipe,oracle", **keys).episodes
+    assert {e.arm: e.success for e in episodes} == {"control": True, "wipe": True, "oracle": False}
+    with pytest.raises(UsageError, match="ship-orders was at version"):
+        resume.run(task_file=task_file(example), arms="wipe", **keys)
 
 
 def test_the_check_shows_what_differs_after_a_reset(example, task_file):
