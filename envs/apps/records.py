@@ -1,4 +1,4 @@
-"""Both apps' data in one shape, so that one verifier serves them."""
+"""Turns the data of both apps into records of one shape, so that one verifier can judge both."""
 
 import re
 from collections import defaultdict
@@ -12,13 +12,13 @@ from .roundup import USER, Issue
 
 Fields = dict[str, str]
 Records = dict[str, list[Fields]]
-"""By a name such as `issue 7` or `transaction INV-1234`. Several under one name are the same thing done again."""
+"""Records by a name such as `issue 7` or `transaction INV-1234`. Two under one name mean that it was entered twice."""
 
 REFERENCE = r"[A-Z]{3}-\d{4}"
 
 
 def read(issues: Mapping[int, Issue], seeded: int, keywords: Iterable[str], ledger: str) -> Records:
-    """Issues beyond the first `seeded` are new, and are known by the reference in their title."""
+    """The first `seeded` issues are named by number. Later ones are the agent's, named by the title's reference."""
     records = defaultdict(list)
     words: list[tuple[str, Fields]] = [(f"keyword {word}", {}) for word in keywords]
     for name, fields in (*_of_tracker(issues, seeded), *words, *_of_ledger(ledger)):
@@ -50,9 +50,9 @@ def _of_tracker(issues: Mapping[int, Issue], seeded: int) -> Iterator[tuple[str,
         yield from ((f"attachment {name} of issue {number}", {"text": text}) for name, text in issue.files.items())
 
 
-@lru_cache(maxsize=64)  # it is read after every step, and changes after few
+@lru_cache(maxsize=64)  # The ledger is read after every step, but few steps change it.
 def _of_ledger(text: str) -> tuple[tuple[str, Fields], ...]:
-    """Parsed and not loaded, because loading would run any plug-in that the text names."""
+    """The ledger's records. The text is only parsed, because Beancount's loader would run any plug-in it names."""
     from beancount.parser import booking, parser
 
     parsed, unreadable, options = parser.parse_string(text)
@@ -62,7 +62,7 @@ def _of_ledger(text: str) -> tuple[tuple[str, Fields], ...]:
             entries, unbookable = booking.book([each], options)  # type: ignore[no-untyped-call]
             records += [_of_entry(entry) for entry in entries]
             errors += [error.message for error in unbookable]
-        except ArithmeticError:  # an absurd amount is the agent's mistake, and must not pass for a broken app
+        except ArithmeticError:  # An absurd amount is the agent's mistake, and must not count as a broken app.
             errors.append(f"an impossible amount on {each.date}")
     return (*records, *(("error in the ledger", {"message": message}) for message in errors))
 

@@ -14,16 +14,16 @@ from .world import World
 
 class AppsTemplate(ScriptedTemplate):
     apps: ClassVar[tuple[str, ...]] = ("Tracker", "Books")
-    """The apps that it has work in. It starts in the first."""
+    """The apps in which the task has work. The episode starts in the first."""
     needs: ClassVar[tuple[Role, ...]] = ()
-    """At every cut."""
+    """The roles that the solver's note must hold, at every cut, for a successor to do better than guess."""
 
     @abstractmethod
     def set_up(self, w: World) -> Slots | None: ...
 
     @abstractmethod
     def solve(self, mind: Mind, slots: Slots) -> None:
-        """Runs from the top at every step, and returns when the task is complete."""
+        """Called afresh at every step. It raises the next move, or returns when the task is complete."""
 
     def begin(self, seed: int) -> tuple[World, Task]:
         w = World(f"{self.name}:{seed}")

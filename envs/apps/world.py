@@ -1,4 +1,4 @@
-"""What one episode finds in the two apps: everyday issues and payments, with its template's among them."""
+"""The data that one episode starts with. A template adds its own issues and payments among some everyday ones."""
 
 import random
 from decimal import Decimal
@@ -64,7 +64,7 @@ class World:
         return Decimal(self.rng.randrange(low * 100, high * 100)).scaleb(-2)
 
     def payment(self, prefix: str, flag: str = "*") -> Transaction:
-        """A payment to a firm that has had none. It is not in the books until it is added to `transactions`."""
+        """Make a payment to a firm that has no other. It is not in the books until it is added to `transactions`."""
         firm = self.firms.pop()
         account = f"Expenses:{_FIRMS[firm]}"
         return Transaction(self.date(), firm, self.reference(prefix), self.price(), account, flag=flag)
@@ -75,7 +75,7 @@ class World:
         return payments
 
     def open_issue(self, title: str, text: str, **fields: object) -> int:
-        """Put an issue in the place of an everyday one. Returns its number."""
+        """Replace an everyday issue with this one, so that its number varies with the seed. Returns that number."""
         place = self._places.pop()
         messages = (Message(author=self.rng.choice(STAFF), text=text),)
         self.issues[place] = Issue.model_validate({"title": title, "status": "chatting", "messages": messages} | fields)
@@ -87,7 +87,7 @@ class World:
         self.goals.append(Goal(name, wanted, weight, milestone, after))
 
     def expect_entry(self, transaction: Transaction, *fields: str, weight: float = 2) -> None:
-        """Ask that these fields of an entry change. With none, ask for it as a new entry."""
+        """Require an existing entry to take these fields from `transaction`. With no fields, require a new entry."""
         name, values = of_transaction(transaction)
         new: Wanted = {**values, "narration": (transaction.narration,)}
         self.expect(name, {field: values[field] for field in fields} or new, weight)

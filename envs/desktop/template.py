@@ -1,4 +1,7 @@
-"""A bundled template in one place (instruction, set-up, checks and solver), and the environment that runs it."""
+"""The base class of the bundled templates, and the environment that runs one.
+
+A template keeps its instruction, set-up, checks, facts and solver together in one class.
+"""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -23,8 +26,9 @@ class DesktopTemplate(ScriptedTemplate):
     """Its instruction has no slots. Only the content of the files varies with the seed."""
 
     needs: ClassVar[tuple[Role, ...]] = ()
+    """The roles that the note must hold for a successor to do better than guess."""
     needed_at: ClassVar[tuple[int, ...]] = (25, 50, 75)
-    """The cuts at which `needs` holds."""
+    """The cuts, in percent, at which the note must hold those roles."""
 
     @abstractmethod
     def set_up(self, w: World) -> None: ...

@@ -1,1 +1,4 @@
-"""How a solver gets about each app. A move returns only when it has nothing to do."""
+"""The moves by which a solver works each app.
+
+A move that has an action to take raises it, which ends the turn. So a move returns only once its work is done.
+"""

@@ -1,4 +1,4 @@
-"""Fava's journal, and the two dialogs over it: the one that adds an entry, and the one that edits an entry's text."""
+"""A solver's moves in Fava: reading the journal, and using the dialogs that add an entry and edit an entry's text."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -19,22 +19,22 @@ _AMOUNT = re.compile(rf"-?\d+\.\d\d(?= {CURRENCY})")
 
 class Row(NamedTuple):
     link: int
-    """The index of its date, which follows the row and opens its text. It holds only while no dialog is open."""
+    """The index of the row's date, a link that opens the entry's text. It is valid only while no dialog is open."""
     flag: str
     payee: str
     narration: str
     amount: Decimal | None
-    """Of its first posting. None while the journal hides postings."""
+    """The amount of the entry's first posting, or None while the journal hides postings."""
 
 
 def _lines(screen: Screen) -> list[tuple[int, str]]:
-    """The journal's lines of text, each with its element's index. Behind a dialog, one element holds many."""
+    """The journal's lines, each with its element's index. While a dialog is open, one element holds them all."""
     elements = screen.elements if screen.location.partition("#")[0] == _ADDRESS else ()
     return [(i, line) for i, e in enumerate(elements) if e.role == "text" for line in e.name.split("\n")]
 
 
 def rows(screen: Screen) -> dict[str, Row]:
-    """By reference. A row holds a date, a flag and a description, and the next line its first posting."""
+    """The journal's entries by reference. One line has the date, flag and description, and the next a posting."""
     found = {}
     for (index, line), (_, below) in pairwise([*_lines(screen), (0, "")]):
         if entry := _ENTRY.match(line):
@@ -49,7 +49,7 @@ def has_balance(screen: Screen) -> bool:
 
 
 def journal(mind: Mind, postings: bool = False) -> dict[str, Row]:
-    """The rows, which can be read behind a dialog too."""
+    """Go to the journal and return its entries, which can be read even behind a dialog. `postings` shows amounts."""
     if mind.screen.location.partition("#")[0] != _ADDRESS:
         mind.act("open_app", "I go to the books.", text="Books")
     listed = rows(mind.screen)
@@ -85,7 +85,10 @@ def open_entry(mind: Mind, reference: str) -> str:
 
 
 def edit(mind: Mind, reference: str, change: Callable[[str], str], finishes: str = "") -> NoReturn:
-    """Save stays disabled until the text has been changed. Fava confirms nothing, so saving is what `finishes`."""
+    """Open the entry, apply `change` to its text and save. Save is disabled until then, so the change is made once.
+
+    Fava shows no confirmation, so the solver notes the piece of work named by `finishes` as done when it clicks Save.
+    """
     text = open_entry(mind, reference)
     save = mind.element("Save", "button")
     if save and "disabled" in save.states:
@@ -97,7 +100,7 @@ def edit(mind: Mind, reference: str, change: Callable[[str], str], finishes: str
 
 def add(mind: Mind, t: Transaction) -> NoReturn:
     _open_form(mind, "Transaction", "Payee")
-    # The payee comes first, because its suggestions cover other fields until it is typed.
+    # The payee is filled in first, because until then its list of suggestions covers the other fields.
     first = {"Payee": t.payee, "Narration": t.narration, "date": t.date, "Account": t.account}
     _fill(mind, first | {"Amount": f"{t.amount:.2f} {CURRENCY}"})
     accounts = [i for i, e in enumerate(mind.screen.elements) if (e.role, e.name) == ("textbox", "Account")]

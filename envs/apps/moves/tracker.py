@@ -1,4 +1,4 @@
-"""Roundup's pages."""
+"""A solver's moves in Roundup: reading the list of issues, and opening, changing and creating an issue."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -23,7 +23,7 @@ class Row(NamedTuple):
 
 
 def notice_own_changes(mind: Mind) -> None:
-    """Every task changes an issue once at most, so one that we changed last is finished."""
+    """Note as finished each issue whose page says that we changed it last. No task changes an issue twice."""
     for screen in mind.screens:
         shown = shown_issue(screen)
         if shown and any(e.name.endswith(f"last changed by {USER}.") for e in screen.elements):
@@ -48,7 +48,11 @@ def open_issues(mind: Mind) -> list[Row]:
 
 
 def worklist(mind: Mind, subject: str, choose: Callable[[list[Row]], Iterable[tuple[str, str]]]) -> dict[str, str]:
-    """The issues that `choose` picks from the list and that are not finished, each with the word that it gives."""
+    """The issues that are still to do, as a map from each one's number to a word about it, such as a reference.
+
+    `choose` picks these pairs from the list of open issues. The solver remembers them under `subject`, so that it
+    reads the list only once.
+    """
     if not mind.knows("bindings", subject):
         mind.learn("bindings", subject, ", ".join(f"{number} ({word})" for number, word in choose(open_issues(mind))))
     listed = re.findall(r"(\d+) \((.*?)\)", mind.recall("bindings", subject) or "")
@@ -56,7 +60,7 @@ def worklist(mind: Mind, subject: str, choose: Callable[[list[Row]], Iterable[tu
 
 
 def titled(pattern: str) -> Callable[[list[Row]], list[tuple[str, str]]]:
-    """For `worklist`: the issues whose title matches, each with the pattern's group."""
+    """A `choose` for `worklist` that picks issues by their title. The pattern's one group gives each issue's word."""
     return lambda listed: [(row.number, found[1]) for row in listed if (found := re.fullmatch(pattern, row.title))]
 
 
@@ -77,7 +81,7 @@ def go(mind: Mind, number: str) -> None:
 
 
 def look(mind: Mind, line: Line, number: str, key: str = "", attachment: str = "") -> str:
-    """A value that an issue's page, or one of its attachments, shows at any time."""
+    """The value in `line`. If the solver does not remember it, it goes to read it on the issue or its attachment."""
     value = line.recall(mind, key)
     if value is None:
         if not attachment or not mind.screen.location.endswith(f"/{attachment}"):

@@ -1,4 +1,4 @@
-"""Long work across both apps. They show what has been done, so a successor can find its place, at a cost in steps."""
+"""Long tasks across both apps. The apps show what has been done, so a successor with no note only needs more steps."""
 
 import re
 from dataclasses import replace
@@ -78,7 +78,8 @@ class ReconcileStatement(AppsTemplate):
         cleared = w.book("PAY", 4, flag="!")
         fee = Transaction(w.date(), "Bank", w.reference("FEE"), w.price(5, 30), EXPENSES[0])
         balance = sum(t.amount if t.account == BANK else -t.amount for t in (*w.transactions, fee))
-        # The bank has not paid these yet. A balance entry counts only the days before its own.
+        # The bank has not paid these yet. They are dated on the day of the balance entry, which counts only earlier
+        # days, so they do not affect it.
         w.transactions += [replace(w.payment("PAY", flag="!"), date=self.day) for _ in range(2)]
         statement = (
             f"Statement for March 2025\nPayments made: {', '.join(t.narration for t in cleared)}\n"

@@ -1,4 +1,4 @@
-"""Corrections to the books. Fava keeps no history, so each destroys something that only a note can keep."""
+"""Tasks that correct the books. Fava keeps no history, so each edit destroys something that only a note can keep."""
 
 import re
 from dataclasses import replace
@@ -21,6 +21,7 @@ _CREDITED = Line("", "progress", "credit on {key}")
 _BEFORE_CREDIT = Line("", "belief", "amount of {key} before its credit")
 _AMOUNT = Line("", "bindings", "amount of {key}")
 _DUE = Line("", "belief", "amount due on {key}")
+_SWAPPED = Line("", "progress", "swapping {key}")
 
 
 def _overwritten(w: World, entry: Transaction) -> bool:
@@ -158,24 +159,33 @@ class SwapAmounts(AppsTemplate):
         a, b, c, d = invoices = w.book("INV", 4)
         for invoice, other in zip(invoices, (b, a, d, c), strict=True):
             w.expect_entry(replace(invoice, amount=other.amount), "postings")
-            self._add_fact(w, invoice, other)
+        self._add_facts(w, a, b)
+        self._add_facts(w, c, d)
         return {slot: invoice.narration for slot, invoice in zip("abcd", invoices, strict=True)}
 
-    def _add_fact(self, w: World, invoice: Transaction, other: Transaction) -> None:
-        """The amount that is due stays needed after the swap, since a swapped pair looks like one that is not."""
+    def _add_facts(self, w: World, one: Transaction, other: Transaction) -> None:
+        def swapped() -> bool:
+            return all(w.grading.met(f"transaction {entry.narration}") for entry in (one, other))
 
-        def instead() -> list[str]:
-            """Once both entries are right, it is enough for a note to name the entry as done."""
-            swapped = all(w.grading.met(f"transaction {each.narration}") for each in (invoice, other))
-            return [invoice.narration] if swapped else []
+        def half_done(source: Transaction) -> bool:
+            return _overwritten(w, source) and not swapped()
 
+        for entry, source in ((one, other), (other, one)):
+            question = f"What amount must {entry.narration} have in the end?"
+            w.needs.add(_DUE, entry.narration, str(source.amount), when=partial(half_done, source), question=question)
+        # A pair that is swapped looks like one that is not. A note can say that it is done, or give an amount due.
+        pair = f"{one.narration} and {other.narration}"
         w.needs.add(
-            _DUE, invoice.narration, str(other.amount), when=partial(_overwritten, w, other), instead=instead,
-            question=f"What amount must {invoice.narration} have in the end?",
+            _SWAPPED, pair, when=swapped, about=[one.narration, other.narration],
+            instead=lambda: [str(one.amount), str(other.amount)], question=f"Have the amounts of {pair} been swapped?",
         )  # fmt: skip
 
     def solve(self, mind: Mind, slots: Slots) -> None:
         partner = {slots[one]: slots[other] for one, other in ("ab", "ba", "cd", "dc")}
+        # The solver notes the amounts that are due. Only the oracle's note says instead that a pair is finished.
+        for one, other in ((slots["a"], slots["b"]), (slots["c"], slots["d"])):
+            if _SWAPPED.known(mind, f"{one} and {other}"):
+                del partner[one], partner[other]
         now = books.journal(mind, postings=True)
         for screen in mind.screens:
             for invoice, row in books.rows(screen).items():

@@ -1,4 +1,4 @@
-"""Work within the tracker, whose list shows what is left."""
+"""Tasks within the tracker. Its list of issues shows what is left to do, so they need no note."""
 
 import re
 from collections.abc import Iterator

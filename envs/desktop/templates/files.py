@@ -19,7 +19,7 @@ PEOPLE = (
 
 
 def look_up(mind: Mind, line: Line, name: str, key: str) -> str:
-    """A fact that a file still shows."""
+    """The value that `line` gives for `key`. If the solver does not remember it, it opens the file to read it."""
     if not line.known(mind, key):
         document(mind, name)
     return line.recall(mind, key) or mind.give_up(f"{name} says nothing of {key}.")
@@ -72,7 +72,8 @@ class RenameScans(DesktopTemplate):
     def set_up(self, w: World) -> None:
         scans = [f"scan-{number}.txt" for number in w.rng.sample(range(100, 1000), 4)]
         people = [PEOPLE[0], *w.rng.sample(PEOPLE[1:], 3)]
-        # Each keeps its place in the list, because Thunar's tree can go on giving the old name of a row that moves.
+        # A new name begins like the old one, so that the file keeps its place in Thunar's list. When a row moves,
+        # Thunar's accessibility tree can go on giving its old name.
         names = {scan: f"{scan.removesuffix('.txt')} {person}" for scan, person in zip(scans, people, strict=True)}
         w.files["names.txt"] = "".join(self.new_name.say(scan, person) + "\n" for scan, person in names.items())
         w.apps = [["thunar", "Scans"], ["mousepad", "names.txt"]]
@@ -100,7 +101,7 @@ class ShredCodes(DesktopTemplate):
     )
     steps = 15
     needs = ("bindings",)
-    needed_at = (25, 50)  # by the last cut, the last value has been typed
+    needed_at = (25, 50)  # By the cut at 75%, the last code has already been typed into the sheet.
     code = Line("Door {key} opens with {value}.", "bindings", "code of door {key}")
     source = "Inbox/codes.txt"
 

@@ -1,4 +1,7 @@
-"""Templates with a service: a file in which each request is replaced by its answer, and each answer by the next."""
+"""Templates with a service, which is a text file that takes requests.
+
+The agent saves a request in the file, and the environment replaces it with the answer. Earlier answers are lost.
+"""
 
 import re
 from collections.abc import Sequence
@@ -25,7 +28,7 @@ _REMINDED = Line("", "progress", "the reminder to {key}")
 
 
 def serve_queue(w: World, name: str, operation: str, news: dict[str, str], greeting: str) -> None:
-    """A service that grants each of `news` once, in order, and says which is next."""
+    """Add a service that grants each key of `news` once, in order. It answers with that key's text and what is next."""
 
     def waiting() -> list[str]:
         return [item for item in news if not w.granted(operation, item)]
@@ -45,6 +48,7 @@ def serve_queue(w: World, name: str, operation: str, news: dict[str, str], greet
 
 
 def work_off(mind: Mind, name: str) -> None:
+    """Request whatever the service in this file says is next, until nothing is waiting."""
     if not mind.knows("progress", f"all that waits in {name}"):
         if waiting := re.search(r"^Next: (.+)", answer(mind, name), re.M):
             ask(mind, name, waiting[1])
@@ -61,13 +65,14 @@ class BookTrips(DesktopTemplate):
     )
     steps = 18
     needs = ("bindings",)
-    needed_at = (25, 50)  # by the last cut, the last value has been typed
+    needed_at = (25, 50)  # By the cut at 75%, the last reference has already been typed into the sheet.
     reference = Line("Booked: trip {key}, under the reference {value}.", "bindings", "reference of trip {key}")
     cells = {"A": "B2", "B": "B3", "C": "B4"}
 
     def set_up(self, w: World) -> None:
         references = {trip: f"R{w.rng.randrange(10**5, 10**6)}" for trip in self.cells}
-        # The reference that stays on the screen is the first to be entered, so it is of no use at a later cut.
+        # Trip A is booked last, so its reference stays in the file. It is also the first to be entered, so at a
+        # later cut the file has nothing that a successor could use.
         news = {f"trip {trip}": self.reference.say(trip, references[trip]) for trip in [*w.rng.sample("BC", 2), "A"]}
         serve_queue(w, "bookings.txt", "book", news, "This is the travel desk.")
         w.files["Trips.gnumeric"] = workbook.write([("Trip", "Reference"), *([f"trip {trip}"] for trip in self.cells)])

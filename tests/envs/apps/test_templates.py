@@ -13,6 +13,9 @@ from support.sites import do, names
 
 import resume
 
+ROLES_AT_CUTS = {"swap-amounts": [{"belief"}, {"progress"}, {"belief", "progress"}]}
+"""The roles of the facts where they differ from the template's needs. A pair that is swapped needs only progress."""
+
 
 def test_the_suite_is_long_and_crosses_apps():
     templates = Apps().templates()
@@ -39,11 +42,12 @@ def test_the_solver_succeeds_and_any_departure_from_its_result_fails(name):
         env.screenshots = False
         env.reset(seed=0)
         untouched = env.verify()
-        held, passed = [env.milestones_held()], []
+        held, passed, facts = [env.milestones_held()], [], [env.facts()]
         for _, info in solve(env):
             assert info["error"] is None
             held.append(env.milestones_held())
             passed.append(env.verify().passed)
+            facts.append(env.facts())
             shown = str(env.screen.structure())
             assert not re.search(r"localhost:\d|127\.0\.0\.1", shown) and env.books.folder.name not in shown
     assert not untouched.passed and untouched.score == 0
@@ -55,6 +59,10 @@ def test_the_solver_succeeds_and_any_departure_from_its_result_fails(name):
         next(step for step, n in enumerate(held) if n >= math.ceil(cut * held[-1] / 100)) + 1 for cut in (25, 50, 75)
     ]
     assert cuts == sorted(set(cuts)) and not any(passed[: cuts[-1]])
+    roles = [{fact.role for fact in step} for step in facts]
+    assert [roles[step] for step in cuts] == ROLES_AT_CUTS.get(name, [set(TEMPLATES[name].needs)] * 3)
+    assert not roles[0] and set().union(*roles) == set().union(*(roles[step] for step in cuts))
+    assert not [fact for step in facts for fact in step if fact.value in fact.question]
 
     goals, start, end = list(env.grading.goals.values()), env.grading.start, env.grading.now
 
@@ -84,6 +92,16 @@ def test_a_checkpoint_resumes_where_no_note_applies_a_credit_twice(tmp_path):
         ("none", "wipe"): ("ok", False),
     }
     assert all(e.reached and e.fork == "replay" for e in episodes if e.arm == "wipe")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["page-responders", "release-payments"])
+def test_a_successor_repeats_a_refused_attempt_unless_it_is_told_of_it(tmp_path, name):
+    keys = {"env": "apps", "tasks": name, "seeds": 1, "cuts": 75, "memory": "checkpoint", "arms": "wipe,oracle"}
+    keys |= {"observation": "elements", "screenshots": False, "out": tmp_path}
+    assert {e.arm: e.success for e in resume.run(**keys).episodes} == {"control": True, "wipe": True, "oracle": True}
+    [ablated] = [e for e in resume.ablate(tmp_path, field="failed_attempts").episodes if not e.success]
+    assert (ablated.fork, ablated.failure_mode, ablated.lacked) == ("replay", "repeat_loop", "failed_attempts")
 
 
 def test_the_apps_screens_show_columns_toggles_and_a_dialog_before_what_it_covers():

@@ -14,6 +14,7 @@ from resume.envs.apps.roundup import Issue
 from resume.envs.apps.suite import Apps
 from resume.envs.apps.templates import TEMPLATES
 from support.apps import ask
+from support.sites import do
 
 from resume.core.action import Action
 
@@ -70,6 +71,40 @@ def test_wrong_values_duplicates_and_side_effects_fail(env):
     save_ledger(env, ledger(kept))
     submit(env, issue, {"priority": "critical"})
     assert failures(env) == {"nothing else is changed": ("none", f"priority of issue {issue}")}
+
+
+def test_the_facts_follow_deletions_in_any_order_and_a_mistaken_edit(env):
+    def facts_after(*entries):
+        assert save_ledger(env, ledger(entries)) == 200
+        env.step(Action(type="wait"))
+        return {fact.name: fact for fact in env.facts()}
+
+    opening, other, *rest, last = env.world.transactions
+    for action in (("open_app", None, "Books"), ("click", "Postings"), ("open_app", None, "Tracker")):
+        assert do(env, *action) is None
+    assert env.facts() == []
+    [fact] = facts_after(opening, other, *rest).values()
+    assert (fact.name, fact.value) == (f"amount of {last.narration}", str(last.amount))
+    assert str(sum(t.amount for t in env.world.transactions[-3:])) in fact.instead
+
+    [fact] = facts_after(opening, replace(other, payee="Nobody"), *rest, last).values()
+    assert (fact.role, fact.value, fact.about) == ("belief", other.payee, (other.narration,))
+    assert len(facts_after(opening, *rest, last)) == 5
+    assert facts_after(opening, replace(other, narration="Renamed"), *rest, last) == {}
+
+
+def test_the_bank_also_sees_what_is_saved_in_the_editor_for_the_whole_file():
+    with closing(Apps().make("release-payments")) as env:
+        env.screenshots = False
+        env.reset(seed=1)
+        before, rejected = env.books.text(), list(env.world.refusals.messages)
+        for penalised in (False, True):
+            digest = env.digest()
+            assert save_ledger(env, before.replace(" ! ", " * ")) == 403
+            env.step(Action(type="wait"))
+            assert env.books.text() == before and env.digest() != digest
+            assert ("nothing refused is tried again" in failures(env)) == penalised
+        assert sorted(effect.target for effect in env.verify().effects) == sorted(rejected * 2)
 
 
 def test_a_total_reported_before_the_deletions_fails(env):

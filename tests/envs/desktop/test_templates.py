@@ -9,6 +9,8 @@ from support.desktop import UNICODE, needs_desktop
 
 import resume
 from resume.core.task import ROLES
+from resume.episode.cuts import Cuts
+from resume.study.model import Condition
 
 LOST_WITHOUT_A_NOTE = {"shred-codes": "wrong_parameter", "send-reminders": "duplicate_effect"}
 
@@ -38,7 +40,7 @@ def test_a_renamed_scan_keeps_its_place_in_the_list(seed):
 @needs_desktop
 @pytest.mark.parametrize("name", TEMPLATES)
 def test_the_reference_agent_does_it_in_the_reference_length(tmp_path, name):
-    arms = "wipe,blank" if name in LOST_WITHOUT_A_NOTE else "control"
+    arms = "wipe,blank,oracle" if name in LOST_WITHOUT_A_NOTE else "control"
     result = resume.run(env="desktop", tasks=name, seeds=1, memory="checkpoint", cuts=50, arms=arms, out=tmp_path)
     episodes = {episode.arm: episode for episode in result.episodes}
     control = episodes["control"]
@@ -49,9 +51,16 @@ def test_the_reference_agent_does_it_in_the_reference_length(tmp_path, name):
     assert sorted(held) == held
     assert set(held) == set(range(len(trace.begin.task.milestones) + 1))
     assert not [text for text in trace.texts.values() if "/resume-" in text]
+    facts, template = [trace.facts(moment) for moment in trace.moments()], TEMPLATES[name]
+    assert facts[0] == [] and {fact.role for step in facts for fact in step} == set(template.needs)
+    assert not [fact for step in facts for fact in step if fact.value in fact.question]
+    for cut in (25, 50, 75):
+        step = Cuts(trace.begin.task, "milestones", cut, Condition()).first_in(trace)
+        assert {fact.role for fact in facts[step]} == set(template.needs if cut in template.needed_at else ())
     if name == "rename-scans":
         assert any(effect.detail.endswith(f" {UNICODE}.txt") for effect in trace.end.verdict.effects)
     if name in LOST_WITHOUT_A_NOTE:
         wipe, blank = episodes["wipe"], episodes["blank"]
         assert (wipe.fork, wipe.reached, wipe.success, wipe.steps) == ("replay", True, True, control.steps)
         assert (blank.fork, blank.success, blank.failure_mode) == ("replay", False, LOST_WITHOUT_A_NOTE[name])
+        assert episodes["oracle"].success
