@@ -12,7 +12,6 @@ from resume.envs.apps.grading import Goal, Grading
 from resume.envs.apps.records import read
 from resume.envs.apps.roundup import Issue
 from resume.envs.apps.suite import Apps
-from resume.envs.apps.templates import TEMPLATES
 from support.apps import ask
 from support.sites import do
 
@@ -24,7 +23,6 @@ def env():
     with closing(Apps().make("remove-private")) as env:
         env.screenshots = False
         env.reset(seed=0)
-        env.world, _ = TEMPLATES[env.template].begin(0)
         yield env
 
 

@@ -87,7 +87,7 @@ facts:
     assert {".csv", ".html", ".json", ".jsonl"} <= {path.suffix for path in records}
     assert [path for path, content in records.items() if MARK in content] == []
     trace = resume.Run.open(run).trace(resume.Run.open(run).episodes()[0].trace)
-    password, session = trace.facts(trace.moments()[-1])
+    password, session = trace.facts(trace.moments()[5])  # Neither is on the page of the other app.
     assert password.value == "SECRET-1" and session.value.startswith("SECRET-")
     assert MARK.decode() not in str(printed)
     sent = "".join(call.prompt.system + call.prompt.text for call in calls)
