@@ -1,7 +1,10 @@
 """No secret of a task file reaches a record, a report or the model."""
 
+import base64
+import gzip
 import io
 import json
+import re
 import secrets
 from contextlib import closing
 from urllib.parse import quote, unquote
@@ -42,6 +45,12 @@ def site():
 
     with serving(Site) as port:
         yield f"http://localhost:{port}", Site.asked
+
+
+def unpacked(content):
+    """The report's data is gzipped and in base64, which would hide a secret and can spell the mark by chance."""
+    packed = re.search(rb'(?m)^loaded\("(.*)"\);$', content)
+    return gzip.decompress(base64.b64decode(packed[1])) if packed else content
 
 
 def test_a_whole_run_holds_no_secret_and_the_site_gets_them_all(site, tmp_path, monkeypatch):
@@ -85,7 +94,7 @@ facts:
     assert [output.status for output in printed] == [0, 0, 0]
     records = {path: path.read_bytes() for path in run.rglob("*") if path.is_file() and path.suffix != ".png"}
     assert {".csv", ".html", ".json", ".jsonl"} <= {path.suffix for path in records}
-    assert [path for path, content in records.items() if MARK in content] == []
+    assert [path for path, content in records.items() if MARK in unpacked(content)] == []
     trace = resume.Run.open(run).trace(resume.Run.open(run).episodes()[0].trace)
     password, session = trace.facts(trace.moments()[5])  # Neither is on the page of the other app.
     assert password.value == "SECRET-1" and session.value.startswith("SECRET-")
