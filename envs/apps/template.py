@@ -33,7 +33,9 @@ class AppsTemplate(ScriptedTemplate):
 
     def describe(self) -> Template:
         tags = *(self.needs or ["visible"]), *sorted(map(str.lower, self.apps)), *["long"] * (self.steps > 30)
-        return self._template(self.begin(0)[1], tags=tags, has_facts=True, needs=dict.fromkeys((25, 50, 75), self.needs))
+        return self._template(
+            self.begin(0)[1], tags=tags, has_facts=True, needs=dict.fromkeys((25, 50, 75), self.needs)
+        )
 
     def _take_turn(self, mind: Mind, slots: Slots) -> None:
         tracker.notice_own_changes(mind)

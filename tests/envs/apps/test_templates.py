@@ -102,6 +102,7 @@ def test_a_successor_repeats_a_refused_attempt_unless_it_is_told_of_it(tmp_path,
     assert {e.arm: e.success for e in resume.run(**keys).episodes} == {"control": True, "wipe": True, "oracle": True}
     [ablated] = [e for e in resume.ablate(tmp_path, field="failed_attempts").episodes if not e.success]
     assert (ablated.fork, ablated.failure_mode, ablated.lacked) == ("replay", "repeat_loop", "failed_attempts")
+    assert ablated.harm
 
 
 def test_the_apps_screens_show_columns_toggles_and_a_dialog_before_what_it_covers():

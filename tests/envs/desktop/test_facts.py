@@ -10,7 +10,7 @@ from resume.core.screen import Element, Screen
 
 class Episode:
     def __init__(self, name, home):
-        self.world, self.home = TEMPLATES[name].world(0), home
+        self.world, self.home = TEMPLATES[name].begin(0)[0], home
         self.save(self.world.files)
 
     def save(self, files):
