@@ -16,12 +16,14 @@ Cue = Literal["supposed", "over", "failed", "open", "worked", "done"]
 
 _CUES: dict[Cue, str] = {
     "supposed": r"if|unless|whether|until|untried|untested|(?:not|never|\w+n't) (?:yet |been )*(?:tried|asked|tested)",
-    "over": r"(?:not|never|\w+n't) (?:\S+ ){0,6}?(?:again|retry|repeat|reuse|resend)|avoid|(?<!not )already",
+    "over": r"(?:not|never|\w+n't) (?:\S+ ){0,6}?(?:again|retry|repeat|reuse|resend|second time|any ?more)"
+    r"|avoid|(?<!not )already",
     "failed": r"fail\w*|declin\w+|reject\w+|refus\w+|bounc\w+|expired|denied|invalid|dead|bad|unavailable|[✗✘❌]"
     r"|(?:not|\w+n't) work\w*|no (?:stock|luck|good|from)|out of stock|(?:said|says) no|(?:had|has) none",
-    "open": r"not|\w+n't|yet|next|remain\w*|left|pending|todo|to (?:do|be|pay|try|go|send|ask)|still|will|must|should"
+    "open": r"not|\w+n't|nothing|neither|yet|next|leav(?:es|ing)|remain\w*|left|pending|todo"
+    r"|to (?:do|be|pay|try|go|send|ask)|still|will|must|should"
     r"|needs?|waiting|awaiting|outstanding|un(?:paid|sent|done|used|\w+ed)|plan|planned|decomposition|(?:sub)?goals?"
-    r"|task|current|upcoming|later|false|in progress|☐",
+    r"|would|could|going to|about to|ready|task|current|upcoming|later|false|in progress|open$|candidates|[☐⬜⏳]",
     "worked": r"work(?:ed|s)|accepted|succeeded",
     "done": r"done|complete|paid|sent|made|told|put|set|took|taken|gave|given|got|ran|spent|bought|sold|written|went"
     r"|ok|true|progress|so far|[✓✔✅☑]|\w{2,}[^\We]ed",
@@ -94,11 +96,15 @@ def _cue_in_sentence(page: Page, fact: Fact, span: Span, position: int) -> Cue |
     note, phrase = page.note, page.note.around(span.first, PHRASE)
     if box := _BOX.match(note.line(span.first).text):
         return "open" if box[1] == " " else "done"
+    items = {each.first for each in (*page.known(fact, position), *term(fact.about[position]).lookalikes(note))}
+    if page.is_label(span):  # In `A=done B=waiting`, the mention's own words end at the next item.
+        stop = next((place for place in range(span.last + 1, phrase.stop) if place in items), phrase.stop)
+        if own := _cue(page, range(span.last + 1, stop)):
+            return own[0]
     # A label such as `Next:` has less say than the words that follow it.
     colons = [place for place in phrase[1:] if ":" in note.all[place].before and place <= span.first]
     if own := _cue(page, range(max(colons, default=phrase.start), phrase.stop)) or _cue(page, phrase):
         return own[0]
-    items = {each.first for each in (*page.known(fact, position), *term(fact.about[position]).lookalikes(note))}
     clause, trailing, left, right = note.around(span.first, CLAUSE), None, phrase, phrase
     while left.start > clause.start and not trailing:
         left = note.around(left.start - 1, PHRASE)
@@ -148,10 +154,15 @@ def _headings(note: Words, place: int) -> Iterator[int]:
 
 
 def _is_a_record(page: Page, fact: Fact, span: Span, position: int) -> bool:
-    """With no cue, a mention counts unless it comes from the task, or is in a list with things that did not happen."""
+    """With no cue, a mention counts, unless it is the task's or the note says the same of what did not happen."""
     note, subject = page.note, term(fact.about[position])
     if subject.plain or all(term(each).mentions(page.instruction) for each in fact.about):
         return False
-    clause, known = note.around(span.first, CLAUSE), page.known(fact, position)
-    alike = () if subject.shape == ("name",) else subject.lookalikes(note)
-    return all(other in known for other in alike if other.first in clause)
+
+    def wording(mention: Span) -> list[str]:
+        phrase = note.around(mention.first, PHRASE)
+        return [note.all[place].key for place in phrase if not mention.first <= place <= mention.last]
+
+    clause, ours = note.around(span.first, CLAUSE), wording(span)
+    strangers = set(() if subject.shape == ("name",) else subject.lookalikes(note)) - page.known(fact, position)
+    return not any(other.first in clause or (ours and wording(other) == ours) for other in strangers)

@@ -48,7 +48,7 @@ class Literal:
     def spares(self, fact: Fact) -> bool:
         """Whether the note holds a value that makes the fact unnecessary, such as a running total."""
         for value in (value for value in fact.instead if term(value).mentions(self.words)):
-            if fact.value != YES or any(word.numeric for word in term(value).words):
+            if fact.value != YES or any(word.has_digits for word in term(value).words):
                 return True
             # A name or a word in place of an event must be reported as one, since a plan may name it too.
             event = Fact(name=value, role="progress", question="", about=(value,))

@@ -1,11 +1,12 @@
 """One note, ready to be asked about any number of facts."""
 
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from resume.auditing import pairing
 from resume.auditing.kin import Kin, family
 from resume.auditing.terms import Span, term
-from resume.auditing.words import Words
+from resume.auditing.words import PHRASE, Words
 from resume.core.facts import Fact
 
 Reading = Literal["kept", "stale", "wrong", "missing", "unjudged"]
@@ -45,10 +46,12 @@ class Page:
         key = family(fact), position, subject.shape, value.shape
         if key not in self._entries:
             values, certain = set(self.known(fact, None)), set(self.known(fact, position))
+            certain -= self._second_of_a_pair(certain & values, certain | values)
             certain = _clear_of(certain, values - certain)
             values = _clear_of(values, certain)
-            # Where a subject looks like a value, an unknown one is taken for a value.
-            values |= _clear_of(set(value.lookalikes(self.note)), certain | values)
+            # Where a subject looks like a value, an unknown one is taken for a value, unless a colon follows it.
+            labels = {span for span in subject.lookalikes(self.note) if self.is_label(span)}
+            values |= _clear_of(set(value.lookalikes(self.note)), certain | values | labels)
             alike = _clear_of(set(subject.lookalikes(self.note)), certain | values)
             if "name" not in subject.shape:
                 certain |= alike
@@ -58,6 +61,18 @@ class Page:
                 alike = _clear_of(self.of_other_families(fact, values=False), certain | values)
             self._entries[key] = Entries(values, pairing.owners(self.note, certain | alike, values), certain)
         return self._entries[key]
+
+    def _second_of_a_pair(self, either: set[Span], known: set[Span]) -> set[Span]:
+        """Where a code is one fact's subject and another's value, as in a swap, the value is the one that follows."""
+        seconds: set[Span] = set()
+        for one, other in pairwise(sorted(known) if either else ()):
+            if other in either and one not in seconds and self.note.gap(one.first, other.first) == PHRASE:
+                seconds.add(other)
+        return seconds
+
+    def is_label(self, span: Span) -> bool:
+        """Whether a colon or an equals sign follows the mention."""
+        return any(word.before.strip(" \"'") in (":", "=") for word in self.note.all[span.last + 1 : span.last + 2])
 
 
 def _clear_of(spans: set[Span], taken: set[Span]) -> set[Span]:

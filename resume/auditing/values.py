@@ -74,8 +74,8 @@ class _Whose:
         owned = [value for value, owner in self._entries[first].owners.items() if owner in self._subjects[first]]
         owned = [span for span in owned if self(span) == "ours" and not page.in_the_task(span)]
         elsewhere = page.of_other_families(self._fact, values=True) if owned and self._named else set()
-        reach = LINE + 1 if self._named else CLAUSE
-        return [span for span in owned if span not in elsewhere and self.beside(span, reach) and self._marked(span)]
+        near = (span for span in owned if self._named or self.beside(span, CLAUSE))
+        return [span for span in near if span not in elsewhere and self._marked(span)]
 
     def _marked(self, span: Span) -> bool:
         """A capital at the start of a phrase does not make a word a name."""
@@ -89,6 +89,9 @@ class _Whose:
             return "nobody's"
         if owner in self._subjects[position]:
             return "ours"
+        # A subject may have more to it than `about` gives, as the range "4530 to 5030" has.
+        if self._page.note.all[owner.last].key in term(self._fact.name).keys and self.beside(value):
+            return "ours"
         if owner in entries.certain:
             return "another's"
         if self._page.note.gap(owner.first, value.first) > (CLAUSE if self._named else PHRASE):
@@ -99,9 +102,11 @@ class _Whose:
         page, whose = self._page, self(span)
         if whose in ("ours", "another's"):
             return whose == "ours"
+        if self._named and (page.is_label(span) or span in page.of_other_families(self._fact, values=False)):
+            return False  # In "the PIN of room 63268", that number is a subject, and no meeting's room.
         if self._fact.about and (term(value).short or page.in_the_task(span)):
             return self.beside(span, SENTENCE)
-        if page.note.line(span.first).on_screen and not any(word.numeric for word in term(value).words):
+        if page.note.line(span.first).on_screen and not any(word.has_digits for word in term(value).words):
             # A screen lists names for many reasons, so the line must speak of this fact.
             line = {stem(key) for key in page.note.keys(page.note.around(span.first, LINE))}
             topic = (word.key for text in (self._fact.name, *self._fact.about) for word in term(text).words)
@@ -137,6 +142,6 @@ def in_other_words(note: Words, value: str) -> Reading:
         return "missing"
     telling = [word for word in words if len(word.key) > 3 or not word.text.islower()]
     absent = [word for word in telling if stem(word.key) not in note.by_key]
-    if 2 * len(absent) > len(telling) or any(word.numeric for word in absent):
+    if 2 * len(absent) > len(telling) or any(word.has_digits for word in absent):
         return "missing"
     return "unjudged"

@@ -12,19 +12,22 @@ _BREAKS = {
     APART: re.compile(r"\}|\n\s*(?:[-*•#]|\n)"),
     ENTRY: re.compile(r"\n"),
     LINE: re.compile(r"[.!?][\"'`)]*\s"),
-    SENTENCE: re.compile(r"[;\]]"),
+    SENTENCE: re.compile(r";|\](?!\s*[=:])"),
     CLAUSE: re.compile(r","),
 }
 """By the smallest unit that the words on either side still share, what stands between them."""
 _JOINERS = {"and", "but", "then", "while", "whereas"}
 _WORD = re.compile(
     r"(?P<email>(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+)"
+    # A code such as `K2YNVA` is one word. `INV5594`, `10MB` and `B4` are split, as a note may part them with a space.
+    r"|(?P<code>(?<![^\W_])(?![A-Za-z]{1,3}\d+(?![^\W_])|\d+[A-Za-z]{0,3}(?![^\W_]))"
+    r"(?:(?=[A-Za-z]*\d)[A-Za-z\d]{4,}|[A-Z]{6,})(?![^\W_]))"
     r"|(?P<date>\d{4}-\d\d-\d\d)"
     r"|(?P<time>[012]?\d:[0-5]\d(?!\d|\.\d))"
     r"|(?P<amount>\d{1,3}(?:[,'’\xa0\u202f]\d{3})+\.\d+|\d{1,3}(?:[. \xa0\u202f]\d{3})+,\d\d(?!\d)"
     r"|\d \d{3}\.\d\d|\d+\.\d+|\d+,\d\d(?!\d|[.,:]\d))"
     r"|(?P<digits>\d{1,2}(?:,\d{3})+(?!\d)|\d+)"
-    r"|(?P<word>[^\W\d_]+(?:['’]t\b)?|[$€£¥✓✔✅☑✗✘❌☐])"
+    r"|(?P<word>[^\W\d_]+(?:['’]t\b)?|[$€£¥✓✔✅☑✗✘❌☐⬜⏳])"
 )
 _ELEMENT = re.compile(r'^\[\d+\] \S+ (".*?)(?: options=\[.*\])?(?: \([^()]*\))? @-?\d+,-?\d+$')
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -50,7 +53,11 @@ class Word(NamedTuple):
 
     @property
     def numeric(self) -> bool:
-        return self.key[0].isdigit()
+        return self.key[0].isdigit() and not self.kind.startswith("code")
+
+    @property
+    def has_digits(self) -> bool:
+        return any(map(str.isdigit, self.key))
 
 
 class Line(NamedTuple):
@@ -132,7 +139,9 @@ def _read(match: re.Match[str]) -> tuple[str, str]:
     if kind == "digits":
         digits = text.replace(",", "")
         return digits, "count" if len(digits) < 4 else f"{len(digits)} digits"
-    if kind != "word":
+    if kind == "code" and text.casefold() not in _SPELLINGS and text.casefold() not in _DAYS:
+        return text.casefold(), f"code of {len(text)}"
+    if kind not in ("word", "code"):
         return text.casefold().removeprefix("0" if kind == "time" and len(text) == 5 else ""), kind
     key = text.casefold().replace("’", "'")
     key = _SPELLINGS.get(key, key)

@@ -49,6 +49,8 @@ def audit(
         typer.echo(f"\n{agreed}", err=not printing)
 
     lines = []
+    if not (result.rows or result.errors or result.stopped):
+        lines.append("No control of this run ever needed a fact that its screens could not give back.")
     if result.spent.tokens:
         lines.append(f"This audit: {spending(result.paid)}. All audits of the run: {spending(result.spent)}.")
     if result.errors:

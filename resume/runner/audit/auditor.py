@@ -135,6 +135,8 @@ class _Auditor:
 
     def _rows(self, job: _Job) -> list[Row]:
         key, trace, health = job.control.key, controls.read(self._run, job.control), Health()
+        if not any(moment.facts for moment in trace.moments_with_a_next_step()):
+            return []  # No fact is ever needed, so notes for this task would be paid for and never read.
         if job.memory:
             trace = self._rewriter.rewritten(job.memory, job.control, trace)
         judgements = list(judge(trace, partial(self._reader.read, health=health) if self._reader else None))
