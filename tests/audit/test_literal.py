@@ -6,8 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from support import paper
-from support import planted_losses as planted
+from support import paper, planted_losses as planted
 from support.notes import fates_in
 
 import resume

@@ -154,8 +154,9 @@ class Reader:
         """Loopback servers are every model and service, a private session is the desktop, and a recording ends."""
         if "--base-url" in words:
             words = replaced(words, {"--base-url": self.server.url})
-        if "--max-cost" in words and "--backbone" in words and "price" not in value_of("--backbone", words):
-            words = replaced(words, {"--backbone": f"{value_of('--backbone', words)}:list_prices=true"})
+        for flag in ("--backbone", "--reader", "--scribe"):
+            if "--max-cost" in words and flag in words and "price" not in value_of(flag, words):
+                words = replaced(words, {flag: f"{value_of(flag, words)}:list_prices=true"})
         if "--saas-url" in words:
             words = replaced(words, {"--saas-url": self.saas_url, "--tasks": saas_service.TASK})
         if words[:2] == ["resume", "record"]:

@@ -65,8 +65,11 @@ class Rewriter:
         for taken in recorded.steps:
             before, after = after, screen(taken.after)
             if taken.number < len(moments):  # An agent does not update its note after the step that ends the task.
-                said = {"thought": taken.thought, "action": taken.action, "error": taken.error}
-                agent.observe(Step(instruction=task.instruction, before=before, after=after, **said))
+                step = Step(
+                    instruction=task.instruction, before=before, thought=taken.thought, action=taken.action,
+                    after=after, error=taken.error,
+                )  # fmt: skip
+                agent.observe(step)
             recorder.write(taken.model_copy(update={"after": noted(taken.after), "calls": caller.take_keys()}))
             caller.health.check(ended=taken is recorded.steps[-1])
         recorder.write(recorded.end)
