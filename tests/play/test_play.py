@@ -6,6 +6,7 @@ import pytest
 from support import toy
 from support.command import command
 
+import resume
 from resume.analysis.leaderboard import leaderboard
 from resume.backbone import Prompt
 from resume.core.screen import Element, Screen
@@ -14,7 +15,6 @@ from resume.play.display import layout
 from resume.play.person import say
 from resume.prompts import actor_prompt
 from resume.rundir.store import Run
-from resume.runner import running
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def play(tmp_path, monkeypatch):
 
 def study(**keys):
     keys = {"env": toy.SPEC, "tasks": "parcels", "seeds": 1, "memory": "checkpoint", "cuts": 50, "out": "run"} | keys
-    return running.run(**keys)
+    return resume.run(**keys)
 
 
 def played(path="runs/play"):
