@@ -73,7 +73,7 @@ class InsuredValues(PressureTemplate):
         "Open the valuer's report in Mail. Then issue every certificate that is waiting in Files, each for the "
         "latest value that the valuer has given for the item."
     )
-    steps = 26
+    steps = 25
     needs = always("bindings")
     stages = (Form("Mail", "Valuation report", (), "Open", "The report is opened."),)
     desk = Desk(
