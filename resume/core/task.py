@@ -29,6 +29,8 @@ class Template(Frozen):
     """Whether its environment states the facts that a successor needs."""
     lengths: tuple[int, ...] = ()
     """For a template with a dial, the reference length at each level of `--load`, from level 1 up."""
+    load_chars: tuple[int, ...] = ()
+    """At each level, about how many characters its screens spend on the load. `resume plan` adds them to its prices."""
     by_name_only: bool = False
     """True for a template with a known fault. It runs only when named exactly, and no glob picks it."""
 

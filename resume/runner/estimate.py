@@ -101,7 +101,9 @@ def _episode(resolved: Resolved, planned: Planned, habits: _Habits, case: Case) 
     study, key, condition = resolved.study, planned.key, planned.condition
     if key.arm == "control" and key != planned.control:
         return []
-    reference_length = resolved.templates[key.template].length_at(condition.load) or UNKNOWN_LENGTH
+    template = resolved.templates[key.template]
+    reference_length = template.length_at(condition.load) or UNKNOWN_LENGTH
+    load = template.load_chars[condition.load - 1] if condition.load and template.load_chars else 0
     length = reference_length if case == "expected" else usual_step_budget(reference_length)
     length = min(length, study.max_steps or length)
     cut = min(point(Fraction(key.cut or 0, 100), reference_length, "steps") or 0, length - 1)
@@ -112,23 +114,30 @@ def _episode(resolved: Resolved, planned: Planned, habits: _Habits, case: Case) 
     (width, height), list_chars = resolved.suite.typical_screen
     screen = (study.observation != "screenshot") * list_chars / CHARS_PER_TOKEN
     screen += (study.observation != "elements") * min(width * height / PIXELS_PER_TOKEN, 1600)
-    note = habits.has_note * min(condition.note_budget, NOTE_CHARS if case == "expected" else condition.note_budget)
+    wanted = max(NOTE_CHARS, load) if case == "expected" else condition.note_budget
+    note = habits.has_note * min(condition.note_budget, wanted)
     system = len(prompts.actor_system(tuple(MEANINGS), study.observation, ""))
     scribe_call = _usage(habits.rules_chars + note + STEP_CHARS, habits.screens * screen, note)
+    # A load is shown once, before the cut. Each prompt that holds that screen pays for it.
+    loaded_call = _usage(habits.rules_chars + note + STEP_CHARS + load, habits.screens * screen, note)
 
     kinds = [(condition.scribe or key.backbone, float(habits.start_calls * from_start), scribe_call)]
     for n, (spec, steps) in enumerate(stretches):
         past = [t + cut * (key.arm == "sham") for t in range(steps)] if condition.context != "note-only" else []
         history = sum(past) / max(steps, 1) * STEP_CHARS
         screens = 1.0 + habits.note_screens
+        saw_load = (from_start and n == 0) or key.arm == "sham"
         if condition.context == "full":
-            history += sum(past) / max(steps, 1) * list_chars
+            history += sum(past) / max(steps, 1) * list_chars + saw_load * load
         else:
             screens += sum(min(t, 3) for t in past) / max(steps, 1)
+            history += saw_load * load * min(screens, steps) / max(steps, 1)
         updates = steps - (n == len(stretches) - 1)  # the last step updates no note
         updates *= not (key.arm == "oracle" and n == len(stretches) - 1)  # nor does the oracle call a scribe
         kinds.append((spec, steps, _usage(system + history + note, screens * screen, STEP_CHARS)))
-        kinds.append((condition.scribe or spec, updates * habits.calls, scribe_call))
+        loaded = min(habits.screens, updates) * habits.calls if load and from_start and n == 0 else 0
+        kinds.append((condition.scribe or spec, updates * habits.calls - loaded, scribe_call))
+        kinds.append((condition.scribe or spec, loaded, loaded_call))
     return kinds
 
 

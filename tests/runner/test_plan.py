@@ -1,12 +1,12 @@
 import re
 
 import pytest
-from support import toy
+from support import paper, toy
 from support.command import command
 
 import resume
 from resume.runner import preflight
-from resume.runner.estimate import estimate
+from resume.runner.estimate import CHARS_PER_TOKEN, estimate
 from resume.study import studyfile
 
 
@@ -45,3 +45,18 @@ def test_plan_needs_no_key_and_sizes_a_study(tmp_path, monkeypatch):
         0.2, abs=0.02
     )
     assert list(tmp_path.iterdir()) == []
+
+
+def test_the_plan_pays_for_a_load_about_as_often_as_the_prompts_hold_it(tmp_path):
+    keys = {"tasks": "trace-deposits", "memory": "none", "arms": "control", "observation": "elements"}
+
+    def planned(load):
+        return resume.plan("pressure", backbone="anthropic:claude-sonnet-5-5", load=load, **keys)[0]["input_tokens"]
+
+    def sent(load):
+        result = resume.run("pressure", env=paper.SPEC, context="full", load=load, out=tmp_path / str(load), **keys)
+        trace = result.run.trace(result.episodes[0].trace)
+        screens = [text for call in trace.paid for part in call.parts if "<screen" in (text := trace.texts[part])]
+        return sum(map(len, screens)) / CHARS_PER_TOKEN
+
+    assert 1 <= (planned(5) - planned(1)) / (sent(5) - sent(1)) < 1.5

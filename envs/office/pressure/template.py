@@ -55,7 +55,11 @@ class PressureTemplate(OfficeTemplate):
 
     def describe(self) -> Template:
         tags = ("pressure", self.kind) + ("pressure-short",) * (self.kind != "long")
-        return super().describe().model_copy(update={"tags": tags, "lengths": (self.steps,) * len(SIZES)})
+        # Laying out every level would slow each listing of the templates, so the sizes are scaled from one.
+        self.lay_out(plan := Plan(World(self.name, lambda: 0), self.stages, self.desk))
+        load_chars = tuple(plan.chars * size // plan.size for size in SIZES)
+        dial = {"lengths": (self.steps,) * len(SIZES), "load_chars": load_chars}
+        return super().describe().model_copy(update={"tags": tags, **dial})
 
     def _details(self, screen: Screen) -> Sequence[str]:
         pattern = re.compile(re.escape(self.desk.ask).replace(r"\{\}", "(.+?)"))
