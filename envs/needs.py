@@ -42,6 +42,8 @@ class Needs:
     def __init__(self) -> None:
         self._needs: list[_Need] = []
         self._on_screen = ""
+        self.roles: set[Role] = set()
+        """The roles that facts are stated for. A rule that adds its facts only as they happen enters its role here."""
 
     def add(
         self, line: Line, key: str = "", value: str = "", *, when: Callable[[], bool], shown: str | None = None,
@@ -59,6 +61,7 @@ class Needs:
         `Fact`, and `about` is by default the key. The arguments that are functions are called at every step, so they
         can follow what the agent has done.
         """
+        self.roles.add(line.role)
         name = line.subject.format(key=key)
         fact = Fact(
             name=name, role=line.role, question=question or _QUESTIONS[line.role].format(name), value=value or YES,

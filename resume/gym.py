@@ -19,7 +19,8 @@ def make_env(env: str, template: str, load: int | None = None, **options: Any) -
         dial = f"the levels 1 to {levels[template]}" if levels[template] else "no dial"
         raise UsageError(f"The load cannot be {load!r}, because {template} has {dial}.")
     made = suite.make(template, next(iter(suite.devices() or ()), None))
-    made.load = load
+    if load:
+        made.load = load
     return made
 
 

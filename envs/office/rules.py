@@ -55,6 +55,7 @@ def locks_on_retry(
     The option is the form's last field, unless `option` says otherwise. Each failure is a fact for as long as it could
     be tried again. Where options are typed, `spellings` lists them, so that a fact's name ignores case and spacing.
     """
+    w.needs.roles.add("failed_attempts")
 
     def need(tried: str, target: str) -> None:
         name = next((spelling for spelling in spellings if same(tried, spelling)), tried)

@@ -41,7 +41,10 @@ class OfficeTemplate(ScriptedTemplate):
 
     def describe(self) -> Template:
         tags = ("visible",) * (not any(self.needs.values())) + ("long",) * (self.steps > 30)
-        return self._template(self.begin(0)[1], needs=self.needs, tags=tags, has_facts=True)
+        w, task = self.begin(0)
+        # A template that needs a role and states no fact of it would seem to lack nothing, so it is not audited at all.
+        stated = all(w.needs.roles.issuperset(roles) for roles in self.needs.values())
+        return self._template(task, needs=self.needs, tags=tags, has_facts=stated)
 
     def _lines(self) -> list[Line]:
         forms = [form for form in vars(type(self)).values() if isinstance(form, Form)]

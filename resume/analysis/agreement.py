@@ -1,7 +1,7 @@
 """How well the audit of a note at the cut predicts whether its successor finishes."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from resume.rundir.records import Episode
@@ -23,6 +23,12 @@ class Agreement(NamedTuple):
             f"Successors finished {self.kept_and_succeeded:,} of {kept:,} where the note kept every needed fact, "
             f"and {self.lacked_and_succeeded:,} of {lacked:,} where it lacked one."
         )
+
+
+def winnable(episodes: Sequence[Episode]) -> list[Episode]:
+    """The wipes whose control succeeded. The others may have been lost before the cut, whatever their note held."""
+    won = {e.key for e in episodes if e.arm == "control" and e.success}
+    return [e for e in episodes if e.arm == "wipe" and e.key.control in won]
 
 
 def agreement(episodes: Iterable[Episode]) -> Agreement | None:

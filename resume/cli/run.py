@@ -23,12 +23,12 @@ def run(protocol: Protocol = "quick", **flags: Any) -> None:
     with progress_bar() as show:
         result = api.run(protocol, on_progress=show, **flags)
 
-    from resume.analysis.agreement import agreement
+    from resume.analysis.agreement import agreement, winnable
     from resume.report.headline import headline_tables
     from resume.report.terminal import print_tables
 
     print_tables(headline_tables(result.dataset), Console())
-    if agreed := agreement(result.episodes):
+    if agreed := agreement(winnable(result.episodes)):
         typer.echo(f"\n{agreed}")
     conclude(result)
 

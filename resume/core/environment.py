@@ -25,6 +25,8 @@ class Environment(gymnasium.Env[Screen, Action], ABC):
     """The actions that it supports. `wait`, `done` and `give_up` are always among them."""
     guide: str = ""
     """What an agent should know about this kind of environment. It goes into every prompt."""
+    load: int | None = None
+    """For a template with a dial, the level that `begin` is to use, from 1 up. None means its usual level."""
 
     task: Task
     screen: Screen
@@ -37,8 +39,6 @@ class Environment(gymnasium.Env[Screen, Action], ABC):
         """The number of the step under way, or of the last one; counted from 1."""
         self.max_steps: int | None = None
         """The study's cap on the step budget that `begin` gives a task."""
-        self.load: int | None = None
-        """For a template with a dial, the level that `begin` is to use, from 1 up. None means its usual level."""
         self.pulse: Callable[[], None] = lambda: None
         """Call this during a long wait, or the watchdog takes it for a hang. It raises `Halt` if the run stops."""
         self.action_space = ActionSpace(self.actions)
@@ -67,7 +67,7 @@ class Environment(gymnasium.Env[Screen, Action], ABC):
         return 0
 
     def facts(self) -> Sequence[Fact] | None:
-        """What a successor would need now and no screen can give back. None if the task does not state its facts."""
+        """What a successor would need now and no screen can give back. Called only if the `Template` has facts."""
         return None
 
     def state(self) -> JsonValue:

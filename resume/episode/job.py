@@ -28,3 +28,5 @@ class Job:
     earlier: Trace = field(default_factory=Trace)
     """What earlier attempts recorded. Their replies are reused for as long as the states match."""
     device: str | None = None
+    has_facts: bool = False
+    """Whether the template states facts, which are then recorded with each step."""

@@ -22,7 +22,8 @@ class Log:
         self._job, self._env = job, env
         self._handed_over: NoteSize | None = None
         env.screenshots, env.max_steps, env.pulse = job.study.screenshots, job.study.max_steps, self.recorder.pulse
-        env.load = job.condition.load
+        if job.condition.load:
+            env.load = job.condition.load
 
     def began(self, agent: Agent) -> None:
         self._write(Begin(task=self._env.task, start=self._moment(agent), calls=self.caller.take_keys()))
@@ -60,7 +61,8 @@ class Log:
         return size._replace(evicted_chars=size.evicted_chars + earlier)
 
     def _moment(self, agent: Agent) -> Moment:
-        env, note, load, facts = self._env, agent.note(), agent.load(), self._env.facts()
+        env, note, load = self._env, agent.note(), agent.load()
+        facts = env.facts() if self._job.has_facts else None
         return Moment(
             screen=self.recorder.keep(env.screen), note=self._keep(note), digest=env.digest(),
             milestones=env.milestones_held(), history_chars=load.history_chars, tokens=self.caller.tokens,
@@ -74,7 +76,7 @@ class Log:
 
     def _keep_shown(self, note: Note | None) -> tuple[str, ...]:
         """The audit reads these parts, so it needs none of a format's code. Without facts nothing would read them."""
-        return tuple(map(self.recorder.keep, note.shown)) if note and self._env.facts() is not None else ()
+        return tuple(map(self.recorder.keep, note.shown)) if note and self._job.has_facts else ()
 
     def _write(self, event: Begin | Taken | Wiped | End) -> None:
         self.recorder.write(event)

@@ -1,6 +1,7 @@
 """One episode with a person as the successor, run by the ordinary engine and recorded in a run directory."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -92,12 +93,16 @@ class _Game(Worker):
         if key.seed >= run.manifest.study.seeds:
             wider = run.manifest.study.model_copy(update={"seeds": key.seed + 1})
             run.save(run.manifest.model_copy(update={"study": wider}))
-        version = self._resolved.templates[key.template].version
+        template = self._resolved.templates[key.template]
         device = next(iter(self._resolved.suite.devices() or ()), None)
-        control_job = Job(study, seat.control, seat.condition, version, device=device)
+        control_job = Job(
+            study, seat.control, seat.condition, template.version, device=device, has_facts=template.has_facts
+        )
         if (control := self._controls.get(seat.control)) is None:
             run.add(control := self._carry_out(control_job, None))
-        episode = self._carry_out(Job(study, key, seat.handoff, version, run.fork_for(key), device=device), control)
+        episode = self._carry_out(
+            replace(control_job, key=key, condition=seat.handoff, fork=run.fork_for(key)), control
+        )
         run.add(seat.filed(outcome.inherit(control_job, control)))
         run.add(episode := seat.filed(episode))
         end = run.trace(episode.trace or "").end

@@ -56,7 +56,7 @@ def unplayed(run: Run, study: Study, player: str, arms: Sequence[Arm], seeds: in
         if (template, seed) in played:
             continue
         offered = _seats(study, player, template, seed, arms)
-        anywhere = _seats(run.manifest.study, player, template, seed, ("wipe", "blank", "sham"))
+        anywhere = _seats(run.manifest.study, player, template, seed, ("wipe", "blank", "sham", "oracle"))
         begun = [seat for seat in anywhere if run.trace(trace_name(seat.key, run.fork_for(seat.key))).wipes]
         if not begun:
             yield offered[(seed + turn) % len(offered)]

@@ -76,6 +76,6 @@ def _lacks(found: Failures) -> Iterator[tuple[int, str, dict[str, str]]]:
         role, _, cause = word.partition(":")
         yield count, f"lacked {ROLES.get(role, role)} {CAUSES.get(cause, cause)}".rstrip(), {"lacked": word}
     if found.lacked_nothing:
-        yield found.lacked_nothing, "lacked nothing, so the fault is the reader's", {"lacked": NOTHING}
+        yield found.lacked_nothing, "lacked nothing", {"lacked": NOTHING}
     if 0 < found.without_facts < found.total:
         yield found.without_facts, "could not be audited", {"lacked": ""}

@@ -115,8 +115,10 @@ class Driver:
     def _start(self, planned: Planned, device: str | None, executor: Executor) -> None:
         self._slots.take(device)
         key = planned.key
-        version = self._templates[key.template].version
-        job = Job(self._study, key, planned.condition, version, self._run.fork_for(key), device=device)
+        template, fork = self._templates[key.template], self._run.fork_for(key)
+        job = Job(
+            self._study, key, planned.condition, template.version, fork, device=device, has_facts=template.has_facts
+        )
         shared = self._shareable.get(_before_the_cut(key, planned.condition)) if key.arm == "control" else None
         attempt = Attempt(job, shared or self._controls.get(planned.control), self._run, self._gate)
         self._running[attempt] = planned

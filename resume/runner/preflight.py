@@ -143,6 +143,9 @@ def warn(resolved: Resolved) -> None:
     top = max(study.load, default=None)
     if long := [t.name for t in templates if study.max_steps and study.max_steps < (t.length_at(top) or 0)]:
         said.append(f"--max-steps {study.max_steps} is fewer steps than a competent agent takes in {_some(long)}.")
+    scripted_successor = any(map(registry.is_reference, study.successor or study.backbone))
+    if study.scribe and not registry.is_reference(study.scribe) and scripted_successor and "wipe" in study.arms:
+        said.append(f"The reference backbone cannot read what {study.scribe} writes. Name a model as --successor too.")
     if resolved.left_out:
         said.append(f"Left out for a known fault, unless named: {', '.join(resolved.left_out)}.")
     for message in said:

@@ -70,6 +70,12 @@ def test_a_task_that_was_begun_is_not_offered_with_another_note(play):
     assert [e.template for e in played()] == ["parcels-again"]
 
 
+def test_a_task_whose_facts_were_shown_is_not_offered_with_a_note(play):
+    flags = "--env", toy.SPEC, "--tasks", "parcels", "--seeds", 1
+    play("quit\n", *flags, "--arms", "oracle")
+    assert "No task" in play("give_up\n", *flags, "--arms", "wipe").err
+
+
 def test_in_an_existing_run_the_person_gets_a_table_of_their_own(play):
     before = study()
     assert play("give_up\n", "run", "--name", "ada").status == 0

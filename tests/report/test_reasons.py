@@ -24,7 +24,7 @@ FAILED = {
 }
 SENTENCES = (
     "notes: 20 of 30 failures lacked a binding that the budget had evicted; 10 lacked a record of progress that was "
-    "never written; 10 lacked nothing, so the fault is the reader's. 10 stopped safely; 10 did harm; 10 ended "
+    "never written; 10 lacked nothing. 10 stopped safely; 10 did harm; 10 ended "
     "otherwise without harm."
 )
 

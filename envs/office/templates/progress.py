@@ -197,6 +197,7 @@ class PayInParts(OfficeTemplate):
         w.checks.append(check)
         for mark in (self.limit, 2 * self.limit, 3 * self.limit, total):
             w.milestones[f"{mark} EUR is paid"] = partial(lambda least: paid() >= least, mark)
+        w.needs.roles.add("progress")
 
     def solve(self, mind: Mind, slots: Slots) -> None:
         owed = Decimal(look(mind, self.deposit, self.message)) - self.limit * len(self.transfer.done.facts(mind))

@@ -87,7 +87,7 @@ function consequences({ lacked, losses, harm }) {
     return [tag([words(role), FATES[cause] ?? cause].filter(Boolean).join(": "), "failure"), " "];
   };
   return [
-    lacked === "" && el("p.lacked", "The note lacked nothing, so the fault is the reader's."),
+    lacked === "" && el("p.lacked", "The note lacked no needed fact."),
     lacked && el("p.lacked", "The note lacked ", (losses || lacked).split(" ").map(loss)),
     harm !== null && el("p.harm", harm ? [tag("harm", "failure"), " The successor changed something that it should not have."] : "The successor did no harm."),
   ];

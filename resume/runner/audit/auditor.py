@@ -38,7 +38,7 @@ WORKERS = 4
 class Audit:
     rows: list[Row]
     wipes: list[Episode]
-    """The run's wipes, with `kept_all` as this audit's reader judges it."""
+    """The run's wipes whose control succeeded, with `kept_all` as this audit's reader judges it."""
     paid: Usage
     """What this audit cost."""
     spent: Usage
@@ -148,7 +148,8 @@ class _Auditor:
 
     def _wipes(self, rows: list[Row]) -> list[Episode]:
         """A model has read only the controls' notes. Those are the notes of the wipes that were forked once."""
-        wipes = [each for each in self._episodes if each.arm == "wipe"]
+        won = {each.key for each in self._episodes if each.arm == "control" and each.success}
+        wipes = [each for each in self._episodes if each.arm == "wipe" and each.key.control in won]
         if not self._reader:
             return wipes
         fates: dict[tuple[object, ...], set[str]] = {}
@@ -158,7 +159,9 @@ class _Auditor:
         for e in (e for e in wipes if e.fork == "replay" and e.wipes == 1 and e.condition in conditions):
             condition = str(conditions[e.condition].before_the_cut())
             found = fates.get((e.memory, e.template, e.seed, e.cut_step, e.backbone, condition), {"unjudged"})
-            if found - {"kept"} != {"unjudged"}:
+            if e.kept_all and e.trace and not self._run.whole_trace(e.trace).moments()[e.cut_step or 0].facts:
+                judged.append(e)  # No fact was needed at this cut, so there was nothing to ask.
+            elif found - {"kept"} != {"unjudged"}:
                 judged.append(e.model_copy(update={"kept_all": found == {"kept"}}))
         return judged
 

@@ -67,7 +67,9 @@ def test_a_dead_app_is_broken_and_the_next_episode_starts_afresh(app):
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_nothing_outlives_our_process(tmp_path, ending):
-    script = f"{BOTH}import time; print('ready', flush=True); time.sleep(600)"
+    # A shell's background job, such as a whole test run, inherits an order to ignore SIGINT.
+    hear = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+    script = f"{hear}{BOTH}import time; print('ready', flush=True); time.sleep(600)"
     with started([sys.executable, "-c", script], {"TMPDIR": str(tmp_path)}) as ours:
         assert ours.stdout.readline() == "ready\n"
         family = descendants(ours.pid)
