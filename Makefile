@@ -14,7 +14,7 @@ test: setup
 	-$(BIN)/python -m resume.envs.desktop.install
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 --dist worksteal
 
-test-fast: .venv/installed
+test-fast: setup
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 --dist worksteal --quiet -m "not slow"
 
 lint: .venv/installed

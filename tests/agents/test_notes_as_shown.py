@@ -12,6 +12,8 @@ from resume.core.screen import Screen
 from resume.core.view import View
 from resume.prompts import Decision
 
+pytestmark = pytest.mark.slow
+
 HERE = __file__
 
 

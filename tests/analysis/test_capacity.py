@@ -17,6 +17,8 @@ from resume.analysis.capacity import crossing, load_curves
 from resume.analysis.csv_out import write_episodes
 from resume.rundir.records import FORMAT_FAULT
 
+pytestmark = pytest.mark.slow
+
 simulation = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/capacity_simulation.py")))
 
 
@@ -114,7 +116,6 @@ def test_without_two_loads_the_command_says_so_and_writes_nothing(tmp_path):
     assert refused.status == 2 and "two loads or more" in refused.err and not list(tmp_path.iterdir())
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "case", ["A cliff that differs by template", "Nearly flat", "A fifth of failures end in errors"]
 )

@@ -10,6 +10,8 @@ from resume.analysis.ablation import effects, fingerprints
 from resume.analysis.leaderboard import leaderboard
 from resume.analysis.verdicts import verdicts
 
+pytestmark = pytest.mark.slow
+
 
 def pooled(episodes, outcome="success"):
     return {row.memory: row for row in leaderboard(episodes, outcome) if row.cut == "all"}

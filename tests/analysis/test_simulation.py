@@ -11,6 +11,8 @@ import pytest
 from resume.analysis.power import Design, detectable_difference, power, tasks_needed
 from resume.errors import UsageError
 
+pytestmark = pytest.mark.slow
+
 simulation = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/statistics_simulation.py")))
 missing = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/missing_simulation.py")))
 DESIGNS = list(product([(10, 5), (24, 2), (24, 10)], (0.3, 0.6, 0.9)))

@@ -7,6 +7,8 @@ from support.toy import LENGTH, SPEC, Toy
 import resume
 from resume.plugins.registry import MEMORIES, make_backbone
 
+pytestmark = pytest.mark.slow
+
 OUTCOME = {"memory", "template", "seed", "arm", "cut", "status", "success", "steps", "note_chars", "model_calls"}
 
 

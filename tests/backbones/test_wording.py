@@ -11,6 +11,8 @@ import resume
 from resume.plugins.registry import MEMORIES
 from resume.prompts import decision_schema
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("memory", MEMORIES.bundled)
 def test_no_request_mentions_thoughts_or_reasoning(server, tmp_path, memory):

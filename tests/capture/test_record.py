@@ -20,6 +20,8 @@ from resume.capture.places import location
 from resume.ledger.compiler import compile_rows
 from resume.ledger.model import Settings
 
+pytestmark = pytest.mark.slow
+
 PASSWORD = "c0rrect-Horse"
 
 

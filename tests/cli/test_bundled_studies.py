@@ -12,6 +12,8 @@ from resume.plugins import registry
 from resume.runner import preflight
 from resume.study import studyfile
 
+pytestmark = pytest.mark.slow
+
 SHOWN = {
     "quick": "Leaderboard",
     "standard": "Leaderboard",

@@ -10,6 +10,8 @@ from support.command import command
 
 from resume.plugins import registry
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):

@@ -16,6 +16,8 @@ from resume.errors import Halt
 from resume.plugins import registry
 from resume.report import figures
 
+pytestmark = pytest.mark.slow
+
 KEYS = {"env": toy.SPEC, "tasks": "parcels", "seeds": 2, "cuts": 50, "arms": "wipe", "workers": 1}
 FLAGS = [f"--{key}={value}" for key, value in KEYS.items()]
 BUGGY = """

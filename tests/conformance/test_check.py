@@ -11,6 +11,8 @@ from resume.conformance.leaks import find_leaks
 from resume.conformance.memory import check_memory
 from resume.plugins import registry
 
+pytestmark = pytest.mark.slow
+
 LEAKY = Path(__file__).with_name("leaky.py")
 
 

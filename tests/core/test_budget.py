@@ -14,6 +14,8 @@ from resume.core.task import ROLES
 from resume.plugins.registry import make_memory
 from resume.reference.facts import Statement
 
+pytestmark = pytest.mark.slow
+
 
 class Entry(BaseModel):
     text: str = ""

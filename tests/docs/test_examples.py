@@ -23,6 +23,8 @@ import resume
 from resume.runner import preflight
 from resume.study import studyfile
 
+pytestmark = pytest.mark.slow
+
 NOT_RUN = {
     r"make (demo|test|lint)(?![\w-])|python -m resume\.envs\.\w+\.install|pip install|source \.venv": (
         "it sets up or starts these tests; the study that `make demo` ends with is run as `resume run`"

@@ -12,6 +12,8 @@ from support.manual import ROOT
 
 import resume
 
+pytestmark = pytest.mark.slow
+
 RESULTS = ROOT / "results"
 STUDIES = sorted(str(path.parent.relative_to(RESULTS)) for path in RESULTS.rglob("episodes.csv"))
 

@@ -12,6 +12,8 @@ from support.command import command
 
 import resume
 
+pytestmark = pytest.mark.slow
+
 TODO = manual.python("docs/extending.md")
 
 

@@ -12,6 +12,8 @@ from resume.plugins import registry
 from resume.prompts import Decision
 from resume.reference.backbone import Reference
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def toy_env():

@@ -15,6 +15,8 @@ from resume.core.task import Check, Effect, Verdict
 from resume.episode.harm import did_harm
 from resume.rundir.trace import Moment, Taken
 
+pytestmark = pytest.mark.slow
+
 PLAYED = json.loads((Path(__file__).parents[1] / "fixtures" / "played" / "no-note.json").read_bytes())
 CASES = {case["template"]: case for case in PLAYED}
 PLAIN = {"env": paper.SPEC, "seeds": 1, "cuts": 50, "observation": "elements", "screenshots": False, "workers": 1}
@@ -29,7 +31,6 @@ class Played(Script):
         super().__init__([Move(kind, role and (role, name), text or "") for kind, role, name, text in found])
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("case", PLAYED, ids=list(CASES))
 def test_a_model_without_a_note_either_stopped_safely_or_did_harm(case, tmp_path):
     successor = f"{__file__}:Played:template={case['template']}"

@@ -1,3 +1,4 @@
+import pytest
 from support import planted, toy
 
 import resume
@@ -5,6 +6,8 @@ from resume.core.action import Action
 from resume.core.task import Check, Effect, Verdict
 from resume.episode.labels import fingerprint
 from resume.rundir.trace import Moment, Taken
+
+pytestmark = pytest.mark.slow
 
 MISSING = Check(name="pay B", passed=False, expected="done")
 

@@ -10,6 +10,8 @@ from resume.plugins import registry
 from resume.prompts import Decision
 from resume.reference.backbone import Reference
 
+pytestmark = pytest.mark.slow
+
 
 def arm(result, name, cut=None):
     (episode,) = [e for e in result.episodes if (e.arm, e.cut) == (name, cut)]

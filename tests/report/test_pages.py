@@ -14,6 +14,8 @@ from resume.report import write_report
 from resume.rundir.records import Label
 from resume.rundir.store import Run
 
+pytestmark = pytest.mark.slow
+
 MARKUP = "</script><script>window.ran = 1</script><img src=//elsewhere.invalid/x onerror='window.ran = 1'>"
 FORMAT = f'''
 from pydantic import BaseModel

@@ -11,6 +11,8 @@ import resume
 from resume.analysis.csv_out import write_episodes
 from resume.report import write_figures
 
+pytestmark = pytest.mark.slow
+
 INCOMPLETE = "Incomplete run"
 
 

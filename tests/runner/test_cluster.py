@@ -22,6 +22,8 @@ import resume
 from resume.errors import UsageError
 from resume.runner.executors import ray_cluster, remote
 
+pytestmark = pytest.mark.slow
+
 SECOND_KEY = f"{KEY}-second"
 BACKBONE = """
 from resume.backbone import Backbone

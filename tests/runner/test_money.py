@@ -12,6 +12,8 @@ from resume.backbone import Usage
 from resume.errors import Halt, UsageError
 from resume.runner import gate
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_bad_key_no_credit_and_an_unknown_model_stop_the_run_at_once(paid, server, assert_nothing_lost):
     for fault, cause in {"bad_key": "key was refused", "no_credit": "no credit", "unknown_model": "not found"}.items():

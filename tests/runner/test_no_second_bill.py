@@ -13,6 +13,8 @@ from support.vendors.calls import Raw
 import resume
 from resume.errors import UsageError
 
+pytestmark = pytest.mark.slow
+
 BARE = "anthropic:claude-sonnet-4-6"
 PRICED = f"{BARE}:input_price=3:output_price=15"
 FORMAT = """

@@ -18,6 +18,8 @@ from resume.agents.calls import Model
 from resume.errors import Broken, UsageError
 from resume.plugins import registry
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_driver_is_killed_twice_and_interrupted_while_the_api_misbehaves(
     paid, server, strike, weather, assert_nothing_lost

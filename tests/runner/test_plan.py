@@ -9,6 +9,8 @@ from resume.runner import preflight
 from resume.runner.estimate import CHARS_PER_TOKEN, estimate
 from resume.study import studyfile
 
+pytestmark = pytest.mark.slow
+
 
 def expected(**keys):
     return estimate(preflight.resolve(studyfile.load("quick", {"env": toy.SPEC, **keys})[1]), "expected")

@@ -21,6 +21,8 @@ from resume.rundir.store import Run
 from resume.runner.executors.remote import Kit
 from resume.study.model import Study
 
+pytestmark = pytest.mark.slow
+
 OWN_ADDRESS = "192.0.2.1"
 """Given to the namespace's own interface, so that there is something other than loopback to bind to."""
 

@@ -17,6 +17,8 @@ from support.processes import PATIENCE, resume_run, started, wait_until
 
 from resume.runner.executors import ray_cluster
 
+pytestmark = pytest.mark.slow
+
 SMALL = (
     "--block --port=0 --include-dashboard=false --num-cpus=1 --num-gpus=0 --resources='{\"TPU\": 0}' "
     "--object-store-memory=100000000 --min-worker-port=0 --max-worker-port=0 --dashboard-agent-listen-port=0"

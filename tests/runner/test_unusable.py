@@ -6,6 +6,8 @@ from support.vendors.calls import Raw
 
 import resume
 
+pytestmark = pytest.mark.slow
+
 
 def scribing(call):
     return call.schema["title"] != "Decision"

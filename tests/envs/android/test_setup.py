@@ -12,6 +12,8 @@ from resume.errors import UsageError
 from resume.runner import preflight
 from resume.study import studyfile
 
+pytestmark = pytest.mark.slow
+
 
 def command(*words, **variables):
     return subprocess.run(

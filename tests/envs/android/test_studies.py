@@ -8,6 +8,8 @@ from resume.runner import preflight
 from resume.runner.driver import ATTEMPTS
 from resume.study import studyfile
 
+pytestmark = pytest.mark.slow
+
 
 def episodes_on_device(rig):
     """What the device was sent, split where a task was set up."""

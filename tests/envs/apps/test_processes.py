@@ -15,6 +15,8 @@ from support.processes import descendants, started, wait_until
 from resume.core.action import Action
 from resume.errors import Broken
 
+pytestmark = pytest.mark.slow
+
 BOTH = """
 from resume.envs.apps.fava import Books, ledger
 from resume.envs.apps.roundup import Issue, Tracker

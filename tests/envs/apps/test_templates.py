@@ -13,6 +13,8 @@ from support.sites import do, names
 
 import resume
 
+pytestmark = pytest.mark.slow
+
 ROLES_AT_CUTS = {"swap-amounts": [{"belief"}, {"progress"}, {"belief", "progress"}]}
 """The roles of the facts where they differ from the template's needs. A pair that is swapped needs only progress."""
 
@@ -94,7 +96,6 @@ def test_a_checkpoint_resumes_where_no_note_applies_a_credit_twice(tmp_path):
     assert all(e.reached and e.fork == "replay" for e in episodes if e.arm == "wipe")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["page-responders", "release-payments"])
 def test_a_successor_repeats_a_refused_attempt_unless_it_is_told_of_it(tmp_path, name):
     keys = {"env": "apps", "tasks": name, "seeds": 1, "cuts": 75, "memory": "checkpoint", "arms": "wipe,oracle"}

@@ -17,6 +17,8 @@ from support.sites import do
 
 from resume.core.action import Action
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def env():

@@ -5,6 +5,8 @@ import pytest
 from resume.envs.browser.clock import SteppedClock
 from resume.envs.browser.http import Response
 
+pytestmark = pytest.mark.slow
+
 FORM = """<form method=post action=/save><input name=name aria-label=Name value=old><textarea name=note aria-label=Note>
     </textarea><select name=size aria-label=Size><option>Small<option>Large<option disabled>Huge</select>
     <input type=date name=day aria-label=Day><input type=number aria-label=Count><input readonly aria-label=Fixed>

@@ -3,6 +3,8 @@ from threading import Barrier
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 FIELDS = "<input aria-label=Source value=K7Q2><input aria-label=Target>"
 
 

@@ -1,7 +1,10 @@
 import io
 
 import PIL.Image
+import pytest
 from resume.envs.browser.tab import MAX_ELEMENTS
+
+pytestmark = pytest.mark.slow
 
 
 def listing(env):

@@ -1,6 +1,8 @@
 import pytest
 from support.web import Site
 
+pytestmark = pytest.mark.slow
+
 MENU = """<style>nav { width: 200px } nav ul { display: none; margin: 0 } :is(nav, li):hover > ul { display: block }
     </style><nav><a href=/all>Products</a><ul><li>Old<ul><li><button onclick="out.textContent = 'Opened'">Archive
     </button></ul><li><a href=/next>Next</a></ul></nav><p id=out>-</p>"""

@@ -8,6 +8,8 @@ from resume.envs.browser import chromium, install
 from resume.core.environment import Finding
 from resume.errors import UsageError
 
+pytestmark = pytest.mark.slow
+
 
 def executable(path):
     path.parent.mkdir(parents=True, exist_ok=True)

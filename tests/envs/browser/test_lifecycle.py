@@ -16,6 +16,8 @@ from support.web import Site
 
 from resume.errors import Broken
 
+pytestmark = pytest.mark.slow
+
 COUNTER = """<button onclick="out.textContent = localStorage.n = +(localStorage.n ?? 0) + 1">Add</button>
     <p id=out>0</p><input aria-label=Field>"""
 DRIVER = """

@@ -1,5 +1,7 @@
 import pytest
 
+pytestmark = pytest.mark.slow
+
 PAGE = """<p><a href=/x>Journal</a></p><input aria-label=Filter autofocus><iframe src=/behind></iframe>
     <div id=pane style="height: 500px; overflow: auto"><p style="height: 900px">Pane</p></div>
     <p style="height: 3000px">Long</p>"""

@@ -4,6 +4,8 @@ from support.web import loopback_app
 
 from resume.errors import Broken, UsageError
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_suites_pages_reach_its_own_origins_only(site):
     with loopback_app("Outside") as (port, hits):

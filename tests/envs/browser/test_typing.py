@@ -1,5 +1,7 @@
 import pytest
 
+pytestmark = pytest.mark.slow
+
 BOXES = """<div id=boxes></div><script>
     for (let n = 1; n <= 4; n++) boxes.insertAdjacentHTML("beforeend", `<input maxlength=1 aria-label=${n}>`);
     const advance = ({ target }) => target.value && target.nextElementSibling?.focus();

@@ -8,6 +8,8 @@ from resume.episode.fork import restore, target_of
 from resume.errors import Diverged
 from resume.rundir.trace import Begin, Moment, Taken, Trace
 
+pytestmark = pytest.mark.slow
+
 PATTERNS = (*COMMON, r"Code: \w+")
 
 

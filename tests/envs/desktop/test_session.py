@@ -11,7 +11,7 @@ from support.processes import descendants, started, wait_until
 
 from resume.errors import Broken
 
-pytestmark = needs_desktop
+pytestmark = [pytest.mark.slow, needs_desktop]
 
 
 def test_text_arrives_intact_and_the_clipboard_survives():

@@ -12,6 +12,8 @@ from resume.core.task import ROLES
 from resume.episode.cuts import Cuts
 from resume.study.model import Condition
 
+pytestmark = pytest.mark.slow
+
 LOST_WITHOUT_A_NOTE = {"shred-codes": "wrong_parameter", "send-reminders": "duplicate_effect"}
 
 

@@ -16,6 +16,8 @@ from resume.core.view import read_screens
 from resume.errors import Broken, UsageError
 from resume.prompts import Decision
 
+pytestmark = pytest.mark.slow
+
 TASK = f"""\
 instruction: Sign letter.txt as {UNICODE}, seed {{seed}}.
 reference_length: 3

@@ -15,6 +15,8 @@ import resume
 from resume.core.action import Action
 from resume.errors import UsageError
 
+pytestmark = pytest.mark.slow
+
 DONE = Action(type="done")
 
 

@@ -8,6 +8,8 @@ from resume.envs.office.suite import Office
 
 from resume.core.action import Action
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def env():

@@ -12,6 +12,8 @@ from resume.envs.office.suite import Office, OfficeEnv
 import resume
 from resume.core.task import ROLES
 
+pytestmark = pytest.mark.slow
+
 CUTS = (25, 50, 75)
 TEMPLATES = {template.name: template for template in Office().templates() if not template.lengths}
 

@@ -25,6 +25,8 @@ from resume.core.view import View
 from resume.reference.backbone import Reference
 from resume.reference.mind import Mind, Move
 
+pytestmark = pytest.mark.slow
+
 NAMES = [name for name, template in TEMPLATES.items() if type(template).__module__.startswith(templates.__name__)]
 CUTS = (25, 50, 75)
 PLAYED = json.loads((Path(__file__).parents[2] / "fixtures" / "played" / "notes.json").read_text(encoding="utf-8"))
@@ -154,7 +156,6 @@ def test_no_page_gives_back_a_fact_of_an_agent_that_makes_mistakes(name):
     check(env)
 
 
-@pytest.mark.slow
 def test_the_oracle_arm_of_a_study_resumes_at_the_same_cuts(tmp_path):
     keys = {"seeds": 1, "memory": "none", "arms": "oracle", "observation": "elements", "screenshots": False}
     tasks = ["pay-in-parts", "plan-offsite", "rotate-desks"]

@@ -5,6 +5,8 @@ from support import paper
 
 import resume
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("template", ["declined-cards", "rotate-desks", "door-pins", "ledger-currency"])
 def test_it_gives_the_screens_and_the_facts_of_the_real_office(template, tmp_path):

@@ -25,6 +25,8 @@ from resume.reference.backbone import Reference
 from resume.runner import preflight
 from resume.study import studyfile
 
+pytestmark = pytest.mark.slow
+
 DIALLED = {template.name: template for template in Office().templates() if template.lengths}
 KINDS = ("named-later", "corrections", "rule", "failures", "long", "stale")
 CUTS = (25, 50, 75)
@@ -231,7 +233,6 @@ def test_naming_everything_on_the_page_is_no_way_round_a_choice(name):
     assert [check.name for check in env.verify().checks if not check.passed and "leaves out" in check.name]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_checkpoint_resumes_at_the_lowest_load_and_loses_facts_to_its_budget_at_the_highest(kind, tmp_path):
     name = next(name for name, template in DIALLED.items() if kind in template.tags)
@@ -242,7 +243,6 @@ def test_a_checkpoint_resumes_at_the_lowest_load_and_loses_facts_to_its_budget_a
     assert failed.evicted_chars and failed.lacked
 
 
-@pytest.mark.slow
 def test_chromium_lists_the_whole_of_the_longest_page():
     played = control("page-engineers", 5)
     with Office().make("page-engineers") as env:

@@ -11,6 +11,8 @@ from scipy.stats import chisquare
 
 from resume.core.task import ROLES
 
+pytestmark = pytest.mark.slow
+
 DESCRIBED = [template for template in Office().templates() if not template.lengths]
 HIDDEN = [template for template in DESCRIBED if "visible" not in template.tags]
 

@@ -13,6 +13,8 @@ from support.sites import Pages, do, names, serving
 
 from resume.errors import Broken, Halt, Hopeless
 
+pytestmark = pytest.mark.slow
+
 
 def leased(service):
     client = Service(service.url)

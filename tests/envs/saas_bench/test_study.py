@@ -16,6 +16,8 @@ from resume.backbone import Backbone, Completion
 from resume.core.view import read_screens
 from resume.prompts import Decision
 
+pytestmark = pytest.mark.slow
+
 
 class Namer(Backbone):
     """Does all but issue 3. It needs its history for the name, and does not look again."""

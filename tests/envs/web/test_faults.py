@@ -10,6 +10,8 @@ from support.sites import Pages, do, names, serving
 
 from resume.errors import Broken, UsageError
 
+pytestmark = pytest.mark.slow
+
 PYTHON = f"{sys.executable} -c"
 
 

@@ -8,6 +8,8 @@ import pytest
 from support.scripts import play
 from support.sites import Pages, serving
 
+pytestmark = pytest.mark.slow
+
 PAY_A, PAY_B, DOWN, UP = ("click", "Pay A"), ("click", "Pay B"), ("scroll", None, "down"), ("scroll", None, "up")
 ONCE = "check: test $(grep -c A paid) = 1"
 

@@ -19,6 +19,8 @@ from support.sites import Pages, do, names, serving
 import resume
 from resume.errors import Broken, UsageError
 
+pytestmark = pytest.mark.slow
+
 TOKEN, FRAGMENT, SESSION, LONG = "t0ken/Zq81+x", "fragm3nt-Zq82", "s3ssion-Zq83", "Zq84" + "0123456789" * 300
 DB_PASS, UNMARKED, FROM_SHELL, TYPED = "hunterZq85", "plainZq86", "envZq87", "typedZq88"
 MARK = b"Zq8"

@@ -13,6 +13,8 @@ from support.sites import Pages, do, names, serving
 
 from resume.errors import Broken
 
+pytestmark = pytest.mark.slow
+
 LATE = 0.05
 """Seconds. It is long enough for a step that did not wait to miss the answer."""
 LIVE = """<!doctype html><p id=out>Nothing</p>

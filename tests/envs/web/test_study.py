@@ -22,6 +22,8 @@ from resume.core.view import read_screens
 from resume.errors import Broken, UsageError
 from resume.prompts import Decision
 
+pytestmark = pytest.mark.slow
+
 EXAMPLE = re.search(r"```yaml\n(.*?)```", (Path(__file__).parents[3] / "docs/web.md").read_text("utf-8"), re.S)[1]
 
 
@@ -94,7 +96,6 @@ class Startled(Shipper):
         return Completion(text=Decision(thought="", action=Action(type="give_up")).model_dump_json())
 
 
-@pytest.mark.slow
 def test_a_task_with_facts_allows_the_oracle_arm_which_alone_is_shown_them(example, task_file, tmp_path):
     keys = {"env": "web", "backbone": f"{__file__}:Startled", "memory": "none", "seeds": 1, "cuts": 50}
     keys |= {"observation": "elements", "screenshots": False, "out": tmp_path / "run"}
