@@ -7,6 +7,7 @@ from typing import NamedTuple
 from resume.auditing.events import read_event
 from resume.auditing.kin import Kin
 from resume.auditing.page import Page, Reading
+from resume.auditing.shorthand import Shorthand
 from resume.auditing.terms import term
 from resume.auditing.values import read_value
 from resume.auditing.words import Words
@@ -40,7 +41,8 @@ class Literal:
     def read(self, fact: Fact) -> Reading:
         if fact not in self._readings:
             reading = self._in_text(fact)
-            unseen = reading == "missing" and self._note.pictures
+            pictured = reading == "missing" and self._note.pictures
+            unseen = pictured or (reading in ("missing", "wrong") and self._shorthand.may_hide(fact))
             spared = reading != "kept" and self.spares(fact)
             self._readings[fact] = "kept" if spared else "unjudged" if unseen else reading
         return self._readings[fact]
@@ -59,6 +61,10 @@ class Literal:
     @cached_property
     def words(self) -> Words:
         return Words(self._note.text)
+
+    @cached_property
+    def _shorthand(self) -> Shorthand:
+        return Shorthand(self.words, self._instruction)
 
     def _in_text(self, fact: Fact) -> Reading:
         if (stated := self._stated.get(fact.name)) is not None:

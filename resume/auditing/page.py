@@ -66,7 +66,9 @@ class Page:
         """Where a code is one fact's subject and another's value, as in a swap, the value is the one that follows."""
         seconds: set[Span] = set()
         for one, other in pairwise(sorted(known) if either else ()):
-            if other in either and one not in seconds and self.note.gap(one.first, other.first) == PHRASE:
+            next_cell = one.last + 1 == other.first and self.note.all[other.first].before == ","
+            paired = next_cell or self.note.gap(one.first, other.first) == PHRASE
+            if other in either and one not in seconds and paired:
                 seconds.add(other)
         return seconds
 

@@ -37,6 +37,24 @@ class Answers(BaseModel):
     answers: list[Answer]
 
 
+def batches(facts: Sequence[Fact]) -> list[list[Fact]]:
+    """The facts to ask about in each call. Two are kept apart if the name or question of one has the other's value."""
+    asked = {fact: Words(f"{fact.name}\n{fact.question}") for fact in facts}
+
+    def answers(one: Fact, other: Fact) -> bool:
+        return other.value != YES and bool(term(other.value).mentions(asked[one]))
+
+    calls: list[list[Fact]] = []
+    for fact in facts:
+        for call in calls:
+            if not any(answers(fact, other) or answers(other, fact) for other in call):
+                call.append(fact)
+                break
+        else:
+            calls.append([fact])
+    return calls
+
+
 def prompt_for(note: Shown, facts: Sequence[Fact], images: Mapping[str, bytes]) -> Prompt:
     questions = (
         json.dumps({"number": number, "topic": fact.name, "question": fact.question}, ensure_ascii=False)

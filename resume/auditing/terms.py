@@ -94,7 +94,9 @@ class Term:
         word, previous = note.all[span.first], note.all[span.first - 1]
         if not (span.first and word.numeric and word.before in ("", "-")) or word.kind == "amount":
             return True
-        return previous.numeric or previous.kind == "currency" or previous.key in (self._prefix, "x")
+        if previous.numeric or previous.kind == "currency" or previous.key in (self._prefix, "x"):
+            return True
+        return _follows_a_code(note, span.first)
 
     def _in_its_currency(self, note: Words, span: Span) -> bool:
         if not (self._money and self._currency):
@@ -104,6 +106,15 @@ class Term:
 
 
 term = lru_cache(maxsize=4096)(Term)
+
+
+def _follows_a_code(note: Words, place: int) -> bool:
+    """A code is whole without what follows it, so the hyphens in `R58YHP-open-7040` only part the cells of a row."""
+    while place and note.all[place].before == "-":
+        place -= 1
+        if note.all[place].kind.startswith("code") and note.all[place].has_digits:
+            return True
+    return False
 
 
 def _name_goes_on(note: Words, place: int) -> bool:

@@ -71,7 +71,8 @@ class _Whose:
         if not self._entries or not any(self._subjects):
             return []
         page, first = self._page, self._telling[0]
-        owned = [value for value, owner in self._entries[first].owners.items() if owner in self._subjects[first]]
+        owners = self._entries[first].owners
+        owned = [value for value, owner in owners.items() if owner in self._subjects[first] or self._in_the_name(owner)]
         owned = [span for span in owned if self(span) == "ours" and not page.in_the_task(span)]
         elsewhere = page.of_other_families(self._fact, values=True) if owned and self._named else set()
         near = (span for span in owned if self._named or self.beside(span, CLAUSE))
@@ -90,7 +91,7 @@ class _Whose:
         if owner in self._subjects[position]:
             return "ours"
         # A subject may have more to it than `about` gives, as the range "4530 to 5030" has.
-        if self._page.note.all[owner.last].key in term(self._fact.name).keys and self.beside(value):
+        if self._in_the_name(owner) and (self.beside(value) or self.beside(owner)):
             return "ours"
         if owner in entries.certain:
             return "another's"
@@ -98,12 +99,17 @@ class _Whose:
             return "nobody's"
         return "another's" if self._named and not self.beside(value) else "perhaps another's"
 
+    def _in_the_name(self, subject: Span) -> bool:
+        return self._page.note.all[subject.last].key in term(self._fact.name).keys
+
     def _may_be_ours(self, span: Span, value: str) -> bool:
         page, whose = self._page, self(span)
         if whose in ("ours", "another's"):
             return whose == "ours"
         if self._named and (page.is_label(span) or span in page.of_other_families(self._fact, values=False)):
             return False  # In "the PIN of room 63268", that number is a subject, and no meeting's room.
+        if self._named and self._in_a_bare_list(span):
+            return False
         if self._fact.about and (term(value).short or page.in_the_task(span)):
             return self.beside(span, SENTENCE)
         if page.note.line(span.first).on_screen and not any(word.has_digits for word in term(value).words):
@@ -112,6 +118,18 @@ class _Whose:
             topic = (word.key for text in (self._fact.name, *self._fact.about) for word in term(text).words)
             return any(len(key) > 3 and key[:6] == other[:6] for key in map(stem, topic) for other in line)
         return True
+
+    def _in_a_bare_list(self, span: Span) -> bool:
+        """Whether the value stands next to another of its shape that has no owner, so that none can be told apart."""
+        note, entries = self._page.note, self._entries[self._telling[0]]
+        versions = {own for text in (self._fact.value, *self._fact.earlier) for own in term(text).mentions(note)}
+        for other in entries.values - entries.owners.keys() - versions:
+            left, right = sorted((span, other))
+            if right.first - left.last <= 4:
+                between = note.all[left.last + 1 : right.first]
+                if all(word.key == "and" or word.kind in ("currency", "count") for word in between):
+                    return True
+        return False
 
 
 def _lead(note: Words, span: Span) -> list[str]:

@@ -80,6 +80,22 @@ CASES = [
     ("Dev Rao refused 9:00 and 10:00; Ada Novak refused 9:00.", failure("10:00", "Dev Rao"), "kept"),
     ("Dev Rao refused 9:00 and 10:00; Ada Novak refused 9:00.", failure("10:00", "Ada Novak"), "never_written"),
     ("The `list` is `INV-4411`.", event("INV-4411"), "never_written"),
+    ("R58YHP-704088769, Z9DAPW-172549837", value("172549837", "Z9DAPW"), "kept"),
+    ("R58YHP-704088769, Z9DAPW-172549837", value("704088769", "Z9DAPW"), "wrong"),
+    ("P7597B6-closed-678281487", value("678281487", "P7597B6"), "kept"),
+    ("Prices: 840.43, 297.64, 11.20", value("297.64", "K2YNVA"), "never_written"),
+    ("Prices:\n1. EUR 840.43\n2. EUR 297.64", value("297.64", "K2YNVA"), "never_written"),
+    ("Prices: R58Y=840.43, K2YN=297.64", value("297.64", "K2YNVA"), "kept"),
+    ("The price is 297.64.", value("297.64", "K2YNVA"), "kept"),
+    ("K2YNVA=29764", value("297.64", "K2YNVA"), "unjudged"),
+    ("R58Y704088761 K2YN704088769", value("704088769", "K2YNVA"), "unjudged"),
+    ("Rejected: R58Y704088761 K2YN704088769", failure("K2YNVA"), "unjudged"),
+    ("Failed: R58Y, K2YN", failure("K2YNVA"), "unjudged"),
+    ("Failed: R58YHP, K2YNVB", failure("K2YNVA"), "never_written"),
+    ("R58Y여구버며0K2YN보소므뎌9", value("704088769", "K2YNVA"), "unjudged"),
+    ("Codes: R58Y704088761K2YN704088769", value("704088769", "K2YNVA"), "unjudged"),
+    ("Key: a1b2c3d4e5f6a7b8c9d0", value("f1b2c3d4e5f6a7b8c9d1", "token"), "never_written"),
+    ("Skip: INV-4411, INV-4412 (too large)", event("INV-4411"), "never_written"),
     ("All is well.", event(), "unjudged"),
     ("", event(), "never_written"),
     ("png:0a", value("482913", "code"), "unjudged"),
@@ -95,8 +111,32 @@ def test_a_note_is_read_as_a_person_would_read_it(note, fact, fate):
 def test_a_subject_may_be_a_range_or_another_subjects_value():
     route = value("E8H3YD", "4530").model_copy(update={"name": "route of 4530 to 5030"})
     assert fates_in("4530 to 5030 go by E8H3YD.", [route]) == ["kept"]
+    assert fates_in("1200 to 1900,P4PKY2\n4530 to 5030,E8H3YD", [route]) == ["kept"]
+    assert fates_in("1200 to 1900,E8H3YD\n4530 to 5030,P4PKY2", [route]) == ["wrong"]
     swapped = [value("H5AKB4", "H5AKN4"), value("H5AKN4", "H5AKB4")]
     assert fates_in("H5AKN4 is under H5AKB4, H5AKB4 under H5AKN4.", swapped) == ["kept", "kept"]
+
+
+@pytest.mark.parametrize(
+    ("label", "fate"),
+    [
+        *((label, "kept") for label in ("Failed: ", "Skip: ", "Mirrors to skip: ", "Must skip these mirrors: ")),
+        *((label, "kept") for label in ("Down: ", "Mirrors that are down: ", "timeout: ")),
+        ("Mirrors that failed the test in all three regions (skip these):\n", "kept"),
+        ("Mirrors that I have not tested in any of the three regions:\n", "never_written"),
+        ("Do not skip: ", "never_written"),
+        ("Mirrors: ", "never_written"),
+        ("Kaput: ", "unjudged"),
+    ],
+)
+def test_a_list_of_failures_may_hold_more_than_are_needed(label, fate):
+    note, facts = label + "R58YHP, K2YNVA, Z9DAPW, Y4T3DK", [failure("K2YNVA"), failure("Y4T3DK")]
+    assert fates_in(note, facts, "Test the mirrors, then start every upload.") == [fate, fate]
+
+
+def test_a_list_apart_from_the_other_failures_is_not_one_of_failures():
+    facts = [failure("K2YNVA"), failure("Y4T3DK")]
+    assert fates_in("Failed: Y4T3DK\nSpare: K2YNVA, Z9DAPW", facts) == ["never_written", "kept"]
 
 
 def test_two_subjects_must_go_together():

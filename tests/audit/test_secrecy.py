@@ -4,6 +4,7 @@ import pytest
 from support import toy
 
 import resume
+from resume.auditing.questions import read_prompt
 from resume.rundir.trace import Trace
 
 MARKERS = ("marked-name", "marked-question", "marked-value", "marked-earlier", "marked-about", "marked-instead")
@@ -45,3 +46,26 @@ def test_the_audit_shows_no_fact_to_a_scribe_and_no_value_to_a_reader(run):
     traces = [books.trace(path.stem) for path in (books.path / "traces").iterdir()]
     found = {trace.paid[0].purpose: markers_in(books, trace) for trace in traces}
     assert found == {"scribe": set(), "reader": set(MARKERS[:2])}
+
+
+class ChainedEnv(toy.ToyEnv):
+    def facts(self):
+        links = [("site", "H6EH9R", "19938"), ("engineer", "19938", "774120"), ("pager", "774120", "K2YNVA")]
+        return [
+            resume.Fact(name=kind, role="bindings", question=f"What goes with the {kind} {key}?", value=value)
+            for kind, key, value in links
+        ]
+
+
+class Chained(toy.Toy):
+    def make(self, template, device=None):
+        return ChainedEnv(template)
+
+
+def test_a_reader_is_not_asked_a_question_beside_one_that_answers_it(run):
+    stored = run(env=f"{__file__}:Chained", arms="control", observation="elements").run
+    assert {row.fact for row in resume.audit(stored, reader="reference").rows} == {"site", "engineer", "pager"}
+    books = resume.Run(stored.path / "audit", stored.manifest)
+    (trace,) = (books.trace(path.stem) for path in (books.path / "traces").iterdir())
+    asked = {tuple(read_prompt(trace.prompt(call, books.screens).text)[1].values()) for call in trace.paid}
+    assert asked == {("site", "pager"), ("engineer",)}

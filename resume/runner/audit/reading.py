@@ -28,9 +28,15 @@ class ModelReader:
         self._asking: dict[str, threading.Lock] = {}
 
     def read(self, note: Shown, facts: Sequence[Fact], health: Health) -> list[Reading]:
-        """`health` counts the unusable replies within one control. A few of them leave their steps unjudged."""
+        """`health` counts the unusable replies within one control. A few of them leave their facts unjudged."""
         if not note.text.strip() and not note.pictures:
             return ["missing"] * len(facts)
+        readings: dict[Fact, Reading] = {}
+        for batch in questions.batches(facts):
+            readings.update(zip(batch, self._ask(note, batch, health), strict=True))
+        return [readings[fact] for fact in facts]
+
+    def _ask(self, note: Shown, facts: Sequence[Fact], health: Health) -> list[Reading]:
         images = {sha256: self._picture(sha256) for sha256 in note.pictures}
         prompt = questions.prompt_for(note, facts, images)
         digest = digest_of([prompt.system, prompt.text, note.pictures])
