@@ -16,6 +16,10 @@ _SCRIPTED = (
     "The reference backbone is scripted. A note that it writes shows its format's ceiling, and says nothing about "
     "language models or the published methods."
 )
+_SHARES = (
+    "A fact counts once at each step at which it is needed. The shares leave out what could not be judged, and are "
+    "empty where that is half or more: try --reader."
+)
 _REWRITTEN = (
     "* Written by the audit, over one recorded control of each task. Starred rows share their steps. Each other row "
     "has the steps that were taken with its own note, so compare a new format with one named in the same --memory."
@@ -54,7 +58,7 @@ def _tables(formats: Mapping[str, Fates], env: str, backbone: str, condition: st
         f"Facts kept, by role: {scope}",
         ["Format", "All", *headings, "Judged", "Unjudged", "Main\nloss"],
         [[name, *shares(name, ["all", *roles]), *totals(formats[name]["all"])] for name in names],
-        ["A fact counts once at each step at which it is needed. The shares leave out what could not be judged."],
+        [_SHARES],
         caveats,
     )
     by_age = Table(
@@ -68,5 +72,6 @@ def _tables(formats: Mapping[str, Fates], env: str, backbone: str, condition: st
 
 
 def _kept(fates: Counter[str]) -> float | None:
+    """There is no share where most facts are unjudged, since the few that could be read are no fair sample."""
     judged = fates.total() - fates["unjudged"]
-    return fates["kept"] / judged if judged else None
+    return fates["kept"] / judged if judged > fates["unjudged"] else None

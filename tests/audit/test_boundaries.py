@@ -7,7 +7,9 @@ from support import paper, toy
 import resume
 from resume import Episode
 from resume.analysis.agreement import agreement, winnable
+from resume.auditing.rows import Row
 from resume.errors import StudyWarning
+from resume.report.audit_tables import audit_tables
 
 
 class OwnNames(toy.ToyEnv):
@@ -59,3 +61,10 @@ def test_both_readers_count_the_wipes_at_which_no_fact_was_needed(run):
 def test_paying_a_scribe_whose_notes_the_script_cannot_read_is_warned_of():
     with pytest.warns(StudyWarning, match="--successor"):
         resume.plan(scribe="anthropic:claude-sonnet-5-5")
+
+
+@pytest.mark.parametrize(("unjudged", "share"), [(1, "1.00"), (2, "–")])
+def test_no_share_is_given_where_most_facts_could_not_be_judged(unjudged, share):
+    fates = ["kept", "kept", *["unjudged"] * unjudged]
+    rows = [Row("m", "t", 0, 1, "code", "bindings", fate, 0, False, "e", "b", "", "", "") for fate in fates]
+    assert audit_tables(rows)[0].rows[0][1] == share
