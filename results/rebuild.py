@@ -11,6 +11,7 @@ from pathlib import Path
 
 from resume import Episode
 from resume.analysis import ablation
+from resume.analysis.capacity import Capacity
 from resume.analysis.csv_out import write_results
 from resume.analysis.dataset import Dataset
 from resume.analysis.leaderboard import Row
@@ -41,8 +42,11 @@ def write_files(folder: Path, data: Dataset) -> None:
             write_results(ablation.Effect, ablation.effects(data.episodes, data.outcome), file)
         with (folder / "fingerprints.csv").open("w", encoding="utf-8", newline="") as file:
             write_results(ablation.Excess, ablation.fingerprints(data.episodes), file)
+    if data.curves:
+        with (folder / "capacity.csv").open("w", encoding="utf-8", newline="") as file:
+            write_results(Capacity, data.capacities(), file)
     ranked = any(row.resumability is not None for row in data.rows)
-    kind = "fingerprints" if ablated else "leaderboard" if ranked else "controls"
+    kind = "load" if data.curves else "fingerprints" if ablated else "leaderboard" if ranked else "controls"
     with tempfile.TemporaryDirectory() as scratch:
         write_figures(data.episodes, scratch, data.outcome)
         (figure,) = Path(scratch).glob(f"{kind}_*.svg")
@@ -60,6 +64,18 @@ def ranking(data: Dataset) -> str:
         rows.append([f"`{row.memory}`", str(row.rank or "–"), str(row.tasks), *rates, interval, *needed])
     head = ["Format", "Rank", "Tasks", "Control, all tasks", "Control", "After a wipe", "Resumability", "95% interval"]
     return _markdown(head + ["Successes where a role is needed"] * bool(needy), rows)
+
+
+def loads(data: Dataset) -> str:
+    """Resumability at each load, and the capacity."""
+    rows = []
+    for curve in data.curves:
+        found = curve.capacity
+        ends = (f"{end:.1f}" if end is not None else "open" for end in (found.ci_low, found.ci_high))
+        capacity = found.reason or f"{found.capacity:.1f} [{', '.join(ends)}]"
+        name = "the oracle" if found.arm == "oracle" else f"`{found.memory}`"
+        rows.append([name, *(_number(level.resumability[0]) for level in curve.levels), capacity])
+    return _markdown(["Note", *(f"Load {level.load}" for level in data.curves[0].levels), "Capacity [95%]"], rows)
 
 
 def roles(data: Dataset) -> str:
@@ -94,7 +110,7 @@ def replies(data: Dataset) -> str:
     return _markdown(["Format", "Calls", "Malformed", "Cut off", "Tokens in", "Tokens out", "Endings"], rows)
 
 
-TABLES = {table.__name__: table for table in (ranking, roles, counts, replies)}
+TABLES = {table.__name__: table for table in (ranking, loads, roles, counts, replies)}
 
 
 def _needs(episode: Episode) -> tuple[Role, ...]:

@@ -1,11 +1,10 @@
 """The tables that hold a load: how they are drawn, and how a solver reads them back."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import dropwhile, takewhile
 
-from resume.core.screen import Screen
 from resume.core.task import Role
 from resume.reference.mind import Mind
 
@@ -14,6 +13,7 @@ from ..pages import Table
 
 BETWEEN_CELLS = " | "
 """An element list gives a table's row as one text, with this between the cells."""
+_QUOTED = re.compile(r'^"(.*)"$', re.M)
 _CHARS_ACROSS = 56
 """About as many characters as fit side by side in the cells of one row."""
 
@@ -60,12 +60,14 @@ class Sheet:
         rows = [[cell for entry in entries[n : n + across] for cell in entry] for n in range(0, len(entries), across)]
         return Table(self.head * across, rows)
 
-    def read(self, screen: Screen) -> Iterator[tuple[Column, str, str]]:
-        """The column, the key and the value of each fact in this sheet's table, if the screen has one."""
-        head, width = BETWEEN_CELLS.join(self.head), len(self.head)
-        texts = dropwhile(lambda text: not text.startswith(head), (element.name for element in screen.elements))
-        for row in list(takewhile(lambda text: BETWEEN_CELLS in text, texts))[1:]:
-            cells = row.split(BETWEEN_CELLS)
+    def read(self, texts: Sequence[str], sheets: Sequence["Sheet"]) -> Iterator[tuple[Column, str, str]]:
+        """The column, the key and the value of each fact in the rows that stand under this sheet's headings."""
+        width, under = len(self.head), None
+        for cells in (text.split(BETWEEN_CELLS) for text in texts if BETWEEN_CELLS in text):
+            if heading := next((each for each in sheets if each.head == tuple(cells[: len(each.head)])), None):
+                under = heading
+            if heading or under is not self or len(cells) % width:
+                continue
             for start in range(0, len(cells), width):
                 for column, cell in zip(self.columns, cells[start + 1 : start + width], strict=False):
                     if column.subject:
@@ -73,16 +75,18 @@ class Sheet:
 
 
 def study(mind: Mind, sheets: Sequence[Sheet]) -> None:
-    """Learn every entry on the prompt's screens. Of two sheets that give the same fact, the later corrects the earlier.
+    """Learn every entry that the prompt shows. Of two sheets that give the same fact, the later corrects the earlier.
 
     A value that the solver already has gives way only to the current screen, or to a screen that is known to be newer.
     An old screen in a note or in the history therefore never undoes a correction.
     """
     versions: dict[tuple[Line, str], dict[str, bool]] = {}
+    # A note may keep a page's lines, each in quotes, without the screen round them.
+    sources = [_QUOTED.findall(mind.text), *([each.name for each in screen.elements] for screen in mind.screens)]
     for sheet in sheets:
-        for screen in mind.screens:
-            for column, key, value in sheet.read(screen):
-                versions.setdefault((column.line, key), {})[value] = screen is mind.screens[-1]
+        for texts in sources:
+            for column, key, value in sheet.read(texts, sheets):
+                versions.setdefault((column.line, key), {})[value] = texts is sources[-1]
     for (line, key), values in versions.items():
         *older, latest = values
         if values[latest] or line.recall(mind, key) in (None, *older):

@@ -268,3 +268,9 @@ def test_the_manual_lists_every_template_with_its_kind_and_steps():
     page = manual.read("docs/pressure.md")
     for name, template in DIALLED.items():
         assert f"| `{name}` | `{TEMPLATES[name].kind}` | {template.reference_length} |" in page
+
+
+@pytest.mark.parametrize("name", ["trace-deposits", "changed-locks", "dead-mirrors"])
+def test_the_solver_reads_a_table_that_a_note_keeps_as_quoted_lines(name, run):
+    keys = {"memory": "pointers", "load": 1, "context": "full", "cuts": 50, "observation": "elements"}
+    assert [e.success for e in run(env=paper.SPEC, tasks=name, **keys).episodes] == [True, True]
