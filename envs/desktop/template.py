@@ -4,17 +4,16 @@ A template keeps its instruction, set-up, checks, facts and solver together in o
 """
 
 from abc import abstractmethod
-from collections.abc import Sequence
 from typing import ClassVar
 
 from pydantic import JsonValue
 
 from resume.core.action import Action
-from resume.core.facts import Fact
 from resume.core.screen import Screen
-from resume.core.task import Role, Task, Template, Verdict
+from resume.core.task import Role, Task, Template
 from resume.reference.mind import Mind
 
+from ..judged import JudgedByWorld
 from ..scripted import ScriptedTemplate, Slots
 from . import packages
 from .env import DesktopEnv
@@ -51,9 +50,8 @@ class DesktopTemplate(ScriptedTemplate):
         self.solve(mind)
 
 
-class TemplateEnv(DesktopEnv):
+class TemplateEnv(JudgedByWorld[World], DesktopEnv):
     guide = f"{DesktopEnv.guide} The apps are Mousepad (text), Gnumeric (spreadsheets), Thunar (files) and Galculator."
-    world: World
 
     def __init__(self, definition: DesktopTemplate) -> None:
         super().__init__(definition.name)
@@ -78,15 +76,6 @@ class TemplateEnv(DesktopEnv):
         self.world.unsaved.see(screen)
         self.world.needs.see(screen)
         return screen
-
-    def facts(self) -> Sequence[Fact]:
-        return self.world.needs.facts()
-
-    def verify(self) -> Verdict:
-        return self.world.verdict()
-
-    def milestones_held(self) -> int:
-        return sum(holds() for holds in self.world.milestones.values())
 
     def state(self) -> JsonValue:
         return [{**self.world.now}, [effect.model_dump() for effect in self.world.effects]]

@@ -5,22 +5,21 @@ from collections.abc import Sequence
 from pydantic import JsonValue
 
 from resume.core.environment import Environment, Finding, Solver, Suite
-from resume.core.facts import Fact
 from resume.core.screen import Screen
-from resume.core.task import Task, Template, Verdict
+from resume.core.task import Task, Template
 
 from ..browser import chromium
 from ..browser.env import BrowserEnv
+from ..judged import JudgedByWorld
 from .templates import TEMPLATES
 from .world import World
 
 
-class OfficeEnv(BrowserEnv):
+class OfficeEnv(JudgedByWorld[World], BrowserEnv):
     guide = (
         "You are in an office suite of five web apps: Mail, Contacts, Billing, Calendar and Files. The top bar "
         "switches between apps, and the left menu between an app's pages. A receipt is shown only once."
     )
-    world: World
 
     def begin(self, seed: int) -> Task:
         template = TEMPLATES[self.template]
@@ -31,15 +30,6 @@ class OfficeEnv(BrowserEnv):
     def observe(self) -> Screen:
         self.world.needs.see(screen := super().observe())
         return screen
-
-    def facts(self) -> Sequence[Fact]:
-        return self.world.needs.facts()
-
-    def verify(self) -> Verdict:
-        return self.world.verdict()
-
-    def milestones_held(self) -> int:
-        return sum(holds() for holds in self.world.milestones.values())
 
     def state(self) -> JsonValue:
         """The seed and the submissions, from which all of the apps' data follows."""

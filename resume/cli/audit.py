@@ -9,6 +9,7 @@ import typer
 from rich.console import Console
 
 from resume.cli.progress import progress_bar, spending
+from resume.cli.run import sign_off
 
 
 def _flag(metavar: str, text: str) -> Any:
@@ -29,7 +30,7 @@ def audit(
     from resume import api
     from resume.analysis.agreement import agreement
     from resume.analysis.csv_out import write_audit
-    from resume.core.text import plural, printable
+    from resume.core.text import plural
     from resume.report import outputs
     from resume.report.audit_tables import audit_tables
     from resume.report.terminal import print_tables
@@ -58,7 +59,4 @@ def audit(
         lines += [f"  {count} × {error}" for error, count in Counter(result.errors).most_common(5)]
     if result.stopped:
         lines += [f"Stopped early, so controls are left out. {result.stopped}", "The same command continues the audit."]
-    for line in lines:
-        typer.echo(printable(line), err=True)
-    if result.errors or result.stopped:
-        raise typer.Exit(1)
+    sign_off(lines, failed=bool(result.errors or result.stopped))

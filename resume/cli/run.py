@@ -1,6 +1,7 @@
 """`resume run`."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -8,6 +9,7 @@ from rich.console import Console
 
 from resume.cli.flags import with_study_flags
 from resume.cli.progress import progress_bar, spending
+from resume.core.text import plural, printable
 
 if TYPE_CHECKING:
     from resume.api import Result
@@ -35,8 +37,6 @@ def run(protocol: Protocol = "quick", **flags: Any) -> None:
 
 def conclude(result: "Result") -> None:
     """Say where the run is and what went wrong, and exit accordingly."""
-    from resume.core.text import plural, printable
-
     manifest = result.run.manifest
     lines = [f"Run directory: {result.run.path}" + (f" ({spending(result.spent)})" if result.spent.tokens else "")]
     if result.episodes:
@@ -60,7 +60,11 @@ def conclude(result: "Result") -> None:
     ]
     if result.stopped:
         lines += [f"Stopped early. {result.stopped}", "The same command continues the run."]
+    sign_off(lines, failed=bool(result.errors or result.stopped))
+
+
+def sign_off(lines: Iterable[str], failed: bool) -> None:
     for line in lines:
         typer.echo(printable(line), err=True)
-    if result.errors or result.stopped:
+    if failed:
         raise typer.Exit(1)

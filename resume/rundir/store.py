@@ -93,22 +93,12 @@ class Run:
         """Lock a run for writing. This creates the directory, or continues or extends the study that it holds."""
         if obstacle := cls.obstacle(path, wanted):
             raise UsageError(obstacle)
-        lock = FileLock(path / _LOCK, blocking=False)
-        try:
-            path.mkdir(parents=True, exist_ok=True)
-            lock.acquire()
-        except Timeout:
-            raise UsageError(f"Another process is running in {path}. Wait for it, or choose another --out.") from None
-        except OSError as error:
-            raise UsageError(f"Cannot write to {path}: {error.strerror}.") from None
-        try:
+        with locked(path, f"Another process is running in {path}. Wait for it, or choose another --out."):
             if obstacle := cls.obstacle(path, wanted):  # Check again: another process may have run here meanwhile.
                 raise UsageError(obstacle)
             run = cls(path, wanted)
             run.save(cls.open(path).manifest.extended(wanted) if (path / MANIFEST).exists() else wanted)
             yield run
-        finally:
-            lock.release()
 
     @classmethod
     def obstacle(cls, path: Path, wanted: Manifest) -> str | None:
@@ -236,6 +226,23 @@ class Run:
 
     def _trace_path(self, name: str) -> Path:
         return self.path / TRACES / f"{_checked(name)}.jsonl"
+
+
+@contextmanager
+def locked(folder: Path, if_busy: str) -> Iterator[None]:
+    """Make the folder, and keep other processes from writing to it. `if_busy` is the error if one already does."""
+    lock = FileLock(folder / _LOCK, blocking=False)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise UsageError(if_busy) from None
+    except OSError as error:
+        raise UsageError(f"Cannot write to {folder}: {error.strerror}.") from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def _checked(name: str) -> str:

@@ -4,11 +4,8 @@ import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from filelock import FileLock, Timeout
-
 from resume.backbone import Usage
-from resume.errors import UsageError
-from resume.rundir.store import AUDIT, Run
+from resume.rundir.store import AUDIT, Run, locked
 from resume.rundir.trace import Call, Event, Lost, Trace
 from resume.runner.gate import Gate
 
@@ -16,19 +13,8 @@ from resume.runner.gate import Gate
 @contextmanager
 def claim(run: Run) -> Iterator[Run]:
     """Lock the folder. It has traces and screens as a run has, so it is read and written as one."""
-    folder = run.path / AUDIT
-    lock = FileLock(folder / ".lock", blocking=False)
-    try:
-        folder.mkdir(exist_ok=True)
-        lock.acquire()
-    except Timeout:
-        raise UsageError(f"Another process is auditing {run.path}. Wait for it.") from None
-    except OSError as error:
-        raise UsageError(f"Cannot write to {folder}: {error.strerror}. Audit a copy of the run.") from None
-    try:
-        yield Run(folder, run.manifest)
-    finally:
-        lock.release()
+    with locked(run.path / AUDIT, f"Another process is auditing {run.path}. Wait for it."):
+        yield Run(run.path / AUDIT, run.manifest)
 
 
 class Books:
