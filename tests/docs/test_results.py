@@ -61,6 +61,16 @@ def test_the_readme_shows_the_quick_studys_real_table():
     rows = [row for row in resume.leaderboard(RESULTS / "calibration/quick/episodes.csv") if row["cut"] == "all"]
     assert len(rows) == 7
     for row in rows:
-        rates = [f"{row[name]:.2f}" for name in ("control_all", "control_sr", "wipe_sr", "resumability")]
-        cells = [f"`{row['memory']}`", *rates, f"[{row['ci_low']:.2f}, {row['ci_high']:.2f}]"]
+        rates = [f"{row[name]:.2f}" for name in ("control_all", "wipe_sr", "resumability")]
+        cells = [
+            f"`{row['memory']}`",
+            *rates,
+            f"[{row['ci_low']:.2f}, {row['ci_high']:.2f}]",
+            f"{row['harm_rate']:.2f}",
+        ]
         assert f"| {' | '.join(cells)} |" in readme
+
+
+def test_the_readme_shows_the_pressure_studys_real_table():
+    table = re.search(r"<!-- loads calibration/pressure -->\n((?:\|.*\n)+)", manual.read("results/README.md"))[1]
+    assert table in manual.read("README.md")
