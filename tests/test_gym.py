@@ -7,6 +7,8 @@ from support import toy
 import resume
 from resume.plugins import registry
 
+pytestmark = pytest.mark.slow
+
 
 def test_make_env_gives_a_working_environment():
     with resume.make_env(toy.SPEC, "parcels") as env:

@@ -11,6 +11,8 @@ from resume.auditing.rows import Row
 from resume.errors import StudyWarning
 from resume.report.audit_tables import audit_tables
 
+pytestmark = pytest.mark.slow
+
 
 class OwnNames(toy.ToyEnv):
     """An environment that uses `load` and `facts` for things of its own."""

@@ -19,6 +19,8 @@ from support.model_server import KEY, ModelServer, like_reference
 import resume
 from resume.analysis.agreement import agreement
 
+pytestmark = pytest.mark.slow
+
 MODEL = "anthropic:claude-sonnet-4-6:input_price=3:output_price=15"
 STUDY = {"env": toy.SPEC, "tasks": "parcels", "seeds": 2, "cuts": 50, "observation": "elements", "workers": 1}
 MINE = """
@@ -158,7 +160,6 @@ def test_a_capped_audit_continues_without_paying_twice(stored, server, mine):
     assert f"{server.usage.tokens:,} tokens" in err and "mine.py *" in out
 
 
-@pytest.mark.slow
 def test_a_killed_audit_pays_again_only_for_the_call_in_flight(stored, server, mine):
     flags = ["audit", stored, "--memory", mine, "--scribe", MODEL, "--base-url", server.url, "--workers", "1"]
     asked, server.answer = threading.Event(), lambda call: (call.number > 5 and asked.set()) or '{"entries": ["x"]}'

@@ -12,6 +12,8 @@ from support.notes import fates_in
 import resume
 from resume import Fact
 
+pytestmark = pytest.mark.slow
+
 PLAYED = json.loads((Path(__file__).parents[1] / "fixtures" / "played" / "notes.json").read_text())
 TASK = "Pay each of the approved invoices. Order a badge and a laptop. Then top the meter up to 300 EUR."
 
@@ -145,7 +147,6 @@ def test_two_subjects_must_go_together():
         assert fates_in(note, facts) == ["kept", "kept", "never_written"]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "wordings",
     [(planted.TUNED_VALUES, planted.TUNED_EVENTS), (planted.HELD_OUT_VALUES, planted.HELD_OUT_EVENTS)],
@@ -178,7 +179,6 @@ def altered(note, facts):
     return note
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("case", PLAYED, ids=lambda case: case["template"])
 def test_the_notes_that_a_model_wrote_keep_every_fact_and_none_once_altered(case, needed):
     facts = needed[case["template"]]

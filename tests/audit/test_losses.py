@@ -10,6 +10,8 @@ from support.command import command
 import resume
 from resume import Backbone, Completion
 
+pytestmark = pytest.mark.slow
+
 QUICK = {"cuts": 50, "observation": "elements", "screenshots": False, "workers": 1}
 PLAYED = json.loads((Path(__file__).parents[1] / "fixtures" / "played" / "no-note.json").read_text())
 
@@ -57,7 +59,6 @@ def test_a_table_keeps_a_note_that_lacked_nothing_apart_from_one_that_was_not_au
     assert columns(map(resume.Episode.model_validate, resume.episodes(table))) == found
 
 
-@pytest.mark.slow
 def test_the_successors_that_a_model_played_with_no_note_lacked_what_they_said(run):
     """The model's last remarks name what it lacked, except where it unknowingly repeated finished work."""
     expected = {

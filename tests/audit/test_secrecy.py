@@ -7,6 +7,8 @@ import resume
 from resume.auditing.questions import read_prompt
 from resume.rundir.trace import Trace
 
+pytestmark = pytest.mark.slow
+
 MARKERS = ("marked-name", "marked-question", "marked-value", "marked-earlier", "marked-about", "marked-instead")
 
 
@@ -28,7 +30,6 @@ def markers_in(run, trace: Trace):
     return {marker for marker in MARKERS for prompt in prompts if marker in prompt.system + prompt.text}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("context", "fork"), [("history", "replay"), ("full", "rerun"), ("note-only", "replay")])
 def test_no_fact_reaches_an_actor_or_a_scribe_outside_the_oracle_arm(run, context, fork):
     keys = {"context": context, "fork": fork, "cuts": 25, "relay": 2, "observation": "elements", "workers": 1}

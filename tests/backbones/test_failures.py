@@ -14,6 +14,8 @@ from resume.backbone import Prompt
 from resume.errors import Broken, Busy, Halt, Hopeless, UsageError
 from resume.plugins.registry import make_backbone
 
+pytestmark = pytest.mark.slow
+
 
 class Reply(BaseModel):
     word: str

@@ -20,6 +20,8 @@ from resume.errors import Halt, Hopeless, UsageError
 from resume.plugins.registry import make_backbone
 from resume.prompts import actor_prompt, repair_prompt
 
+pytestmark = pytest.mark.slow
+
 
 class Reply(BaseModel):
     word: str

@@ -14,6 +14,8 @@ import resume
 from resume.capture.database import read_capture
 from resume.plugins.registry import make_memory
 
+pytestmark = pytest.mark.slow
+
 ROWS = [
     (1, "2026-01-01T10:00:00.000000+00:00", "Browser", "Inbox", "https://mail.example.com/u/1"),
     (2, "2026-01-01T10:01:00Z", "Browser", None, "https://mail.example.com/u/2"),

@@ -12,6 +12,8 @@ from support.studies import ablated, always, never, study
 import resume
 from resume.report import figures, write_figures
 
+pytestmark = pytest.mark.slow
+
 TOY = ("--env", toy.SPEC, "--tasks", "parcels", "--seeds", 1, "--cuts", 50, "--memory", "checkpoint,none")
 
 

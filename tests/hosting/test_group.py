@@ -13,6 +13,8 @@ from support.processes import descendants, started, wait_until
 from resume.errors import Broken
 from resume.hosting.group import Group
 
+pytestmark = pytest.mark.slow
+
 PATH = {"PATH": os.defpath}
 # Each of these processes writes its id to the file of its name, and ignores SIGTERM.
 FAMILY = """

@@ -16,6 +16,8 @@ from resume.play.person import say
 from resume.prompts import actor_prompt
 from resume.rundir.store import Run
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def play(tmp_path, monkeypatch):

@@ -22,6 +22,8 @@ from resume.report.headline import leaderboard_tables
 from resume.report.markup import write_latex, write_markdown
 from resume.report.terminal import print_tables
 
+pytestmark = pytest.mark.slow
+
 HERE = Path(__file__).parents[1] / "analysis"
 CONTRACT = (
     "env,backbone,memory,cut,tasks,control_sr,wipe_sr,resumability,ci_low,ci_high,"

@@ -9,6 +9,8 @@ from support import toy
 from resume import Run, UsageError
 from resume.reference.backbone import Reference
 
+pytestmark = pytest.mark.slow
+
 
 def files(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
